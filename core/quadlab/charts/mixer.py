@@ -1,10 +1,9 @@
 """The mixer lab's charts."""
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.typing import NDArray
 
+from quadlab.cache import cached
 from quadlab.charts.figure import Figure, axis, figure, rule, trace
 from quadlab.charts.palette import COLOURS
 from quadlab.labs.mixer import airframe
@@ -29,7 +28,7 @@ def overview(run: Run) -> Figure:
     return figure("Motor thrust", bars, axis(""), axis("N"), shapes=[rule("bad", y=0), rule("bad", y=MOTOR_MAX)])
 
 
-@lru_cache(maxsize=64)
+@cached(megabytes=0.3)
 def _sweep(torque: tuple[float, ...], strategy: str, air_mode: str) -> NDArray[np.float64]:
     """What is achieved at each of _THRUSTS: a row for each axis."""
     mixes = (airframe.mix(Wrench(thrust, *torque), strategy, air_mode) for thrust in _THRUSTS.tolist())

@@ -5,11 +5,11 @@ interpolated delay. Each loop is opened with the loops inside it closed and thos
 """
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from quadlab.cache import cached
 from quadlab.design.autopilot import response, smoothing
 from quadlab.design.gains import AXES, Gains
 from quadlab.design.margins import Loop, Margins, Response, frequencies, loop, margins
@@ -147,12 +147,12 @@ class Analysis(NamedTuple):
         return min(self.loops.values(), key=phase_margin)
 
 
-@lru_cache(maxsize=32)
+@cached(megabytes=2)
 def _plant(vehicle: Vehicle, world: World) -> Plant:
     return Plant(vehicle, world)
 
 
-@lru_cache(maxsize=64)
+@cached(megabytes=6)
 def _attitude(plant: Plant, axis: str, rate_gains: Pid, angle_kp: float) -> tuple[Loop, Loop, Inner]:
     rate = plant.rate(axis, rate_gains)
     angle = plant.angle(rate, angle_kp)

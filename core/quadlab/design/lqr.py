@@ -1,11 +1,12 @@
 """The discrete linear-quadratic regulator of one axis, and the point-mass models that it is derived from."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import expm, solve_discrete_are
+
+from quadlab.cache import cached
 
 Array = NDArray[np.float64]
 
@@ -27,7 +28,7 @@ class Regulator(NamedTuple):
     gain: Array
 
 
-@lru_cache(maxsize=64)
+@cached(megabytes=0.2)
 def regulator(weights: Weights, dt: float, lag_s: float = 0.0) -> Regulator:
     """The input is an acceleration. The state is position and velocity; with a lag, the acceleration reached too."""
     size = 3 if lag_s else 2

@@ -7,7 +7,7 @@ error under a steady disturbance is 1/Kp, so that is its cost.
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -198,14 +198,14 @@ class Problems:
         omega = self.nominal.omega
         weights = np.gradient(omega) / math.pi / omega ** (2 * integrators + 2)
 
-        @lru_cache(maxsize=4096)
+        @cache
         def cost(point: Point) -> float:
             return max(float(weights @ np.abs(1 + opened) ** -2) for opened in loops(0, point))
 
         return cost
 
     def _margins(self, loops: "Loops", level: str) -> dict[str, Callable[[Point], float]]:
-        @lru_cache(maxsize=4096)
+        @cache
         def found(world: int, point: Point) -> list[Margins]:
             return [self.plants[world].margins(opened) for opened in loops(world, point)]
 

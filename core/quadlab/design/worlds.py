@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from quadlab.cache import cached
 from quadlab.design import progress
 from quadlab.design.flight import Flights, Flown
 from quadlab.design.mission import Mission
@@ -111,7 +111,7 @@ def judge(flown: Flown, tolerance_m: float) -> tuple[NDArray[np.int64], Array]:
     return np.select([lost, strained > 1, astray > 1], [3, 2, 1], 0), badness
 
 
-@lru_cache(maxsize=16)
+@cached(megabytes=6)
 def survey(
     pilot: Pilot, mission: Mission, base: World, ranges: Ranges, count: int, seed: int, tolerance_m: float
 ) -> Survey:

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
+from quadlab.cache import cached
 from quadlab.kit.assembly import Assembly, listed
 from quadlab.kit.catalogue import Part, builds
 from quadlab.kit.kit import Kit
@@ -59,7 +59,7 @@ def trials(kit: Kit, slot: str) -> tuple[Trial, ...]:
     return _trials(replace(kit, owned=(), quantity=(), price=()), slot)
 
 
-@lru_cache(maxsize=256)
+@cached(megabytes=6)
 def _trials(kit: Kit, slot: str) -> tuple[Trial, ...]:
     return tuple(_trial(replace(kit, **kit.fitting(part)), part) for part in kit.choices(slot))
 

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from quadlab.cache import cached
 from quadlab.kit.propulsion import GRAM_FORCE, RPM, Drive, Fit, Pair, Row, general_fit
 
 _TOP_WEIGHT = 3.0
@@ -46,7 +46,7 @@ def misses(pair: Pair, fit: Fit, rows: Sequence[Row]) -> Misses:
     )
 
 
-@lru_cache(maxsize=256)
+@cached(megabytes=1)
 def fit_table(pair: Pair, rows: tuple[Row, ...]) -> Fit:
     """A weak pull toward the general model settles what the table leaves open, such as CT when it has no rpm."""
     from scipy.optimize import least_squares  # slow to load, and only a visitor's own table needs it

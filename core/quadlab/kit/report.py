@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
+from quadlab.cache import cached
 from quadlab.design.gains import significant
 from quadlab.kit.assembly import Assembly, listed, slot_words
 from quadlab.kit.bill import Bill, make_bill
@@ -147,7 +147,7 @@ class Report:
         }
 
 
-@lru_cache(maxsize=128)
+@cached(megabytes=4)
 def assess(kit: Kit) -> Report:
     assembly = Assembly(kit)
     figures = predict(assembly)

@@ -6,9 +6,9 @@ The text is a built-in id, or holds the whole vehicle: `kit:start=micro-3in;batt
 
 import math
 import os
-from functools import lru_cache
 
 from quadlab import files
+from quadlab.cache import cached
 from quadlab.design.vehicle import ARENA, Span, Uncertainty, Vehicle
 from quadlab.kit import kit_file, own_vehicle
 from quadlab.kit.assembly import AIRFRAME, Assembly
@@ -80,7 +80,7 @@ def design_of(text: str) -> Kit | OwnVehicle | None:
     return Kit.build({"start": kind}) if kind in builds() else None
 
 
-@lru_cache(maxsize=128)
+@cached(megabytes=1)
 def _resolve(text: str) -> tuple[str, Vehicle]:
     design = design_of(text)
     if design is None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
+from quadlab.cache import cached
 from quadlab.params import Params, unknown
 from quadlab.result import Metric, Run
 
@@ -48,12 +48,12 @@ class Lab:
             if name not in self.presets:
                 raise unknown("preset", name, self.presets)
             chosen = {**self.presets[name].applied_to(chosen), **given}
-        return _cached_run(self, self.params.build(chosen))
+        return _cached_run(self.simulate, self.params.build(chosen))
 
     def answer(self, experiment: Experiment) -> str:
         return experiment.answer(*(self.run(settings) for settings in experiment.setups.values()))
 
 
-@lru_cache(maxsize=24)  # The longest run takes about 4 MB.
-def _cached_run(lab: Lab, params: Params) -> Run:
-    return lab.simulate(params)
+@cached(megabytes=40)
+def _cached_run(simulate: Callable[[Any], Run], params: Params) -> Run:
+    return simulate(params)

@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from quadlab import files
+from quadlab.cache import cached
 from quadlab.design.defaults import OUTER_MARGINS
 from quadlab.design.gains import significant
 from quadlab.design.loops import CASCADES, analyse
@@ -51,7 +51,7 @@ def imported(reading: Reading, current: Settings) -> Imported:
     return _imported(reading, ArenaParams.build(kept | {"firmware": reading.release.firmware}))
 
 
-@lru_cache(maxsize=32)
+@cached(megabytes=3)
 def _imported(reading: Reading, before: ArenaParams) -> Imported:
     tune = import_tune(reading, before.nominal_vehicle, before.gains)
     settings = with_gains(before.settings() | flight_controller(tune.conversion), tune.gains)

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
+from quadlab.cache import cached
 from quadlab.design.autopilot import Autopilot
 from quadlab.design.defaults import default_gains
 from quadlab.design.gains import AXES, Gains, significant
@@ -249,7 +249,7 @@ class ArenaParams(Params):
         return varied(self.base_world, draws_for(self.ranges, self.world, self.seed), self.world - 1)
 
 
-@lru_cache(maxsize=64)
+@cached(megabytes=0.5)
 def _with_firmware(vehicle_text: str, firmware: str) -> Vehicle:
     vehicle = find_vehicle(vehicle_text)
     if firmware in ("vehicle", vehicle.firmware):
@@ -257,7 +257,7 @@ def _with_firmware(vehicle_text: str, firmware: str) -> Vehicle:
     return replace(vehicle, autopilot=stock_autopilot(firmware, vehicle), firmware=firmware)
 
 
-@lru_cache(maxsize=64)
+@cached(megabytes=0.5)
 def _defaults(vehicle_text: str, firmware: str, is_step: bool) -> Mapping[str, Any]:
     vehicle = _with_firmware(vehicle_text, firmware)
     return {

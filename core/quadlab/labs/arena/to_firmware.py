@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
+from quadlab.cache import cached
 from quadlab.design.autopilot import Autopilot
 from quadlab.design.gains import AXES
 from quadlab.design.loops import analyse
@@ -91,7 +91,7 @@ def check_in_arena(params: ArenaParams) -> Check:
     return Check(hover, {}, {}, {})
 
 
-@lru_cache(maxsize=32)
+@cached(megabytes=3)
 def export_for(params: ExportParams, current: Reading | None = None) -> Export:
     vehicle = params.nominal_vehicle
     export = export_tune(params.release, vehicle, params.gains, current)

@@ -1,8 +1,8 @@
 """The tuner, applied to the arena's parameters."""
 
 from dataclasses import replace
-from functools import lru_cache
 
+from quadlab.cache import cached
 from quadlab.design.defaults import default_gains
 from quadlab.design.gains import AXES, Gains
 from quadlab.design.loops import Plant, analyse
@@ -41,7 +41,7 @@ def tune_for(params: ArenaParams, style: str) -> Tune:
     return _tune(bare, style)
 
 
-@lru_cache(maxsize=64)
+@cached(megabytes=0.5)
 def _tune(pilot: Pilot, style: str) -> Tune:
     return tune(pilot, stock_for(pilot.vehicle), style)
 

@@ -1,11 +1,11 @@
 """The filter's error against the GPS noise that it assumes, averaged over several seeds."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from quadlab.cache import cached
 from quadlab.labs.fusion.estimates import Array, fuse, read_sensors, score
 from quadlab.labs.fusion.params import FusionParams
 
@@ -26,7 +26,7 @@ def sweep(params: FusionParams) -> Sweep:
     return _sweep(replace(params, assumed_gps_noise=ASSUMED[0], reset_at=(), seed=0))
 
 
-@lru_cache(maxsize=32)
+@cached(megabytes=0.2)
 def _sweep(params: FusionParams) -> Sweep:
     scores = []
     for seed in range(SEEDS):

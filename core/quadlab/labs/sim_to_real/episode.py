@@ -1,12 +1,12 @@
 """The task that a tune is tested on, in one world, in random worlds and over a grid of lag and delay."""
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from quadlab.cache import cached
 from quadlab.design import progress
 from quadlab.design.planar import PlanarFlight, fly_planar, planar_loops, steady_targets
 from quadlab.design.sampling import draw
@@ -64,7 +64,7 @@ class Survey(NamedTuple):
         return self.faults.count("")
 
 
-@lru_cache(maxsize=16)
+@cached(megabytes=4)
 def survey(tune: Tune, ranges: tuple[Range, ...], count: int, seed: int) -> Survey:
     """The worlds depend on the ranges and the seed alone, so other gains meet the same ones."""
     drawn = draw(dict(zip(EFFECTS, ranges, strict=True)), count, seed)
@@ -95,7 +95,7 @@ def lag_delay_map(tune: Tune, world: World, seed: int) -> LagDelayMap:
     return _map(tune, world._replace(motor_lag_ms=0.0, delay_ms=0.0), seed, scale)
 
 
-@lru_cache(maxsize=64)
+@cached(megabytes=0.5)
 def _map(tune: Tune, world: World, seed: int, scale: int) -> LagDelayMap:
     lags, delays = (np.linspace(0, scale * span, MAP_POINTS) for span in MAP_SPAN_MS)
     good, limits = np.empty((MAP_POINTS, MAP_POINTS), bool), []

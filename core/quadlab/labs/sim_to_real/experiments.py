@@ -1,8 +1,8 @@
 """The sim-to-real lab's presets and questions, with answers worked out from the flights that they set up."""
 
-from functools import lru_cache
 from statistics import fmean
 
+from quadlab.cache import cached
 from quadlab.labs.lab import Experiment, Preset
 from quadlab.labs.sim_to_real.episode import BAND, fly_episode
 from quadlab.labs.sim_to_real.params import EFFECTS, SimToRealParams
@@ -72,7 +72,7 @@ def _outside_the_ranges(slow: Run, late: Run) -> str:
     )
 
 
-@lru_cache(maxsize=2)
+@cached(megabytes=0.01)
 def _mean_in_band_pct(params: SimToRealParams) -> float:
     worlds = (params.world._replace(weather=weather) for weather in range(WEATHERS))
     return fmean(fly_episode(params.tune, world, params.seed).in_band_pct for world in worlds)

@@ -1,11 +1,11 @@
 """Which vehicle and firmware the page is about, and the settings that the visitor has imported."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import streamlit as st
 
+from quadlab.cache import cached
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.reading import Reading, read_settings
 from quadlab.firmware.versions import RELEASES
@@ -62,7 +62,7 @@ def current_settings(params: ExportParams) -> Reading | None:
     return reading if reading and reading.release is params.release else None
 
 
-@lru_cache(maxsize=8)
+@cached(megabytes=3)
 def _read(text: str, version: str | None) -> Reading:
     return read_settings(text, version)
 

@@ -1,0 +1,57 @@
+"""Caches that are bounded in bytes. A count of entries is no bound, since one run may be 1,000 times another."""
+
+import gc
+import sys
+import threading
+from collections.abc import Callable, Hashable
+from functools import wraps
+from operator import itemgetter
+from types import FunctionType, ModuleType
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+from cachetools import LRUCache
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+CACHES: list[LRUCache[Hashable, tuple[Any, int]]] = []  # all that have been made, for tests and benchmarks
+
+
+def cached(megabytes: float) -> Callable[[Callable[Arguments, Value]], Callable[Arguments, Value]]:
+    """Keep a pure function's latest results, as many as fit in this many megabytes together with their arguments."""
+
+    def decorate(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
+        entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(megabytes * 1e6, getsizeof=itemgetter(1))
+        lock = threading.Lock()
+        CACHES.append(entries)
+
+        @wraps(function)
+        def look_up(*arguments: Arguments.args, **named: Arguments.kwargs) -> Value:
+            key = (*arguments, *named.items())
+            with lock:
+                entry = entries.get(key)
+            if entry is None:
+                value = function(*arguments, **named)
+                entry = value, size_of((key, value))
+                if entry[1] <= entries.maxsize:
+                    with lock:
+                        entries[key] = entry
+            return entry[0]
+
+        return look_up
+
+    return decorate
+
+
+def size_of(value: object) -> int:
+    """The bytes that a value keeps alive, without code. What it shares with other values is counted too."""
+    seen: dict[int, object] = {}
+    level = [value]
+    while level:
+        new = {id(one): one for one in level if id(one) not in seen and type(one) not in (FunctionType, ModuleType)}
+        found = [one for one in new.values() if not isinstance(one, type)]
+        seen |= {id(one): one for one in found}
+        # A view of an array keeps all of that array alive, and the garbage collector does not know of it.
+        level = [*gc.get_referents(*found), *(one.base for one in found if type(one) is np.ndarray)]
+    return sum(map(sys.getsizeof, seen.values()))
