@@ -1,6 +1,8 @@
 import json
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from pytest import approx
 
 import quadlab
 from quadlab.labs import TITLES, find_lab
+from quadlab.params import Span, Switch
 
 
 @pytest.mark.parametrize("lab", TITLES)
@@ -87,3 +90,90 @@ def test_importing_and_help_load_neither_streamlit_nor_numba():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("lab", "preset", "cause"),
+    [("mixer", 5, "preset '5'"), ("mixer", [["hover"]], "preset"), ("mixer", b"hover", "preset"), ([], None, "lab")],
+)
+def test_a_name_of_the_wrong_type_is_an_input_error(lab, preset, cause):
+    with pytest.raises(quadlab.InputError, match=f"unknown {cause}"):
+        quadlab.run(lab, preset=preset)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a POSIX shell and /dev/full")
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("run mixer >/dev/full", "No space left"),
+        ("run --help >/dev/full", "No space left"),
+        ("kit --help >/dev/full", "No space left"),
+        ("run mixer --json >&-", "standard output: it is closed"),
+        ("import - --vehicle arena <&-", "standard input: it is closed"),
+    ],
+)
+def test_a_full_or_closed_stream_gets_one_line(line, cause):
+    done = subprocess.run(
+        f"{shlex.quote(sys.executable)} -m quadlab {line}", shell=True, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize("lab", TITLES)
+def test_every_parameter_refuses_an_overlong_value_before_it_reads_it(lab):
+    for name in find_lab(lab).params.declared():
+        with pytest.raises(quadlab.InputError, match=f"{name}: it is longer than 8,000 characters"):
+            quadlab.run(lab, **{name: "1" * 12_000 + "x"})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "warning"),
+    [
+        ("run mixer --set roll=1 --set roll=2", "'roll' is given more than once, and only the last"),
+        ("run arena --set vehicle=custom:mass_kg=1;mass_kg=2;wheelbase_mm=300", "'mass_kg' is given more than once in"),
+        ("kit whoop-75 --set price=rp1:1,rp1:2", "'rp1' is given more than once in price"),
+        ("run arena --set gust_at=3,12", "gust_at has no effect at 12 s, since the flight ends at 10 s"),
+        ("run altitude --set payload_at=30", "payload_at has no effect at 30 s"),
+        ("run cascade --set moves=20:1:1", "moves has no effect at 20 s"),
+        ("run fusion --set dropout_at=70", "dropout_at has no effect at 70 s"),
+        ("run arena --set mpc_horizon=1", "mpc_horizon has no effect unless the MPC flies"),
+    ],
+)
+def test_a_setting_with_no_effect_gets_a_warning(command, arguments, warning):
+    status, out, err = command(*arguments.split())
+    assert (status, err.count("\n")) == (0, 1)
+    assert out
+    assert warning in err
+
+
+def test_the_library_warns_of_what_the_caller_set_and_not_of_a_preset():
+    with pytest.warns(UserWarning, match="gust_at has no effect"):
+        assert len(quadlab.run("arena", gust_at=12).warnings) == 1
+    assert quadlab.run("cascade", preset="slow-tilt", fully_actuated=True).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("lab", "settings"),
+    [
+        ("arena", {}),
+        ("arena", {"controller": "lqr", "path": "circle"}),
+        ("arena", {"controller": "mpc"}),
+        ("altitude", {"ki": 0}),
+        ("cascade", {"fully_actuated": True}),
+        ("fusion", {"gps_latency_ms": 0}),
+        ("integrators", {"headless": True}),
+        ("mixer", {"roll": 3, "thrust": 2}),
+        ("sim-to-real", {}),
+    ],
+)
+def test_what_is_called_idle_really_changes_no_signal(lab, settings):
+    lab = find_lab(lab)
+    run = lab.run(settings)
+    assert run.params.idle()
+    for name in run.params.idle():
+        param = lab.params.declared()[name]
+        other = not param.default if isinstance(param, Switch) else getattr(param, "high", "2")
+        changed = lab.run(settings | {name: (other, other) if isinstance(param, Span) else other})
+        assert changed.params != run.params
+        assert all(np.array_equal(changed.signals[one], run.signals[one]) for one in run.signals), name

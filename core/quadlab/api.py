@@ -1,10 +1,11 @@
 """The library's front door."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+from warnings import warn
 
 from quadlab.labs import find_lab, module_name
 from quadlab.links import link
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 class Result:
     """One run of a lab. Get one from `quadlab.run`."""
 
-    def __init__(self, lab: str, run: "Run") -> None:
+    def __init__(self, lab: str, run: "Run", warnings: Sequence[str] = ()) -> None:
         self._run = run
         self.lab: str = lab
         self.params: dict[str, Any] = run.params.as_json()
@@ -27,6 +28,8 @@ class Result:
         self.metrics: dict[str, Any] = deepcopy(dict(run.metrics))
         """Plain JSON values. A number that does not exist is None."""
         self.verdict: str = run.verdict.text
+        self.warnings: list[str] = list(warnings)
+        """A line for each setting that had no effect."""
         self.units: dict[str, str] = {name: run.units.get(name, "") for name in run.signals}
         """The unit of each column of `frame`."""
         self.link: str = link(lab, run.params.query())
@@ -54,6 +57,12 @@ def run(lab: str, /, preset: str | Sequence[str] | None = None, **params: Any) -
     """Run a lab with its defaults, changed by any presets and then by `params`.
 
     Raises InputError, naming the cause, for an unknown name or a value out of range. An unstable flight is a result.
+    A setting that has no effect gives a UserWarning.
     """
-    presets = [preset] if isinstance(preset, str) else preset or ()
-    return Result(lab, find_lab(lab).run(params, presets))
+    is_one = preset is not None and (isinstance(preset, str) or not isinstance(preset, Iterable))
+    presets: Any = [preset] if is_one else () if preset is None else preset
+    done = find_lab(lab).run(params, presets)
+    result = Result(lab, done, done.warnings(params))
+    for warning in result.warnings:
+        warn(warning, stacklevel=2)
+    return result

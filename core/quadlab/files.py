@@ -2,12 +2,15 @@
 
 import codecs
 import json
+import sys
+import unicodedata
 from pathlib import Path
 from typing import Any
 
 from quadlab.params import InputError, quoted
 
 MOST_BYTES = 1_000_000  # A whole flight controller's settings take about 50 kB.
+MOST_LINES = 20_000  # and under 2,000 lines
 
 
 def read_bytes(path: str | Path) -> bytes:
@@ -17,6 +20,13 @@ def read_bytes(path: str | Path) -> bytes:
             return file.read(MOST_BYTES + 1)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {str(path)[:200]!r}: {getattr(error, 'strerror', error)}") from None
+
+
+def read_standard_input() -> bytes:
+    try:
+        return sys.stdin.buffer.read(MOST_BYTES + 1)
+    except (AttributeError, OSError):  # Python has no sys.stdin if it was closed before the start.
+        raise InputError("cannot read standard input: it is closed") from None
 
 
 def write_text(path: str | Path, content: str) -> None:
@@ -37,6 +47,16 @@ def decode(data: bytes | str) -> str:
     if not content.strip():
         raise InputError("the file is empty")
     return content
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines, with look-alikes such as a no-break space or a full-width digit made plain."""
+    lines = text.split("\n")
+    if len(lines) > MOST_LINES:
+        raise InputError(f"the file has more than {MOST_LINES:,} lines, which is the limit of what is read")
+    # One character at a time, since sorting a long run of accents takes quadratic time.
+    plain = {ord(one): unicodedata.normalize("NFKC", one) for one in set(text) if not one.isascii()}
+    return [line.translate(plain) for line in lines] if plain else lines
 
 
 def _decode_bytes(data: bytes) -> str:

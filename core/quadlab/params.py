@@ -14,9 +14,13 @@ from functools import cache
 from typing import Any, Self, cast
 from urllib.parse import urlencode
 
+Pairs = list[tuple[str, str]]
+
 DERIVED: Any = object()  # The default follows from other parameters; see `Params.derived`.
 MOST_TIMES = 20
-_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+LONGEST_VALUE = 8000  # characters. A whole kit fits.
+# No digit can match in two ways, so a long run of them is refused in linear time.
+DECIMAL = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _SWITCH_WORDS = dict.fromkeys(("true", "1", "on", "yes"), True) | dict.fromkeys(("false", "0", "off", "no"), False)
 
 
@@ -41,7 +45,7 @@ def quoted(value: object) -> str:
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     known = list(known)
-    typed = str(name)[:80].lower()
+    typed = quoted(name).strip("'").lower()
     near = difflib.get_close_matches(typed, known, n=1, cutoff=0.6) or [one for one in known if typed and typed in one]
     if near:
         return InputError(f"unknown {kind} {quoted(name)}; did you mean {near[0]}?")
@@ -59,6 +63,8 @@ class Param:
     def parse(self, raw: object) -> Any:
         """The checked value, from text or from a Python value."""
         try:
+            if isinstance(raw, str) and len(raw) > LONGEST_VALUE:
+                raise ValueError(f"it is longer than {LONGEST_VALUE:,} characters")
             return self._read(raw.strip() if isinstance(raw, str) else raw)
         except ValueError as error:
             raise InputError(f"{self.name}: {error}", [self.name]) from None
@@ -73,13 +79,17 @@ class Param:
     def as_json(self, value: Any) -> Any:
         return value
 
+    def pairs_in(self, written: str) -> Pairs:
+        """The names and values inside a value that is itself a list of settings."""
+        return []
+
     @property
     def allowed(self) -> str:
         raise NotImplementedError
 
 
 def _read_number(raw: object, low: float, high: float, unit: str) -> float:
-    if isinstance(raw, str) and _DECIMAL.fullmatch(raw):
+    if isinstance(raw, str) and DECIMAL.fullmatch(raw):
         raw = float(raw)
     if isinstance(raw, bool) or not isinstance(raw, numbers.Real) or raw != raw:
         hint = " (write decimals with a point)" if isinstance(raw, str) and re.fullmatch(r"-?\d+,\d+", raw) else ""
@@ -214,7 +224,11 @@ class Times(Param):
 class Text(Param):
     check: Callable[[str], str]  # returns the standard spelling, or raises ValueError
     form: str
-    longest: int = 8000
+    longest: int = LONGEST_VALUE
+    split: Callable[[str], Pairs] = lambda written: []
+
+    def pairs_in(self, written: str) -> Pairs:
+        return self.split(written)
 
     def _read(self, raw: object) -> str:
         if not isinstance(raw, str):
@@ -258,8 +272,24 @@ def times(high: float, label: str, help: str) -> tuple[float, ...]:
     return _field(Times(default=(), high=high, label=label, help=help, unit="s"))
 
 
-def text(default: str, check: Callable[[str], str], form: str, label: str, help: str) -> str:
-    return _field(Text(default=default, check=check, form=form, label=label, help=help))
+def text(default: str, check: Callable[[str], str], form: str, label: str, help: str, **more: Any) -> str:
+    return _field(Text(default=default, check=check, form=form, label=label, help=help, **more))
+
+
+def after_the_end(moments: Mapping[str, Iterable[float]], duration: float) -> dict[str, str]:
+    """For `Params.idle`: the parameters that time something for when the flight is over."""
+    late = {name: [f"{time:g}" for time in all_times if time >= duration] for name, all_times in moments.items()}
+    return {
+        name: f"at {' and '.join(found)} s, since the flight ends at {duration:g} s"
+        for name, found in late.items()
+        if found
+    }
+
+
+def _repeats(pairs: Pairs, within: str = "") -> list[str]:
+    last = dict(pairs)
+    names = dict.fromkeys(name for name, value in pairs if value != last[name])
+    return [f"{quoted(name)} is given more than once{within}, and only the last value counts" for name in names]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -277,6 +307,24 @@ class Params:
 
     def check(self) -> None:
         """Raise InputError if values that are each in range do not go together."""
+
+    def idle(self) -> Mapping[str, str]:
+        """The parameters that play no part in this run, each with the words that follow "… has no effect"."""
+        return {}
+
+    def idle_settings(self) -> dict[str, str]:
+        """Those of the idle parameters that have been set."""
+        idle = self.idle()
+        return {name: idle[name] for name in self.settings() if name in idle}
+
+    @classmethod
+    def repeats(cls, pairs: Pairs) -> list[str]:
+        """A warning for each name that is given two different values, here or inside one of the values."""
+        declared, found = cls.declared(), _repeats(pairs)
+        for name, value in dict(pairs).items():
+            if name in declared and len(value) <= LONGEST_VALUE:
+                found += _repeats(declared[name].pairs_in(value), f" in {name}")
+        return found
 
     @classmethod
     def parse(cls, raw: Mapping[str, object]) -> dict[str, Any]:

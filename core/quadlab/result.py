@@ -1,6 +1,6 @@
 """A run: its parameters, signals, metrics, events and verdict."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -58,6 +58,10 @@ class Run:
     events: tuple[Event, ...] = ()
     scene: Mapping[str, Any] = field(default_factory=dict)  # what the scene needs besides signals: JSON and arrays
     detail: Any = None  # whatever else the lab's own charts need
+
+    def warnings(self, given: Container[str]) -> list[str]:
+        """A line for each of the given settings that has no effect on this run."""
+        return [f"{name} has no effect {why}" for name, why in self.params.idle_settings().items() if name in given]
 
     def csv(self) -> str:
         """The signals, one row a sample, with the units in the header."""

@@ -273,3 +273,17 @@ def test_the_teaching_vehicles_own_loop_rate_is_not_taken_for_a_setting(export, 
     saved.write_text(export("arena", "json")[1], encoding="utf-8")
     status, text, warnings = export("arena", "betaflight", "--gains", saved)
     assert (status, "at 4000 Hz" in text, "not exported" in warnings) == (0, True, False)
+
+
+@pytest.mark.parametrize("firmware", ["px4", "ardupilot"])
+@pytest.mark.parametrize(
+    "gains", [["position_kd=1e-310"], ["altitude_kd=5e-324"], ["position_kp=5e-324", "position_ki=0"]]
+)
+def test_a_gain_too_small_to_divide_by_is_exported_as_if_it_were_zero(command, firmware, gains):
+    def export(values):
+        settings = [word for value in values for word in ("--set", value)]
+        return command("export", "--vehicle", "research-x500", "--to", firmware, "--force", *settings)[:2]
+
+    tiny, zero = export(gains), export([gain.partition("=")[0] + "=0" for gain in gains])
+    assert tiny[0] == 0
+    assert read_settings(tiny[1]).values == read_settings(zero[1]).values

@@ -209,3 +209,9 @@ def test_a_diff_all_that_stops_in_its_first_profile_is_called_cut_short():
     start = "# Betaflight / STM32F405 (S405) 4.5.1 Jul 27 2024\n{}profile 0\nset p_roll = 51\n"
     assert "cut short" in read_settings(start.format("defaults nosave\n")).warnings[0]
     assert read_settings(start.format("")).warnings == ()  # a plain diff
+
+
+def test_only_the_start_of_a_very_long_line_is_read():
+    export = (SAMPLES / "export-v1-px4.params").read_text(encoding="utf-8")
+    padded = "# " + "\u0301\u0316" * 100_000 + f"\n{export}\n# assumed: MPC_NOTHING = {'1' * 300_000}x"
+    assert read_settings(padded).values == read_settings(export).values

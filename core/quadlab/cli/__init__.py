@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import version
 
@@ -24,20 +25,32 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     # Our matrices are small: handing them to BLAS threads takes longer than multiplying them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stderr = sys.stderr or io.StringIO()  # With none, `print` would mix the warnings into the output.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A terminal that lacks a Greek letter is no reason to stop.
     try:
-        _dispatch(arguments)
-        sys.stdout.flush()
+        if sys.stdout is None:
+            raise InputError("cannot write to standard output: it is closed")
+        try:
+            _dispatch(arguments)
+        finally:  # also when argparse exits after printing help
+            sys.stdout.flush()
     except InputError as error:
-        print(f"quadlab: {error}", file=sys.stderr)
-        return 2
-    except BrokenPipeError:  # The reader, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _fail(error)
+    except OSError as error:  # Files raise InputError, so this is the output.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python would try again on its way out.
+        if not isinstance(error, BrokenPipeError):  # There the reader, such as `head`, has had enough.
+            return _fail(f"cannot write to standard output: {error.strerror}")
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _fail(reason: object) -> int:
+    with suppress(OSError):
+        print(f"quadlab: {reason}", file=sys.stderr)
+    return 2
 
 
 def _dispatch(arguments: list[str]) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from quadlab import files
 from quadlab.design import progress
-from quadlab.params import InputError, quoted
+from quadlab.params import InputError, Params, quoted
 
 
 class Parser(argparse.ArgumentParser):
@@ -27,6 +27,9 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{' '.join(message.split())} (see {self.prog} --help)")
 
+    def print_help(self, file: Any = None) -> None:
+        print(self.format_help(), end="", file=file)  # argparse's own would hide a failure to write.
+
     def add_set(self, metavar: str, help: str) -> None:
         self.add_argument("--set", action="append", default=[], metavar=metavar, help=f"{help}; may be repeated")
 
@@ -36,14 +39,21 @@ class Parser(argparse.ArgumentParser):
         output.add_argument("--csv", metavar="FILE", help=f"write {csv_holds} to a file, or with - to standard output")
 
 
-def assignments(pairs: Iterable[str]) -> dict[str, str]:
-    found = {}
-    for pair in pairs:
+def assignments(written: Iterable[str], kind: type[Params]) -> dict[str, str]:
+    """The names and values of `--set`. The last value of a name counts, and any before it get a warning."""
+    pairs = []
+    for pair in written:
         name, equals, value = pair.partition("=")
         if not equals:
             raise InputError(f"--set takes name=value, and {quoted(pair)} has no =")
-        found[name.strip()] = value
-    return found
+        pairs.append((name.strip().lower(), value))
+    print_warnings(kind.repeats(pairs))
+    return dict(pairs)
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
 
 
 def print_json(content: object) -> None:

@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from quadlab import files
-from quadlab.cli.common import Parser, assignments
+from quadlab.cli.common import Parser, assignments, print_warnings
 from quadlab.firmware import CAUTION, FIRMWARES
 from quadlab.params import InputError
 
@@ -37,8 +37,7 @@ def main(arguments: list[str]) -> None:
         content, refusal, warnings = _for_firmware(settings, options.to, options.firmware_version, options.current)
     if refusal and not options.force:
         raise InputError(f"refused, because {refusal}; --force writes it anyway")
-    for warning in (*remarks, *warnings):
-        print(f"warning: {warning}", file=sys.stderr)
+    print_warnings([*remarks, *warnings])
     sys.stdout.write(content)
 
 
@@ -51,7 +50,7 @@ def _settings(vehicle: str | None, gains: str | None, pairs: list[str]) -> tuple
     settings, warnings = {} if gains is None else read_gains(files.read_bytes(gains)), list[str]()
     if vehicle is not None:
         settings, warnings = on_vehicle(settings, vehicle_argument(vehicle))
-    return settings | ArenaParams.parse(assignments(pairs)), warnings
+    return settings | ArenaParams.parse(assignments(pairs, ArenaParams)), warnings
 
 
 def _as_json(settings: dict[str, Any]) -> tuple[str, str | None, list[str]]:

@@ -1,11 +1,10 @@
 """`quadlab import FILE`: read a flight controller's settings, and check its tune on a vehicle."""
 
-import sys
 from collections.abc import Container
 from typing import TYPE_CHECKING, Any
 
 from quadlab import files
-from quadlab.cli.common import Parser, print_json, print_table
+from quadlab.cli.common import Parser, print_json, print_table, print_warnings
 from quadlab.design.gains import AXES
 from quadlab.links import link
 from quadlab.result import NO_VALUE
@@ -28,7 +27,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--firmware-version", metavar="X", help="for a file that does not give its version")
     parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_args(arguments)
-    data = sys.stdin.buffer.read(files.MOST_BYTES + 1) if options.file == "-" else files.read_bytes(options.file)
+    data = files.read_standard_input() if options.file == "-" else files.read_bytes(options.file)
 
     from quadlab.kit.vehicles import vehicle_argument
     from quadlab.labs.arena.from_firmware import is_gains_file
@@ -119,5 +118,4 @@ def _print(label: str, report: dict[str, Any]) -> None:
     margins = [(LABELS[name], *(phase(report[place].get(name)) for place in places)) for name in report["margins"]]
     print_table([("Phase margin", "hover", "high throttle", "worst case"), *margins])
     print(f"\nSee it fly: {report['link']}", flush=True)
-    for warning in report["warnings"]:
-        print(f"warning: {warning}", file=sys.stderr)
+    print_warnings(report["warnings"])

@@ -23,7 +23,7 @@ def main(arguments: list[str]) -> None:
     parser.add_json_or_csv("the bill")
     options = parser.parse_args(arguments)
 
-    changes = {name.lower(): value for name, value in assignments(options.set).items()}
+    changes = assignments(options.set, Kit)
     if strangers := [name for name in changes if name not in Kit.declared()]:
         raise unknown("slot", strangers[0], Kit.declared())
     report = assess(Kit.build({**_settings(options.build), **changes}))

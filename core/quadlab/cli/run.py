@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from quadlab.cli.common import Parser, assignments, print_json, print_table, progress_bar, write_output
+from quadlab.cli.common import Parser, assignments, print_json, print_table, print_warnings, progress_bar, write_output
 from quadlab.kit.vehicles import vehicle_argument
 from quadlab.labs import TITLES, find_lab
 from quadlab.params import DERIVED
@@ -32,11 +32,12 @@ def main(arguments: list[str]) -> None:
     if lab is None:
         parser.error(f"name a lab: {', '.join(TITLES)}")
 
-    settings = assignments(options.set)
+    settings = assignments(options.set, lab.params)
     if "vehicle" in settings and "vehicle" in lab.params.declared():
         settings["vehicle"] = vehicle_argument(settings["vehicle"])
     with progress_bar():
         run = lab.run(settings, options.preset)
+    print_warnings(run.warnings(settings))
     if options.json:
         print_json({"lab": lab.name, "params": run.params.as_json(), "metrics": dict(run.metrics)})
         return

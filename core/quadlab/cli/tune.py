@@ -23,7 +23,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--json", action="store_true", help=f"print a {gains_file.FILE_NAME}")
     options = parser.parse_args(arguments)
 
-    settings = assignments(options.set) | {"vehicle": vehicle_argument(options.vehicle)}
+    settings = assignments(options.set, ArenaParams) | {"vehicle": vehicle_argument(options.vehicle)}
     if options.firmware:
         settings["firmware"] = options.firmware
     before = ArenaParams.build(settings)

@@ -99,6 +99,8 @@ def nest(release: Release, loop: str, pid: Pid) -> dict[str, float]:
     if kp <= 0 or kd <= 0 or kp * kp < 4 * kd * ki:
         return {}
     outer = (kp + math.sqrt(kp * kp - 4 * kd * ki)) / (2 * kd)
+    if not 1e-12 < outer < 1e12:  # Kp or Kd is as good as 0, and dividing by it would overflow.
+        return {}
     least_d = release.gains[f"{loop}_vd"].low
     return dict(zip(outer_slots(loop), (outer, kd * (1 + least_d), ki / outer * (1 + least_d), least_d), strict=True))
 

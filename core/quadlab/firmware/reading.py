@@ -1,7 +1,6 @@
 """Reading a flight controller's settings: which firmware and version a file is from, and what it sets."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,17 +9,16 @@ from quadlab.firmware import FIRMWARES
 from quadlab.firmware.release import Release, Setting, Setup, clamp
 from quadlab.firmware.scanning import Entry, Scan, known_names, scan_cli, scan_rows
 from quadlab.firmware.versions import RELEASES, find_release
-from quadlab.params import InputError, quoted
+from quadlab.params import DECIMAL, InputError, quoted
 
 FORMAT_VERSION = 1  # of quadlab's own exports
-MOST_LINES = 20_000  # A full dump has under 2,000.
+LONGEST_LINE = 400  # characters that are looked at
 LARGEST = 1e6  # of any value
 
 _OWN = re.compile(r"#\s*quadlab export, format (\d{1,6}), for (betaflight|px4|ardupilot) ([\d.]+)", re.I | re.A)
 _ASSUMED = re.compile(r"#\s*assumed: (\w+) = (\S+)", re.I)
 _LOG = re.compile(r"H Product:\s*Blackbox|ULog|FMT,\s*\d+", re.I)
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")  # A serial terminal's log keeps its colours.
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.I | re.A)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +46,7 @@ class Reading:
 
 def read_settings(data: bytes | str, version: str | None = None) -> Reading:
     """`version` counts only for a file that does not say which version it is from."""
-    text = _TERMINAL_CODE.sub("", unicodedata.normalize("NFKC", files.decode(data)))
-    lines = [line.strip() for line in text.split("\n")]
-    if len(lines) > MOST_LINES:
-        raise InputError(f"the file has more than the limit of {MOST_LINES:,} lines")
+    lines = [line.strip()[:LONGEST_LINE] for line in files.lines_of(_TERMINAL_CODE.sub("", files.decode(data)))]
     if _LOG.match(lines[0]):
         raise InputError("this is a flight log; save the flight controller's settings instead, as text")
     scan = _scan(lines)
@@ -156,6 +151,6 @@ def _number(entry: Entry, where: str) -> float:
         if entry.after_comma or re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
             raise InputError(f"{where}, where the comma can be read two ways; write decimals with a point")
         text = text.replace(",", ".")
-    if not _NUMBER.fullmatch(text):
+    if not DECIMAL.fullmatch(text):
         raise InputError(f"{where}, which is not a number")
     return float(text)

@@ -9,8 +9,6 @@ from quadlab.firmware.release import Release
 from quadlab.firmware.versions import RELEASES, find_release
 from quadlab.params import InputError, quoted
 
-LONGEST_LINE = 400  # characters that are looked at
-
 _HEADER = re.compile(
     r"\W*(betaflight|inav|emuflight|rotorflight|cleanflight|butterflight|baseflight)\s*/.*?\s(\d+\.\d+\.\d+[\w.-]*)",
     re.I | re.A,
@@ -22,7 +20,7 @@ _GLOBAL = ("gyro_", "pid_process_denom", "dshot_idle_value", "motor_idle", "mixe
 _ROW = re.compile(
     r"""(?:param\s+set(?:-default)?\s+|(?P<ids>(?:"?\d+(?:\.0)?"?[\s,;]+){2}))?
         "?(?P<name>[a-z]\w*)"?(?:\s*(?P<mark>[,;=:])\s*|\s+|$)(?P<rest>.*)""",
-    re.I | re.A | re.X,
+    re.I | re.A | re.S | re.X,
 )
 _ROW_VERSION = re.compile(r"\W*#\s*version:\s*v?(\d+\.\d+[\d.]*)", re.I | re.A)
 # Names that give away a file which cannot be read.
@@ -73,7 +71,7 @@ def known_names(firmware: str) -> dict[str, str]:
 
 def _code(line: str) -> str:
     """A line without its comment, the empty cells that a spreadsheet adds, or a forum's quoting marks."""
-    return re.split(r"#|//", line[:LONGEST_LINE], maxsplit=1)[0].strip(" \t,;`").lstrip(">*-• \t`")
+    return re.split(r"#|//", line, maxsplit=1)[0].strip(" \t,;`").lstrip(">*-• \t`")
 
 
 def _refuse_if_foreign(name: str) -> None:
@@ -83,7 +81,7 @@ def _refuse_if_foreign(name: str) -> None:
 
 def scan_cli(lines: list[str]) -> Scan:
     """A Betaflight diff, dump or snippet."""
-    headers = {at: found for at, line in enumerate(lines) if (found := _HEADER.match(line[:LONGEST_LINE]))}
+    headers = {at: found for at, line in enumerate(lines) if (found := _HEADER.match(line))}
     if strangers := [found[1] for found in headers.values() if found[1].lower() != "betaflight"]:
         raise InputError(f"this file is from {strangers[0]}; only Betaflight, PX4 and ArduPilot are supported")
     versions = list(dict.fromkeys(found[2] for found in headers.values()))
@@ -146,7 +144,7 @@ def scan_rows(lines: list[str]) -> list[Scan]:
         if key in owners:
             name, scan = owners[key]
             scan.entries.append(_row_entry(name, row, number))
-    version = next((found[1] for line in lines if (found := _ROW_VERSION.match(line[:LONGEST_LINE]))), "0.")
+    version = next((found[1] for line in lines if (found := _ROW_VERSION.match(line))), "0.")
     for scan in scans:
         if scan.entries and not version.startswith("0."):  # A build with no version gives 0.0.0.
             scan.version = version.rstrip(".")
@@ -156,7 +154,9 @@ def scan_rows(lines: list[str]) -> list[Scan]:
 def _row_entry(name: str, row: re.Match[str], line: int) -> Entry:
     rest, after_comma = row["rest"].lstrip(row["mark"] or ""), row["mark"] == ","
     if row["ids"]:  # The type comes last.
-        rest = re.sub(r'(?<=[^\s;])[,\s]+"?\d(\.0)?"?$' if after_comma else r'(?<=[^\s;])[;\s]+"?\d(\.0)?"?$', "", rest)
+        rest = re.sub(
+            r'(?<=[^\s;,])[,\s]+"?\d(\.0)?"?$' if after_comma else r'(?<=[^\s;])[;\s]+"?\d(\.0)?"?$', "", rest
+        )
     if in_quotes := re.match(r'"([^"]*)', rest):
         return Entry(name, in_quotes[1].strip(), line)
     # More cells may follow the value. A comma between two runs of digits is kept, to be judged with the number.

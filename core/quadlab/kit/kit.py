@@ -10,7 +10,20 @@ from quadlab.kit.catalogue import Part, builds, parts, read_part
 from quadlab.kit.packing import pack_text
 from quadlab.kit.specs import MOST_ITEMS, SLOTS, SPECS, Several, check_id
 from quadlab.kit.thrust_table import OwnTable, TableParam
-from quadlab.params import DERIVED, InputError, Number, Param, Params, Text, choice, number, quoted, text, unknown
+from quadlab.params import (
+    DERIVED,
+    InputError,
+    Number,
+    Pairs,
+    Param,
+    Params,
+    Text,
+    choice,
+    number,
+    quoted,
+    text,
+    unknown,
+)
 
 NONE = "none"
 MOST_PIECES = 99
@@ -37,6 +50,9 @@ class _PerPart(Param):
         if len(pairs) > MOST_ITEMS:
             raise ValueError(f"at most {MOST_ITEMS} parts are allowed")
         return tuple(sorted({_ID._read(name): self.item._read(value) for name, value in pairs}.items()))
+
+    def pairs_in(self, written: str) -> Pairs:
+        return [item.partition(":")[::2] for item in written.lower().replace(" ", "").split(",")]
 
     def as_text(self, value: tuple[tuple[str, float], ...]) -> str:
         return ",".join(f"{name}:{self.item.as_text(amount)}" for name, amount in value) or NONE

@@ -2,7 +2,7 @@
 
 from urllib.parse import unquote
 
-from quadlab.params import InputError, Params, quoted
+from quadlab.params import InputError, Pairs, Params, quoted
 
 
 def pack_text(params: Params, *always: str) -> str:
@@ -11,11 +11,13 @@ def pack_text(params: Params, *always: str) -> str:
     return ";".join(f"{name}={value.replace('%', '%25').replace(';', '%3B')}" for name, value in texts.items())
 
 
+def packed_pairs(text: str) -> Pairs:
+    items = (item.partition("=") for item in text.split(";") if item.strip())
+    return [(name.strip().lower(), unquote(value)) for name, _, value in items]
+
+
 def unpack_text(text: str) -> dict[str, str]:
-    found = {}
-    for item in filter(str.strip, text.split(";")):
-        name, equals, value = item.partition("=")
-        if not equals:
+    for item in text.split(";"):
+        if item.strip() and "=" not in item:
             raise InputError(f"{quoted(item)} is not written as name=value")
-        found[name.strip().lower()] = unquote(value)
-    return found
+    return dict(packed_pairs(text))

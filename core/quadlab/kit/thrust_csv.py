@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from quadlab.kit.thrust_table import COLUMNS, FEWEST_ROWS, MOST_ROWS, OPTIONAL, 
 from quadlab.params import InputError, quoted
 
 EXAMPLE = "Throttle (%),Thrust (g),Current (A),Voltage (V),RPM"
-MOST_LINES = 20_000
 _HEADER_WITHIN = 50  # lines
 _DELIMITERS = ";\t,|"
 _WORDS = {
@@ -45,10 +43,7 @@ class _Column(NamedTuple):
 
 def read_thrust_csv(data: bytes | str) -> tuple[Row, ...]:
     """Rows by rising thrust. Rows with the motor at rest are dropped, and a long log is thinned evenly."""
-    text = unicodedata.normalize("NFKC", files.decode(data)).replace("−", "-")
-    lines = text.split("\n")
-    if len(lines) > MOST_LINES:
-        raise InputError(f"the table has more than {MOST_LINES:,} lines")
+    lines = files.lines_of(files.decode(data).replace("−", "-"))
     start, delimiter, header = _find_header(lines)
     columns = _columns(header)
     body = list(_body(lines, start, delimiter, header, columns))

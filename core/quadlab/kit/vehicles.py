@@ -16,11 +16,11 @@ from quadlab.kit.catalogue import builds, parts
 from quadlab.kit.checks import blocks, run_checks
 from quadlab.kit.kit import Kit
 from quadlab.kit.own_vehicle import OwnVehicle, check_lift
-from quadlab.kit.packing import pack_text, unpack_text
+from quadlab.kit.packing import pack_text, packed_pairs, unpack_text
 from quadlab.kit.performance import INERTIA, LAG, predict, why_no_figures
 from quadlab.kit.propulsion import GRAM_FORCE
 from quadlab.kit.published import AGILICIOUS, CRAZYFLIE, on_firmware
-from quadlab.params import InputError, unknown
+from quadlab.params import InputError, Pairs, unknown
 
 _READY_MADE = {"arena": ARENA, "crazyflie-2x": CRAZYFLIE, "agilicious": AGILICIOUS}
 VEHICLE_NAMES = {
@@ -34,6 +34,11 @@ _LAG_RANGE_S = (0.002, 0.3)
 def check_vehicle(text: str) -> str:
     """The standard spelling of a vehicle's text. It never reads a file, since it may come from a link."""
     return _resolve(text)[0]
+
+
+def vehicle_pairs(text: str) -> Pairs:
+    """The settings that a kit's or a typed-in vehicle's text holds."""
+    return packed_pairs(text.partition(":")[2])
 
 
 def find_vehicle(text: str) -> Vehicle:

@@ -18,7 +18,7 @@ TITLES = {
 
 
 def module_name(name: str) -> str:
-    if name not in TITLES:
+    if not isinstance(name, str) or name not in TITLES:
         raise unknown("lab", name, TITLES)
     return name.replace("-", "_")
 

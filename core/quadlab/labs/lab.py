@@ -45,7 +45,7 @@ class Lab:
         given = self.params.parse(settings)
         chosen = given
         for name in presets:
-            if name not in self.presets:
+            if not isinstance(name, str) or name not in self.presets:
                 raise unknown("preset", name, self.presets)
             chosen = {**self.presets[name].applied_to(chosen), **given}
         return _cached_run(self.simulate, self.params.build(chosen))

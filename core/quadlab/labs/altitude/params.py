@@ -1,8 +1,9 @@
 """The altitude lab's craft and parameters."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from quadlab.params import Params, integer, number, switch, times
+from quadlab.params import Params, after_the_end, integer, number, switch, times
 from quadlab.sim import GRAVITY
 from quadlab.sim.control import Pid
 
@@ -47,6 +48,11 @@ class AltitudeParams(Params):
     )
     duration: float = number(20, 1, LONGEST_S, "Duration", "The length of the flight.", unit="s", step=1)
     seed: int = integer(1, 0, 2**32 - 1, "Seed", "Chooses the noise.", slider=(0, 100))
+
+    def idle(self) -> Mapping[str, str]:
+        idle = after_the_end({"payload_at": self.payload_at}, self.duration)
+        idle |= {} if self.noise else {"seed": "without sensor noise"}
+        return idle | ({} if self.ki else {"anti_windup": "while Ki is 0"})
 
     @property
     def gains(self) -> Pid:

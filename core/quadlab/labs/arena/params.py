@@ -16,8 +16,20 @@ from quadlab.design.vehicle import Span, Vehicle, World
 from quadlab.design.worlds import Ranges, draws_for, varied
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_autopilot, stock_gains
-from quadlab.kit.vehicles import VEHICLE_NAMES, check_vehicle, find_vehicle
-from quadlab.params import DERIVED, InputError, Params, choice, integer, number, span, switch, text, times
+from quadlab.kit.vehicles import VEHICLE_NAMES, check_vehicle, find_vehicle, vehicle_pairs
+from quadlab.params import (
+    DERIVED,
+    InputError,
+    Params,
+    after_the_end,
+    choice,
+    integer,
+    number,
+    span,
+    switch,
+    text,
+    times,
+)
 
 LONGEST_S = 60
 MOST_STEPS = 240_000  # duration × rate
@@ -77,6 +89,7 @@ class ArenaParams(Params):
         f"{', '.join(VEHICLE_NAMES)}, or one of your own",
         "Vehicle",
         "What is flown. Gains that you have not set follow the vehicle.",
+        split=vehicle_pairs,
     )
     firmware: str = choice(
         "vehicle",
@@ -180,6 +193,29 @@ class ArenaParams(Params):
         if self.worlds > (most := self.most_worlds(most_work)):
             message = f"worlds: at most {most:,} can be flown with this controller, duration and rate_hz"
             raise InputError(message, ["worlds"], instead={"worlds": most})
+
+    def idle(self) -> Mapping[str, str]:
+        flown = set(CONTROLLERS) if self.compare else {self.controller}
+        overruled = "pid" not in flown and self.mpc_authority == 1
+        under_full_authority = f"while the {CONTROLLERS[self.controller]} has full authority"
+        ranges = [f"range_{effect}" for effect in Ranges._fields]
+        cases = [
+            (flown == {"pid"}, ["mpc_authority"], "while the PID flies alone"),
+            ("mpc" not in flown, ["mpc_horizon", "mpc_speed_max", "mpc_floor"], "unless the MPC flies"),
+            (overruled, ["altitude_kp", "altitude_ki", "altitude_kd"], under_full_authority),
+            (overruled and "mpc" in flown, ["position_kp", "position_ki", "position_kd"], under_full_authority),
+            (self.path == "step", ["path_size", "lap_time"], "on a step"),
+            (self.path != "step", ["target_x", "target_y"], "on a moving path"),
+            (not self.gust_at, ["gust_force"], "until a gust is thrown"),
+            (not (self.worlds or self.world), ranges, "without random worlds"),
+            (
+                not (self.worlds or self.world or self.noise or self.turbulence),
+                ["seed"],
+                "without noise, turbulence or random worlds",
+            ),
+        ]
+        idle = {name: why for applies, names, why in cases if applies for name in names}
+        return idle | after_the_end({"gust_at": self.gust_at}, self.duration)
 
     def most_worlds(self, most_work: float) -> int:
         planning = MPC_WORK_PER_S * max(1.0, self.mpc_horizon / 2) ** 2 if self.controller == "mpc" else 0

@@ -1,11 +1,11 @@
 """The cascade lab's parameters."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from quadlab.params import MOST_TIMES, InputError, Number, Params, number, quoted, switch, text
+from quadlab.params import MOST_TIMES, InputError, Number, Params, after_the_end, number, quoted, switch, text
 
 LONGEST_S = 60
 X_RANGE = (-10, 10)  # m, of a target
@@ -69,6 +69,10 @@ class CascadeParams(Params):
         "Each is time:x:z, in s and m. A click in the picture adds one.",
     )
     duration: float = number(15, 1, LONGEST_S, "Duration", "The length of the flight.", unit="s", step=1)
+
+    def idle(self) -> Mapping[str, str]:
+        idle = after_the_end({"moves": [move.time for move in read_moves(self.moves)]}, self.duration)
+        return idle | ({"inner_bw": "on a fully actuated craft"} if self.fully_actuated else {})
 
 
 def retargeted(params: CascadeParams, time: float, x: float, z: float) -> dict[str, object]:

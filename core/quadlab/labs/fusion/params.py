@@ -1,8 +1,9 @@
 """The fusion lab's parameters."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from quadlab.params import Params, integer, number, switch, times
+from quadlab.params import Params, after_the_end, integer, number, switch, times
 
 LONGEST_S = 120
 DROPOUT_S = 5.0
@@ -41,3 +42,7 @@ class FusionParams(Params):
     )
     duration: float = number(60, 5, LONGEST_S, "Duration", "How long to fly.", unit="s", step=5)
     seed: int = integer(0, 0, 2**32 - 1, "Seed", "Picks the random noise.", slider=(0, 50))
+
+    def idle(self) -> Mapping[str, str]:
+        idle = after_the_end({"dropout_at": self.dropout_at, "reset_at": self.reset_at}, self.duration)
+        return idle | ({} if self.gps_latency_ms else {"compensate_latency": "while the GPS latency is 0"})

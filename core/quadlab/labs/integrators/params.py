@@ -1,5 +1,6 @@
 """The integrators lab's parameters."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from quadlab.params import Params, choice, integer, number, switch
@@ -22,6 +23,9 @@ class IntegratorParams(Params):
     )
     render_hz: float = number(60, 1, 240, "Frame rate", "Frames rendered per simulated second.", unit="Hz", step=1)
     headless: bool = switch(False, "Headless", "Run with no picture, so that rendering costs nothing.")
+
+    def idle(self) -> Mapping[str, str]:
+        return dict.fromkeys(("render_ms", "render_hz"), "on a headless run") if self.headless else {}
 
     @property
     def dt(self) -> float:

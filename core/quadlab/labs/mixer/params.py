@@ -1,5 +1,6 @@
 """The mixer lab's parameters and presets."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from quadlab.labs.lab import Preset
@@ -26,6 +27,9 @@ class MixerParams(Params):
         "PX4 air mode",
         "PX4's MC_AIRMODE. 0 never raises thrust. 1 raises it to keep roll and pitch. 2 does so for yaw too.",
     )
+
+    def idle(self) -> Mapping[str, str]:
+        return {} if self.strategy == "px4" else {"air_mode": "on this mix, since its strategy is not PX4"}
 
     @property
     def command(self) -> Wrench:

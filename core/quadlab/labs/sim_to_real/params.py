@@ -1,5 +1,6 @@
 """The sim-to-real lab's parameters."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -70,6 +71,12 @@ class SimToRealParams(Params):
         0, 0, MOST_WORLDS, "Weather", "Meet the noise and gusts of the random world with this number.", slider=(0, 20)
     )
     seed: int = integer(1, 0, 2**32 - 1, "Seed", "Chooses the worlds, the noise and the gusts.", slider=(0, 100))
+
+    def idle(self) -> Mapping[str, str]:
+        idle = {} if self.worlds else dict.fromkeys(RANGES, "without random worlds")
+        if not (self.noise or self.gust):
+            idle |= dict.fromkeys(["weather"] if self.worlds else ["weather", "seed"], "without noise or gusts")
+        return idle
 
     @property
     def tune(self) -> Tune:
