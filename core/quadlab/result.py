@@ -1,11 +1,13 @@
 """A run: its parameters, signals, metrics, events and verdict."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+
+Level = Literal["good", "warn", "bad"]
 
 NO_VALUE = "–"
 
@@ -34,8 +36,14 @@ class Metric(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    level: Literal["good", "warn", "bad"]
+    level: Level
     text: str
+
+
+def combined(*verdicts: Verdict) -> Verdict:
+    """Their sentences in turn, at the worst of their levels."""
+    worst = max((one.level for one in verdicts), key=get_args(Level).index)
+    return Verdict(worst, " ".join(one.text for one in verdicts))
 
 
 class Event(NamedTuple):
@@ -69,3 +77,9 @@ class Run:
         row = ",".join(["%.7g"] * len(self.signals))
         rows = np.column_stack(list(self.signals.values())).tolist()
         return "\n".join([header, *(row % tuple(values) for values in rows)]) + "\n"
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    """As in "a, b and c"."""
+    *most, final = words
+    return f"{', '.join(most)} {last} {final}" if most else final

@@ -1,5 +1,6 @@
 """The integrators lab's charts."""
 
+import math
 from functools import cache
 from typing import Any
 
@@ -57,19 +58,25 @@ def _method_trace(x: Any, y: Any, method: str, run: Run) -> dict[str, Any]:
     return trace(x, y, METHODS[method], role, "solid" if chosen else dash, opacity=1 if chosen else 0.6)
 
 
+def _first_tilts(run: Run, method: str) -> Any:
+    """The attitude loop's tilt over the ATTITUDE_S that it is judged by."""
+    return run.detail[method].tilt[: math.ceil(ATTITUDE_S / run.params.dt) + 1]
+
+
 def attitude_figure(run: Run) -> Figure:
-    data = []
-    for method, outcome in run.detail.items():
-        every = stride(len(outcome.tilt))
-        time = np.arange(0, len(outcome.tilt), every) * run.params.dt
+    data, end = [], min(ATTITUDE_S, float(run.signals["time"][-1]))
+    for method in METHODS:
+        tilt = _first_tilts(run, method)[: len(run.signals["time"])]
+        every = stride(len(tilt))
+        time = np.arange(0, len(tilt), every) * run.params.dt
         # A runaway is drawn until it has left the chart; after that it would only hatch over the others.
-        gone = np.flatnonzero(np.abs(outcome.tilt[::every]) > 5 * TARGET_DEG)
+        gone = np.flatnonzero(np.abs(tilt[::every]) > 5 * TARGET_DEG)
         shown = slice(gone[0] + 1 if len(gone) else None)
-        data.append(_method_trace(time[shown], outcome.tilt[::every][shown], method, run))
-    data.append(trace([0, ATTITUDE_S], [TARGET_DEG] * 2, "target", "target", "dash"))
-    reach = float(np.clip(np.abs(run.detail[run.params.method].tilt - TARGET_DEG).max() + 3, 0, 3 * TARGET_DEG))
-    tilt = axis("Tilt (°)", range=[TARGET_DEG - reach, TARGET_DEG + reach])
-    return figure("Attitude loop", data, axis("Time (s)", range=[0, ATTITUDE_S]), tilt, meta={"playhead": True})
+        data.append(_method_trace(time[shown], tilt[::every][shown], method, run))
+    data.append(trace([0, end], [TARGET_DEG] * 2, "target", "target", "dash"))
+    reach = float(np.clip(np.abs(_first_tilts(run, run.params.method) - TARGET_DEG).max() + 3, 0, 3 * TARGET_DEG))
+    tilt_axis = axis("Tilt (°)", range=[TARGET_DEG - reach, TARGET_DEG + reach])
+    return figure("Attitude loop", data, axis("Time (s)", range=[0, end]), tilt_axis, meta={"playhead": True})
 
 
 @cache
@@ -126,7 +133,7 @@ def speed_figure(run: Run) -> Figure:
 def scene_extra(run: Run) -> dict[str, Any]:
     """What the scene needs to show all three methods, and the attitude loop of the chosen one."""
     every = stride(len(run.signals["time"]))
-    tilt = run.detail[run.params.method].tilt
+    tilt = _first_tilts(run, run.params.method)
     tilt_every = stride(len(tilt))
     methods = [
         {

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from quadlab.design import progress, warmup
 from quadlab.design.autopilot import sections, smoothing
-from quadlab.design.gains import AXES
+from quadlab.design.gains import AXES, Gains
 from quadlab.design.mission import Mission
 from quadlab.design.mpc import Mpc, Plans
 from quadlab.design.pilot import Pilot
-from quadlab.design.vehicle import World, lag_decay
+from quadlab.design.vehicle import ARENA, World, lag_decay
 from quadlab.sim.control import Pid
 from quadlab.sim.fleet import FLEET, LANES, SECTIONS
 from quadlab.sim.flight import GROUND, NARROW_TRACE, TRACE, Controller, Setup, advance
@@ -22,6 +23,10 @@ from quadlab.sim.mixer import Rotors
 Array = NDArray[np.float64]
 
 RECORD_HZ = 250.0  # A faster controller's flight is recorded at about this rate.
+# A flight goes in pieces of up to about 0.1 s of work, between which it can show its progress and be stopped.
+STEPS_PER_REPORT = 400_000
+INTERPRETED_STEPS_PER_REPORT = 1000
+PLANS_PER_REPORT = 32
 
 
 @dataclass(frozen=True)
@@ -79,15 +84,23 @@ class Flights:
         )
         shared = (self.controller, setup, self.filters, self.plan, in_transit, trace)
         end = self.steps + 1  # The state at the very end is recorded at the start of one more step.
+        step = warmup.flight_kernel(self.steps * worlds)
+        piece = STEPS_PER_REPORT // worlds if step is advance else INTERPRETED_STEPS_PER_REPORT
         if self.mpc is None:
-            advance(fleets, worlds, 0, end, *shared)
+            for first in range(0, end, piece):
+                progress.report(first / end, "Flying")
+                step(fleets, worlds, first, min(first + piece, end), *shared)
             return Flown(time, trace, fleet, worlds, None)
         planner, every = self.mpc.start(fleets, worlds), self.mpc.every
-        advance(fleets, worlds, 0, 0, *shared)  # no steps: it loads the kernel
-        resume = directly(advance)
-        for tick, step in enumerate(range(0, end, every)):
+        if step is advance:
+            advance(fleets, worlds, 0, 0, *shared)  # no steps: it loads the kernel
+            step = directly(advance)
+        ticks_per_report = max(1, PLANS_PER_REPORT // worlds)
+        for tick, first in enumerate(range(0, end, every)):
+            if tick % ticks_per_report == 0:
+                progress.report(first / end, "Flying the MPC")
             planner.replan(tick)
-            resume(fleets, worlds, step, min(step + every, end), *shared)
+            step(fleets, worlds, first, min(first + every, end), *shared)
         return Flown(time, trace, fleet, worlds, None if narrow else planner.plans())
 
     def _prepare(self, fleet: Any, world: World, worlds: int) -> None:
@@ -118,6 +131,11 @@ class Flights:
         }
         for name, value in start.items():
             fleet[name][..., :worlds] = value
+
+
+def compile_kernel() -> None:
+    """Make the shortest of flights, which leaves the kernel's machine code on disk."""
+    Flights(Pilot(vehicle=ARENA, gains=Gains()), Mission(duration_s=0.0)).fly(ARENA.world())
 
 
 def _floats(values: tuple[float, ...]) -> Any:

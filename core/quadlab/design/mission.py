@@ -60,9 +60,15 @@ class Mission:
         return force
 
     def judged(self, time: Array) -> NDArray[np.bool_]:
-        """When the craft should be near its target: in the second half, once it has had time to recover from a gust."""
-        since_gusts = time[:, None] - np.array(self.gust_times)
-        return (time >= self.duration_s / 2) & ~np.any((since_gusts >= 0) & (since_gusts < RECOVERY_S), axis=1)
+        """When the craft should be near its target: in the second half, once it has had time to recover from a gust.
+
+        If the gusts leave no such time, the end is judged: otherwise any flight at all would pass.
+        """
+        judged = time >= self.duration_s / 2
+        for start in self.gust_times:
+            judged &= (time - start < 0) | (time - start >= RECOVERY_S)
+        judged[-1] |= not judged.any()
+        return judged
 
     def plan(self, time: Array) -> Array:
         """The rows that the kernel reads: target position, target velocity, gust, and whether it is judged."""

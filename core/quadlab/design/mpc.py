@@ -18,6 +18,7 @@ Array = NDArray[np.float64]
 
 ITERATION_LIMIT = 600  # for one solve
 ITERATIONS_PER_TICK = 15  # On average over a flight. Once they are spent, solves count as failed.
+BLOCK = 256  # plans that are prepared together. All of a long flight's at once would take 60 MB.
 _TOLERANCE = 1e-9
 
 
@@ -38,18 +39,22 @@ class Mpc:
         self.dt = self.every * pilot.vehicle.autopilot.dt
         self.time: Array = np.arange(steps // self.every + 1, dtype=float) * self.dt
         self.problem = problem = build(pilot)
-        moving = mission.path != "step"
-        path_cost = self._preview(mission, self.time if moving else self.time[:1]) @ problem.from_path.T
         factor = cho_factor(problem.hessian)
         self.free_gain = -cho_solve(factor, problem.from_estimate)
-        free_offset = -cho_solve(factor, path_cost.T).T
         # One product then gives the first thrust accelerations, followed by how far each limit would be passed.
         self.first = np.arange(3) * problem.steps
         first_gain = self.free_gain[self.first] - np.eye(ESTIMATE)[UNEXPLAINED:]
         self.trial_gain = np.vstack([first_gain, problem.rows @ self.free_gain - problem.shift])
-        trial_offset = np.hstack([free_offset[:, self.first], free_offset @ problem.rows.T - problem.limits])
-        self.free_offset = np.broadcast_to(free_offset, (len(self.time), free_offset.shape[1]))
-        self.trial_offset = np.broadcast_to(trial_offset, (len(self.time), trial_offset.shape[1]))
+        self.moving = mission.path != "step"
+        times = np.split(self.time, range(BLOCK, len(self.time), BLOCK)) if self.moving else [self.time[:1]]
+        free_offsets = [-cho_solve(factor, (self._preview(mission, one) @ problem.from_path.T).T).T for one in times]
+        self.free_offset = np.broadcast_to(np.vstack(free_offsets), (len(self.time), len(problem.hessian)))
+
+    def trial_offsets(self, tick: int) -> Array:
+        """What the path adds to the product with `trial_gain`, for BLOCK plans from this one on."""
+        free = self.free_offset[tick : tick + (BLOCK if self.moving else 1)]
+        offsets = np.hstack([free[:, self.first], free @ self.problem.rows.T - self.problem.limits])
+        return offsets if self.moving else np.broadcast_to(offsets, (BLOCK, offsets.shape[1]))
 
     def _preview(self, mission: Mission, time: Array) -> Array:
         """Where the target will be over the horizon, in the order that `Problem.from_path` expects."""
@@ -93,9 +98,11 @@ class Planner:
         mpc = self.mpc
         observe(*self.observer)
         self.seen[tick] = self.estimates[0]
+        if tick % BLOCK == 0:
+            self.offsets = mpc.trial_offsets(tick)
         for lane, estimate in enumerate(self.estimates):
             trial = mpc.trial_gain.dot(estimate)
-            trial += mpc.trial_offset[tick]
+            trial += self.offsets[tick % BLOCK]
             command, excess = trial[:3], trial[3:]
             if excess[excess.argmax()] > _TOLERANCE and self.diverged_at[lane] == math.inf:
                 solution = self._solve(lane, -excess)

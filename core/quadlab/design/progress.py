@@ -1,8 +1,9 @@
-"""Lets long work say how far it is, without knowing who is watching."""
+"""Lets long work say how far it is, without knowing who is watching. A watcher may raise to stop the work."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 Watcher = Callable[[float, str], None]
 
@@ -21,3 +22,26 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+@contextmanager
+def part(start: float, end: float, doing: str = "") -> Iterator[None]:
+    """What is reported inside fills this stretch of the whole. `doing` takes the place of its own words."""
+    whole = _watcher.get()
+
+    def scaled(fraction: float, own_words: str) -> None:
+        if whole:
+            whole(start + fraction * (end - start), doing or own_words)
+
+    with watched_by(scaled):
+        yield
+
+
+def in_turn(jobs: Sequence[tuple[float, Callable[[], Any]]]) -> list[Any]:
+    """Do each job, given with its amount of work, as its share of the whole. Returns their results."""
+    total, done, results = sum(work for work, _ in jobs), 0.0, []
+    for work, job in jobs:
+        with part(done / total, (done + work) / total):
+            results.append(job())
+        done += work
+    return results

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from quadlab.result import Verdict
+
 Array = NDArray[np.float64]
 
 
@@ -25,3 +27,12 @@ def confidence_interval(good: int, count: int) -> tuple[float, float]:
     reach = z * math.sqrt(share * (1 - share) / count + z * z / (4 * count * count))
     scale = 1 + z * z / count
     return max(0.0, (middle - reach) / scale), min(1.0, (middle + reach) / scale)
+
+
+def count_verdict(good: int, count: int) -> Verdict:
+    """How a count of good worlds reads. It is good only if no world failed."""
+    if good == count:
+        return Verdict("good", f"{good:,} of {count:,} random worlds are good.")
+    if good >= 0.7 * count:
+        return Verdict("warn", f"{good:,} of {count:,} random worlds are good, and {count - good:,} failed.")
+    return Verdict("bad", f"{'Only ' if good else ''}{good:,} of {count:,} random worlds are good.")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadlab.cache import cached
-from quadlab.design import progress
+from quadlab.design import progress, warmup
 from quadlab.design.flight import Flights, Flown
 from quadlab.design.mission import Mission
 from quadlab.design.pilot import Pilot
@@ -23,6 +23,8 @@ ENVELOPE_WORLDS = 1000  # The envelope is of this many at most, so that memory d
 ENVELOPE_SAMPLES = 150
 PERCENTILES = (0, 5, 50, 95, 100)
 OUTCOMES = ("good", "strays from the target", "motors at their limits", "crashes or tumbles")
+# The fields of a World that can make it fail, the likeliest first.
+SUSPECTS = ("wind_n", "mass", "thrust", "turbulence_n", "lag_s", "delay_s", "inertia", "noise")
 
 
 class Ranges(NamedTuple):
@@ -111,19 +113,40 @@ def judge(flown: Flown, tolerance_m: float) -> tuple[NDArray[np.int64], Array]:
     return np.select([lost, strained > 1, astray > 1], [3, 2, 1], 0), badness
 
 
+def culprits(flights: Flights, world: World, tolerance_m: float, most_flights: int) -> list[tuple[str, ...]]:
+    """What makes a world fail, found by flying it again with each of its fields in turn put back to nominal.
+
+    Returns each field whose removal alone gives a good flight, the most helpful first. If none does, and the nominal
+    world is good, returns them all as one group.
+    """
+    nominal = flights.pilot.vehicle.world()
+    suspects = [name for name in SUSPECTS if getattr(world, name) != getattr(nominal, name)]
+    groups: list[tuple[str, ...]] = [(name,) for name in suspects]
+    groups = (groups + [tuple(suspects)] * (len(suspects) > 1))[:most_flights]
+    if not groups:
+        return []
+    trials = [world._replace(**{name: getattr(nominal, name) for name in group}) for group in groups]
+    with progress.part(0, 1, "Looking for the cause"):
+        flown = flights.fly(World._make(map(np.array, zip(*trials, strict=True))), narrow=True)
+    outcome, badness = judge(flown, tolerance_m)
+    cures = [groups[index] for index in np.argsort(badness) if outcome[index] == 0]
+    return [group for group in cures if len(group) == 1] or cures
+
+
 @cached(megabytes=6)
 def survey(
     pilot: Pilot, mission: Mission, base: World, ranges: Ranges, count: int, seed: int, tolerance_m: float
 ) -> Survey:
+    warmup.wait()
     draws = draws_for(ranges, count, seed)
     flights = Flights(pilot, mission, record_hz=ENVELOPE_SAMPLES / mission.duration_s)
     target = flights.plan[:: flights.record_every, :3, None]
     outcome, badness = np.empty(count, np.int64), np.empty(count)
     shown = np.empty((2, len(target), min(count, ENVELOPE_WORLDS)))
     for first in range(0, count, LANES):
-        progress.report(first / count, f"Flying world {first + 1:,} of {count:,}")
         batch = slice(first, first + LANES)
-        flown = flights.fly(varied(base, draws, batch), narrow=True)
+        with progress.part(first / count, min(batch.stop / count, 1), f"Flying {count:,} random worlds"):
+            flown = flights.fly(varied(base, draws, batch), narrow=True)
         outcome[batch], badness[batch] = judge(flown, tolerance_m)
         if first < ENVELOPE_WORLDS:
             kept = flown.trace[..., : ENVELOPE_WORLDS - first]

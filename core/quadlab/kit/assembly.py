@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from quadlab.kit.catalogue import Part
 from quadlab.kit.kit import Kit
 from quadlab.kit.specs import SLOTS
+from quadlab.result import listed
 
 AIRFRAME = ("frame", "motor", "propeller", "battery")  # No figure can be had without these.
 
@@ -54,11 +55,6 @@ class Assembly:
 
     def lacking(self) -> list[str]:
         return [slot for slot in self.required() if not self[slot]]
-
-
-def listed(words: Iterable[str], last: str = "and") -> str:
-    *most, final = words
-    return f"{', '.join(most)} {last} {final}" if most else final
 
 
 def slot_words(slots: Iterable[str]) -> str:

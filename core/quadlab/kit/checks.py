@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from quadlab.cache import cached
-from quadlab.kit.assembly import Assembly, listed
+from quadlab.kit.assembly import Assembly
 from quadlab.kit.catalogue import Part, builds
 from quadlab.kit.kit import Kit
 from quadlab.kit.limits import limit_checks
 from quadlab.kit.performance import Performance, predict
 from quadlab.kit.rules import LEVELS, Check, fit_checks
 from quadlab.kit.specs import SLOTS
+from quadlab.result import listed
 
 _NO_ONE_PARTS_FAULT = ("radio-region", "plug-current", "legal-mass")
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from quadlab.design.gains import significant
-from quadlab.kit.assembly import AIRFRAME, Assembly, listed
+from quadlab.kit.assembly import AIRFRAME, Assembly
 from quadlab.kit.catalogue import Part, builds
 from quadlab.kit.performance import Estimate, Performance, why_no_figures
 from quadlab.kit.rules import Check, Finding, judge, ok_or, same
+from quadlab.result import listed
 
 ESC_MARGIN = 1.2
 LEAST_LIFT = 1.5  # thrust ÷ weight

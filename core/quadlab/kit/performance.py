@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from quadlab.design.vehicle import Span, Triple
-from quadlab.kit.assembly import AIRFRAME, Assembly, listed, slot_words
+from quadlab.kit.assembly import AIRFRAME, Assembly, slot_words
 from quadlab.kit.catalogue import Part
 from quadlab.kit.fitting import fit_table, misses
 from quadlab.kit.inertia import CORRECTION, Lumps, lumped_inertia
@@ -21,6 +21,7 @@ from quadlab.kit.propulsion import (
     top_speed,
 )
 from quadlab.kit.specs import SLOTS, SPECS
+from quadlab.result import listed
 
 BASES = {"table": "thrust table", "model": "general model", "estimate": "estimate", "weighed": "weighed"}
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from quadlab.cache import cached
 from quadlab.design.gains import significant
-from quadlab.kit.assembly import Assembly, listed, slot_words
+from quadlab.kit.assembly import Assembly, slot_words
 from quadlab.kit.bill import Bill, make_bill
 from quadlab.kit.catalogue import PRICE_CAUTION
 from quadlab.kit.checks import Remedy, blocks, remedy, run_checks
@@ -17,7 +17,7 @@ from quadlab.kit.rules import Check
 from quadlab.kit.vehicles import check_vehicle, vehicle_text
 from quadlab.links import link
 from quadlab.params import InputError
-from quadlab.result import Verdict
+from quadlab.result import Verdict, listed
 
 
 class Quantity(NamedTuple):

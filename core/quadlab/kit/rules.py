@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from quadlab.firmware import FIRMWARES
-from quadlab.kit.assembly import Assembly, listed, slot_words
+from quadlab.kit.assembly import Assembly, slot_words
 from quadlab.kit.catalogue import Part
 from quadlab.kit.propulsion import CELL_VOLTS
 from quadlab.kit.specs import SLOTS, SPECS
+from quadlab.result import listed
 
 LEVELS = ("block", "warn", "unknown", "ok")  # worst first
 Fact = tuple[Part, str]  # a part and one of its keys

@@ -39,6 +39,7 @@ class Lab:
     metrics: Mapping[str, Metric]
     presets: Mapping[str, Preset] = field(default_factory=dict)
     experiments: tuple[Experiment, ...] = ()
+    work: Callable[[Any], float] = lambda params: 1.0  # how long a run takes, in a unit of the lab's own
 
     def run(self, settings: Settings, presets: Iterable[str] = ()) -> Run:
         """Apply the presets in turn, then the settings."""
@@ -48,12 +49,13 @@ class Lab:
             if not isinstance(name, str) or name not in self.presets:
                 raise unknown("preset", name, self.presets)
             chosen = {**self.presets[name].applied_to(chosen), **given}
-        return _cached_run(self.simulate, self.params.build(chosen))
+        return cached_run(self.simulate, self.params.build(chosen))
 
     def answer(self, experiment: Experiment) -> str:
         return experiment.answer(*(self.run(settings) for settings in experiment.setups.values()))
 
 
 @cached(megabytes=40)
-def _cached_run(simulate: Callable[[Any], Run], params: Params) -> Run:
+def cached_run(simulate: Callable[[Any], Run], params: Params) -> Run:
+    """The one store of runs, which all labs and all visitors share."""
     return simulate(params)

@@ -5,14 +5,15 @@ over the fleet's worlds with no early exits, which is what lets the compiler use
 """
 
 import math
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from quadlab.sim import GRAVITY
 from quadlab.sim.control import Pid, attitude_error, attitude_for, integrate, limit_tilt, pid
-from quadlab.sim.fleet import Fleet, Lanes, get3, get4, get_state, put3, put4
+from quadlab.sim.fleet import FLEET, Fleet, Lanes, get3, get4, get_state, put3, put4
 from quadlab.sim.jit import inlined, kernel
 from quadlab.sim.mixer import Rotors, mix_prioritised, wrench
 from quadlab.sim.motors import spin
@@ -114,6 +115,14 @@ def advance(
         _score(fleet, worlds, setup, target, target_velocity, step * setup.dt, plan[step, 8])
         _move(fleet, worlds, controller.rotors.levers, setup, (plan[step, 6], plan[step, 7]))
         _meet_ground(fleet, worlds, setup, (step + 1) * setup.dt)
+
+
+def advance_interpreted(fleets: NDArray[np.void], *arguments: Any) -> None:
+    """`advance` in plain Python. A memoryview hands out Python's own floats, which are far quicker than NumPy's."""
+    fleet = SimpleNamespace(**{name: memoryview(fleets[0][name]) for name in FLEET.fields or ()})
+    views = [memoryview(one) if isinstance(one, np.ndarray) else one for one in arguments]  # type: ignore[arg-type]
+    with np.errstate(over="ignore"):  # The noise's hash is meant to wrap around.
+        advance.py_func([fleet], *views)  # type: ignore[attr-defined]
 
 
 @inlined

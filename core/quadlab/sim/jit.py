@@ -46,6 +46,15 @@ def directly(function: Any) -> Callable[..., Any]:
     return versions[0].entry_point if len(versions) == 1 else function
 
 
+def awaits_compiling(function: Any) -> bool:
+    """Whether a kernel has no machine code for this processor yet, and has a folder to which a child could add it."""
+    index = getattr(function._cache, "_cache_file", None)
+    if function.overloads or index is None:
+        return False
+    processor = function.targetctx.codegen().magic_tuple()
+    return not any(processor in key for key in index._load_index())
+
+
 def _source_digest(path: Path) -> str:
     sources: dict[Path, str] = {}
     waiting = [path, _HERE / "__init__.py"]

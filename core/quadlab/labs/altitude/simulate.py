@@ -11,7 +11,7 @@ from quadlab.design.height_loop import height_loop
 from quadlab.design.margins import Loop
 from quadlab.design.step import SETTLING_BAND, overshoot_pct, settling_time
 from quadlab.labs.altitude.params import DRAG, MASS, PAYLOAD, AltitudeParams
-from quadlab.labs.altitude.theory import Rest, expected_d_term_noise, expected_rest
+from quadlab.labs.altitude.theory import Rest, expected_d_term_noise, expected_rest, transient_s
 from quadlab.result import Event, Metric, Run, Verdict
 from quadlab.sim.climb import COLUMNS, HeightHold, climb
 from quadlab.sim.noise import POSITION_NOISE
@@ -31,7 +31,12 @@ METRICS = {
     "peak_altitude": Metric("Peak", "m", 2),
     "overshoot_pct": Metric("Overshoot", "%", 1, "lower", "How far the climb passes the target, before any payload."),
     "settling_time": Metric("Settling time", "s", 2, "lower", "From then on it stays within 5 % of the target."),
-    "steady_error": Metric("Steady error", "m", 3, help="Target minus height: the mean of the last quarter."),
+    "steady_error": Metric(
+        "Steady error",
+        "m",
+        3,
+        help="Target minus height: the mean of the last quarter, once a payload's swing has died away.",
+    ),
     "expected_steady_error": Metric("Predicted error", "m", 3),
     "thrust_noise": Metric(
         "Thrust noise", "N", 2, "lower", "What sensor noise adds through P and D, before the limits (σ)."
@@ -59,7 +64,7 @@ def simulate(params: AltitudeParams) -> Run:
         "peak_altitude": float(signals["z"].max()),
         "overshoot_pct": overshoot_pct(signals["z"][climbing], 0, params.target),
         "settling_time": settling_time(time, signals["error"], SETTLING_BAND * params.target),
-        "steady_error": float(_last_quarter(signals["error"]).mean()),
+        "steady_error": _steady_error(params, signals, max(changes, default=0.0)),
         "expected_steady_error": rest.error,
         **noise,
         "expected_d_term_noise": expected_d_term_noise(params),
@@ -70,6 +75,7 @@ def simulate(params: AltitudeParams) -> Run:
     reasons = {
         "overshoot_pct": "there is no step",
         "settling_time": "not on target",
+        "steady_error": "still settling",
         "expected_steady_error": "unstable",
         **dict.fromkeys(("phase_margin_deg", "delay_margin_ms"), "no feedback" if loop.margins.stable else "unstable"),
     }
@@ -116,6 +122,14 @@ def _last_quarter(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return values[3 * len(values) // 4 :]
 
 
+def _steady_error(params: AltitudeParams, signals: Signals, changed_at: float) -> float | None:
+    """None if the mass changed too near the end for the craft to have come to rest again."""
+    time, error = _last_quarter(signals["time"]), _last_quarter(signals["error"])
+    if changed_at and _last_quarter(signals["z"]).any():
+        error = error[time >= changed_at + transient_s(params, float(signals["mass"][-1]))]
+    return float(error.mean()) if error.size else None
+
+
 def _verdict(params: AltitudeParams, signals: Signals, metrics: Mapping[str, Any], loop: Loop, rest: Rest) -> Verdict:
     cut_off = np.mean(_last_quarter(signals["thrust"] != signals["command"]))
     if params.noise and cut_off > 0.1 and loop.margins.stable and rest.error != params.target:
@@ -148,4 +162,6 @@ def _judge(params: AltitudeParams, signals: Signals, metrics: Mapping[str, Any],
         return Verdict("warn", "It hangs below the target: add Ki.")
     if metrics["settling_time"] is None:
         return Verdict("warn", "It has not settled by the end of the flight.")
+    if params.target and (touches := np.flatnonzero((signals["z"][1:] == 0) & (signals["z"][:-1] > 0))).size:
+        return Verdict("warn", f"It settles, but it hits the ground at {signals['time'][touches[0] + 1]:.1f} s.")
     return Verdict("good", f"It settles in {metrics['settling_time']:.1f} s with {overshoot:.0f} % overshoot.")

@@ -3,7 +3,9 @@
 import math
 from typing import NamedTuple
 
-from quadlab.labs.altitude.params import AltitudeParams
+import numpy as np
+
+from quadlab.labs.altitude.params import DRAG, AltitudeParams
 from quadlab.sim import GRAVITY
 from quadlab.sim.noise import POSITION_NOISE
 
@@ -35,6 +37,13 @@ def expected_rest(params: AltitudeParams, mass: float, stable: bool) -> Rest:
         return Rest(0.0, "Expect no steady error: the feed-forward carries the whole weight.")
     gap = missing / params.kp
     return Rest(gap, f"Expect a steady error of {missing:.2f} N ÷ Kp = {gap:.3f} m: P needs an error to carry weight.")
+
+
+def transient_s(params: AltitudeParams, mass: float) -> float:
+    """How long a disturbance lasts: five time constants of the loop's slowest mode, which leave under 1 % of it."""
+    coefficients = np.trim_zeros(np.round([mass, params.kd + DRAG, params.kp, params.ki], 12), "b")
+    decay = -float(np.roots(coefficients).real.max())  # 1/s
+    return 5 / decay if decay > 1e-9 else math.inf
 
 
 def expected_d_term_noise(params: AltitudeParams) -> float:

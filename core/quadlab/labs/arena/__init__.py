@@ -15,4 +15,5 @@ LAB = Lab(
     metrics=METRICS,
     presets=PRESETS,
     experiments=EXPERIMENTS,
+    work=ArenaParams.work,
 )

@@ -41,16 +41,17 @@ def measure(
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The metrics of one flight, and the reason for each that does not exist."""
     diverged = bool(np.isfinite(flown.final("diverged_at")[0]))
+    crashed = bool(np.isfinite(flown.final("crashed_at")[0]))
     overshoot, settled, no_step = _step_response(params, signals)
     spare_delay = analysis.spare_delay_s
     metrics = {
         "overshoot_pct": overshoot,
-        "settling_time": None if diverged else settled,
+        "settling_time": None if crashed or diverged else settled,
         "rms_error": float(np.sqrt(np.mean(signals["distance"] ** 2))),
         "final_error": float(signals["distance"][-1]),
         "min_altitude": float(flown.final("lowest")[0]),
         "max_tilt_deg": math.degrees(math.acos(max(-1.0, flown.final("least_upright")[0]))),
-        "crashed": bool(np.isfinite(flown.final("crashed_at")[0])),
+        "crashed": crashed,
         "diverged": diverged,
         "cost": float(signals["cost"][-1]),
         "lqr_gain": list(params.pilot.lqr_gain),
@@ -61,7 +62,7 @@ def measure(
     no_margin = "a loop is unstable" if analysis.unstable else "no feedback"
     reasons = {
         "overshoot_pct": no_step or "a gust comes first",
-        "settling_time": no_step or "never settles",
+        "settling_time": "crashes" if crashed else no_step or "never settles",
         "phase_margin_deg": no_margin,
         "delay_margin_ms": no_margin,
         "mpc_failures": "no MPC",

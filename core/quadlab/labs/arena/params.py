@@ -37,6 +37,7 @@ MOST_WORLDS = 100_000
 MOST_WORK = 1_000_000_000  # steps over all worlds: about two minutes
 MOST_WORK_ON_SITE = 50_000_000  # about five seconds
 MPC_WORK_PER_S = 50_000  # What a second of MPC flight may cost, in steps, at the default horizon.
+MPC_AT_LIMITS = 10  # how many times that it costs while a limit is reached
 
 CONTROLLERS = {"pid": "PID", "lqr": "LQR", "mpc": "MPC"}
 PATHS = {"step": "Step", "circle": "Circle", "figure-eight": "Figure eight"}
@@ -217,9 +218,18 @@ class ArenaParams(Params):
         idle = {name: why for applies, names, why in cases if applies for name in names}
         return idle | after_the_end({"gust_at": self.gust_at}, self.duration)
 
+    def flight_work(self, controller: str) -> float:
+        """What one flight under this controller costs, in steps."""
+        planning = MPC_WORK_PER_S * max(1.0, self.mpc_horizon / 2) ** 2 if controller == "mpc" else 0
+        return self.duration * (self.rate_hz + planning)
+
+    def work(self) -> float:
+        """What the whole run costs, in steps: its flight, its rivals and its random worlds."""
+        flights = sum(map(self.flight_work, CONTROLLERS if self.compare else [self.controller]))
+        return flights + self.worlds * self.flight_work(self.controller)
+
     def most_worlds(self, most_work: float) -> int:
-        planning = MPC_WORK_PER_S * max(1.0, self.mpc_horizon / 2) ** 2 if self.controller == "mpc" else 0
-        return min(MOST_WORLDS, int(most_work / (self.duration * (self.rate_hz + planning))))
+        return min(MOST_WORLDS, int(most_work / self.flight_work(self.controller)))
 
     @property
     def gains(self) -> Gains:

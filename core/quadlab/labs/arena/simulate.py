@@ -1,22 +1,28 @@
 """One arena run: the flight, its margins and, when asked for, its rivals and its random worlds."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from quadlab.design.flight import Flights, Flown
+from quadlab.design import progress
+from quadlab.design.flight import Array, Flights, Flown
 from quadlab.design.loops import Analysis, analyse
 from quadlab.design.mpc import Plans
 from quadlab.design.mpc_problem import LIMITS
-from quadlab.design.sampling import confidence_interval
-from quadlab.design.worlds import Survey, survey
+from quadlab.design.sampling import confidence_interval, count_verdict
+from quadlab.design.worlds import PERCENTILES, Survey, culprits, survey
+from quadlab.design.worlds import judge as judge_worlds
 from quadlab.labs.arena.metrics import measure
-from quadlab.labs.arena.params import CONTROLLERS, ArenaParams
+from quadlab.labs.arena.params import CONTROLLERS, MOST_WORLDS, MPC_AT_LIMITS, ArenaParams
 from quadlab.labs.arena.signals import UNITS, read_signals
-from quadlab.labs.arena.verdict import judge
-from quadlab.result import Event, Run
+from quadlab.labs.arena.verdict import judge, with_crashes_first
+from quadlab.labs.lab import cached_run
+from quadlab.result import Event, Run, combined
 
+MOST_WORK_ON_A_CAUSE = 5_000_000  # steps
 WORLD_METRICS = ("good_worlds", "good_worlds_interval_pct", "worst_world")
 RIVAL_SIGNALS = ("time", "x", "y", "z", "qw", "qx", "qy", "qz", "distance")
 
@@ -25,25 +31,52 @@ class Detail(NamedTuple):
     analysis: Analysis
     survey: Survey | None
     rivals: dict[str, Run]  # by controller, this flight's own included
+    share_at_limits: float  # of the MPC's plans
 
 
 def simulate(params: ArenaParams) -> Run:
+    if not (params.compare or params.worlds):
+        return _one_flight(params)
+    flights = {
+        name: (
+            params.flight_work(name),
+            partial(cached_run, simulate, replace(params, controller=name, compare=False, worlds=0)),
+        )
+        for name in (CONTROLLERS if params.compare else [params.controller])
+    }
+    worlds_work = params.worlds * params.flight_work(params.controller)
+    *flown, worlds = progress.in_turn([*flights.values(), (worlds_work, partial(_worlds, params))])
+    runs: dict[str, Run] = dict(zip(flights, flown, strict=True))
+    run = replace(runs[params.controller], params=params)
+    run = _with_rivals(run, runs) if params.compare else run
+    return _with_worlds(run, worlds) if worlds else run
+
+
+def worlds_within(most_work: float, run: Run, pinned: Run | None = None) -> int:
+    """How many random worlds fit in this much work, beside this flight, its rivals and a pinned run. At least one."""
+
+    def work(flight: Run) -> float:
+        params = flight.params
+        return params.flight_work(params.controller) * (1 + (MPC_AT_LIMITS - 1) * flight.detail.share_at_limits)
+
+    flights = [*(run.detail.rivals.values() or [run]), *([pinned] if pinned else [])]
+    return max(1, min(MOST_WORLDS, int((most_work - sum(map(work, flights))) / work(run))))
+
+
+def _one_flight(params: ArenaParams) -> Run:
     pilot, world = params.pilot, params.shown_world
     flights = Flights(pilot, params.mission)
-    flown = flights.fly(world)
+    flown_by = 1.0 if world == pilot.vehicle.world() else 0.5  # In any other world, a failure has a cause to look for.
+    with progress.part(0, flown_by):
+        flown = flights.fly(world)
     signals, analysis = read_signals(flights, flown, world), analyse(pilot, world)
     metrics, reasons = measure(params, flown, signals, analysis)
 
-    worlds = None
-    if params.worlds:
-        worlds = survey(
-            pilot, params.mission, params.base_world, params.ranges, params.worlds, params.seed, params.tolerance
-        )
-        interval = [100 * end for end in confidence_interval(worlds.good, params.worlds)]
-        metrics |= dict(zip(WORLD_METRICS, (worlds.good, interval, worlds.worst), strict=True))
-    else:
-        metrics |= dict.fromkeys(WORLD_METRICS)
-        reasons |= dict.fromkeys(WORLD_METRICS, "worlds is 0")
+    causes = []
+    if flown_by < 1 and judge_worlds(flown, params.tolerance)[0][0]:
+        most_flights = max(1, int(MOST_WORK_ON_A_CAUSE / params.flight_work(params.controller)))
+        with progress.part(flown_by, 1):
+            causes = culprits(flights, world, params.tolerance, most_flights)
 
     impacts = _impacts(flown, signals["time"][-1])
     events = [Event(time, "Gust") for time in params.gust_at if time < signals["time"][-1]]
@@ -54,22 +87,54 @@ def simulate(params: ArenaParams) -> Run:
         params=params,
         signals=signals,
         units=UNITS,
-        metrics=metrics,
-        reasons=reasons,
-        verdict=judge(params, flown, signals, metrics, analysis),
+        metrics=metrics | dict.fromkeys(WORLD_METRICS),
+        reasons=reasons | dict.fromkeys(WORLD_METRICS, "worlds is 0"),
+        verdict=judge(params, flown, signals, metrics, analysis, causes),
         events=tuple(events),
         scene=_scene(params, impacts, flown.plans),
-        detail=Detail(analysis, worlds, _rivals(params)),
+        detail=Detail(analysis, None, {}, float(flown.plans.active.any(axis=1).mean()) if flown.plans else 0.0),
     )
 
 
-def _rivals(params: ArenaParams) -> dict[str, Run]:
+def _with_rivals(run: Run, runs: dict[str, Run]) -> Run:
     """Only what a comparison shows is kept, so that a cached run stays small."""
-    rivals = {}
-    for name in CONTROLLERS if params.compare else ():
-        run = simulate(replace(params, controller=name, compare=False, worlds=0))
-        rivals[name] = replace(run, signals={one: run.signals[one] for one in RIVAL_SIGNALS}, scene={}, detail=None)
-    return rivals
+    rivals = {
+        name: replace(one, signals={signal: one.signals[signal] for signal in RIVAL_SIGNALS}, scene={})
+        for name, one in runs.items()
+    }
+    distances = {f"distance_{name}": (one.signals["time"], one.signals["distance"], "m") for name, one in runs.items()}
+    verdict = with_crashes_first(run.verdict, run.params.controller, runs)
+    return replace(_with_signals(run, distances), verdict=verdict, detail=run.detail._replace(rivals=rivals))
+
+
+def _worlds(params: ArenaParams) -> Survey | None:
+    if not params.worlds:
+        return None
+    pilot, mission = params.pilot, params.mission
+    return survey(pilot, mission, params.base_world, params.ranges, params.worlds, params.seed, params.tolerance)
+
+
+def _with_worlds(run: Run, worlds: Survey) -> Run:
+    interval = [100 * end for end in confidence_interval(worlds.good, run.params.worlds)]
+    envelopes = {
+        f"worlds_{signal}_p{percentile}": (worlds.time, values, UNITS[signal])
+        for signal, envelope in worlds.envelope.items()
+        for percentile, values in zip(PERCENTILES, envelope, strict=True)
+    }
+    return replace(
+        _with_signals(run, envelopes),
+        metrics={**run.metrics, **dict(zip(WORLD_METRICS, (worlds.good, interval, worlds.worst), strict=True))},
+        reasons={name: reason for name, reason in run.reasons.items() if name not in WORLD_METRICS},
+        verdict=combined(run.verdict, count_verdict(worlds.good, run.params.worlds)),
+        detail=run.detail._replace(survey=worlds),
+    )
+
+
+def _with_signals(run: Run, more: Mapping[str, tuple[Array, Array, str]]) -> Run:
+    """Each is given as its own times, its values and its unit. One that ends early keeps its last value."""
+    signals = {name: np.interp(run.signals["time"], time, values) for name, (time, values, _) in more.items()}
+    units = {name: unit for name, (_, _, unit) in more.items()}
+    return replace(run, signals={**run.signals, **signals}, units={**run.units, **units})
 
 
 def _impacts(flown: Flown, until: float) -> list[tuple[float, float]]:

@@ -1,7 +1,7 @@
 """One sentence on how a flight went, and what to try next."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,25 @@ from numpy.typing import NDArray
 
 from quadlab.design.flight import Flown
 from quadlab.design.loops import Analysis
+from quadlab.design.mission import RECOVERY_S
+from quadlab.design.step import settling_time
+from quadlab.design.worlds import SATURATED_SHARE
 from quadlab.labs.arena.metrics import overshoots
-from quadlab.labs.arena.params import ArenaParams
-from quadlab.result import Verdict
+from quadlab.labs.arena.params import CONTROLLERS, ArenaParams
+from quadlab.result import Run, Verdict, combined, listed
+
+STILL_M = 0.1  # A craft that is asked to hover has settled once it stays this near.
+# How each field of a World is named as a cause.
+_CAUSES = {
+    "wind_n": "the wind of {:.2g} N",
+    "turbulence_n": "the turbulence of {:.2g} N",
+    "mass": "the mass of ×{:.2f}",
+    "inertia": "the inertia of ×{:.2f}",
+    "thrust": "the thrust of ×{:.2f}",
+    "lag_s": "the motor lag of {:.0f} ms",
+    "delay_s": "the delay of {:.3g} ms",
+    "noise": "the sensor noise of {:.2g}×",
+}
 
 
 def judge(
@@ -20,14 +36,53 @@ def judge(
     signals: Mapping[str, NDArray[np.float64]],
     metrics: Mapping[str, Any],
     analysis: Analysis,
+    causes: Sequence[tuple[str, ...]],
 ) -> Verdict:
-    verdict = _failure(params, flown, analysis) or _astray(params, flown) or _praise(metrics)
-    if verdict.level != "bad":
-        verdict = _flaw(params, signals, metrics, analysis) or verdict
-    if metrics["mpc_failures"]:
-        note = f" {metrics['mpc_failures']} of the MPC's solves failed, and the clipped LQR flew in their place."
-        return Verdict("bad" if verdict.level == "bad" else "warn", verdict.text + note)
-    return verdict
+    """`causes` are those that `worlds.culprits` found in the world, if the flight failed."""
+    failure = _failure(params, flown, analysis) or _blown_away(params)
+    astray, flaw = _astray(params, flown), _flaw(params, signals, metrics, analysis)
+    if failure:
+        findings = [failure]
+    elif astray and (causes or params.world):
+        findings = [astray, *([flaw] if flaw and not causes else [])]
+    else:
+        findings = [flaw or _unsettled(params, signals, metrics) or astray or _praise(metrics)]
+    if causes:
+        findings.append(Verdict("warn", _blame(params, causes)))
+    if failed := metrics["mpc_failures"]:
+        findings.append(
+            Verdict("warn", f"{failed} of the MPC's solves failed, and the clipped LQR flew in their place.")
+        )
+    return combined(*findings)
+
+
+def with_crashes_first(verdict: Verdict, controller: str, runs: Mapping[str, Run]) -> Verdict:
+    """A compared flight's verdict, after a sentence on who crashed, if any did."""
+    failures = {
+        CONTROLLERS[name]: min((event for event in run.events if event.kind == "failure"), default=None)
+        for name, run in runs.items()
+    }
+    lost = [
+        f"the {name} {'crashes' if event.label == 'Crash' else 'loses control'} at {event.time:.1f} s"
+        for name, event in failures.items()
+        if event
+    ]
+    if not lost:
+        return verdict
+    survivors = [f"the {name}" for name, event in failures.items() if not event]
+    rest = f", and {listed(survivors)} {'stays' if len(survivors) == 1 else 'stay'} up" if survivors else ""
+    own = Verdict(verdict.level, f"With the {CONTROLLERS[controller]}: {verdict.text}")
+    return combined(Verdict("warn", f"T{listed(lost)[1:]}{rest}."), own)
+
+
+def _blame(params: ArenaParams, causes: Sequence[tuple[str, ...]]) -> str:
+    world = params.shown_world
+    if len(causes[0]) > 1:
+        return "No one thing causes it: the flight is good in the nominal world, and fails with these errors together."
+    named = [_CAUSES[name].format(getattr(world, name) * (1000 if name.endswith("_s") else 1)) for (name,) in causes]
+    if len(named) == 1:
+        return f"The cause is {named[0]}: without it, the same flight is good."
+    return f"The cause is {named[0]}, together with {named[1]}: without either, the same flight is good."
 
 
 def _is_optimal(params: ArenaParams, loop: str) -> bool:
@@ -57,13 +112,37 @@ def _remedy(params: ArenaParams, analysis: Analysis) -> str:
     return f"lower {label} Kd" if kd * crossover > 2 * kp else f"lower {label} Kp"
 
 
-def _astray(params: ArenaParams, flown: Flown) -> Verdict | None:
-    world, strayed = params.shown_world, math.sqrt(flown.final("late_error")[0])
+def _blown_away(params: ArenaParams) -> Verdict | None:
+    world = params.shown_world
     if world.wind_n > params.nominal_vehicle.weight_n * world.mass * math.tan(params.pilot.tilt_max_rad):
         return Verdict("bad", "Blown away: the wind is stronger than the tilt limit lets the craft push back.")
-    if strayed > params.tolerance:
-        return Verdict("warn", f"Stable, but up to {strayed:.1f} m from the target in the second half of the flight.")
     return None
+
+
+def _astray(params: ArenaParams, flown: Flown) -> Verdict | None:
+    """What would make this a bad one among random worlds."""
+    if (strayed := math.sqrt(flown.final("late_error")[0])) > params.tolerance:
+        return Verdict("warn", f"Stable, but up to {strayed:.2f} m from the target in the second half of the flight.")
+    if (share := flown.final("late_saturation")[0] / (flown.time[-1] / 2)) > SATURATED_SHARE:
+        return Verdict("warn", f"Stable, but its motors are at a limit for {100 * share:.0f} % of the second half.")
+    return None
+
+
+def _unsettled(
+    params: ArenaParams, signals: Mapping[str, NDArray[np.float64]], metrics: Mapping[str, Any]
+) -> Verdict | None:
+    time, distance = signals["time"], signals["distance"]
+    late_gusts = [start for start in params.gust_at if time[-1] - RECOVERY_S < start < time[-1]]
+    if params.path != "step":  # Without a late gust, `_astray` has judged the end.
+        settled = not late_gusts or settling_time(time, distance, params.tolerance) is not None
+    elif overshoots(params, signals):
+        settled = metrics["settling_time"] is not None and distance[-1] <= params.tolerance
+    else:
+        settled = settling_time(time, distance, min(STILL_M, params.tolerance)) is not None
+    if settled:
+        return None
+    since = f" The gust at {late_gusts[-1]:g} s leaves it little time to recover." if late_gusts else ""
+    return Verdict("warn", f"Stable, but not settled when the flight ends, {distance[-1]:.2f} m away.{since}")
 
 
 def _failure(params: ArenaParams, flown: Flown, analysis: Analysis) -> Verdict | None:
@@ -106,8 +185,6 @@ def _flaw(
         return Verdict("warn", f"{thin}: {_remedy(params, analysis)}.")
     if params.controller == "mpc" and params.target_z < params.mpc_floor:
         return Verdict("warn", f"The target is under the MPC's floor of {params.mpc_floor:g} m, which holds it up.")
-    if overshoot is not None and metrics["settling_time"] is None:
-        return Verdict("warn", f"Stable, but not settled when the flight ends, {metrics['final_error']:.2f} m away.")
     return None
 
 

@@ -4,16 +4,20 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from quadlab.design.margins import Loop
 from quadlab.design.planar import UNITS, PlanarFlight, fly_planar, planar_loops, steady_targets
-from quadlab.design.step import overshoot_pct
+from quadlab.design.step import overshoot_pct, settling_time
 from quadlab.labs.cascade.params import CascadeParams, read_moves
-from quadlab.result import Event, Metric, Run, Verdict
+from quadlab.result import Event, Metric, Run, Verdict, combined
 from quadlab.sim import GRAVITY
 from quadlab.sim.planar import DT, MASS, TILT_MAX, Reality, Tune
 
 STABLE_RATIO = 2  # of ωi to ωo
 SEPARATED_RATIO = 5
+AT_REST_M = 0.1  # It has come to rest once it stays this near to where theory says that it should.
+FAR_M = 2.0
 STRONGEST_WIND = MASS * GRAVITY * math.tan(TILT_MAX)  # N that the largest tilt can stand against
 
 METRICS = {
@@ -21,6 +25,7 @@ METRICS = {
     "separation": Metric("Loops"),
     "overshoot_pct": Metric("Overshoot", "%", 1, "lower", "How far x passes the last target, wind included."),
     "final_offset": Metric("Final offset", "m", 3, help="x minus the target, at the end."),
+    "final_height_error": Metric("Final height error", "m", 3, help="z minus the target's height, at the end."),
     "expected_offset": Metric("Predicted offset", "m", 3),
     "final_tilt_deg": Metric("Final tilt", "°", 1, help="Positive is anticlockwise, which pushes towards −x."),
     "expected_tilt_deg": Metric("Predicted tilt", "°", 1, help="atan(F / mg)."),
@@ -52,6 +57,7 @@ def simulate(params: CascadeParams) -> Run:
     flown = {
         "overshoot_pct": overshoot_pct(x[last_step:], float(x[last_step]), float(targets[-1, 0])),
         "final_offset": float(x[-1] - targets[-1, 0]),
+        "final_height_error": float(flight.signal("z")[-1] - targets[-1, 1]),
         "final_tilt_deg": math.degrees(flight.signal("tilt")[-1]),
     }
     expected = {
@@ -100,6 +106,7 @@ def _judge(params: CascadeParams, flight: PlanarFlight, metrics: Mapping[str, An
     if flight.crashed_at is not None:
         cure = cure if ratio < SEPARATED_RATIO else "The loops ask for more than the rotors can give: slow them down."
         return Verdict("bad", f"It crashes at {flight.crashed_at:.1f} s. {cure}")
+    restless = _restless(params, flight, metrics)
     if not params.fully_actuated:
         if ratio <= STABLE_RATIO:
             return Verdict("bad", f"The tilt comes too late, so the swinging never dies away. {cure}")
@@ -107,14 +114,32 @@ def _judge(params: CascadeParams, flight: PlanarFlight, metrics: Mapping[str, An
             return Verdict("bad", f"It is blown away: at its largest tilt it pushes back with {STRONGEST_WIND:.1f} N.")
         if ratio < SEPARATED_RATIO:
             margin = metrics["phase_margin_deg"]
-            return Verdict("warn", f"The tilt lags its command, which leaves {margin:.0f}° of phase margin. {cure}")
+            late = Verdict("warn", f"The tilt lags its command, which leaves {margin:.0f}° of phase margin. {cure}")
+            return combined(restless, late) if restless else late
+    if restless:
+        return restless
     if params.wind:
-        offset = abs(metrics["expected_offset"])
+        offset = abs(metrics["final_offset"])
         return Verdict(
             "warn", f"The wind holds it {offset:.2f} m off target: with no integral, only an error makes it push back."
         )
-    if abs(metrics["final_offset"]) > 0.1:
-        return Verdict("warn", f"It is still {abs(metrics['final_offset']):.2f} m from the target at the end.")
     if params.fully_actuated:
         return Verdict("good", "The force acts at once and the craft stays level. No ordinary quadrotor can do this.")
     return Verdict("good", f"The tilt loop is {ratio:.3g} times as fast as the position loop, so it keeps up.")
+
+
+def _restless(params: CascadeParams, flight: PlanarFlight, metrics: Mapping[str, Any]) -> Verdict | None:
+    """What to say if the craft has not come to rest, in x and in height, by the end."""
+    offset = metrics["expected_offset"] or 0.0
+    from_rest = np.hypot(flight.signal("x") - flight.targets[:, 0] - offset, flight.signal("z") - flight.targets[:, 1])
+    if settling_time(np.arange(len(from_rest), dtype=np.float64), from_rest, AT_REST_M) is not None:
+        return None
+    across, up = metrics["final_offset"], metrics["final_height_error"]
+    text = f"It has not come to rest by the end, when it is {abs(across):.2f} m from the target in x"
+    text += f" and {abs(up):.2f} m too {'high' if up > 0 else 'low'}." if abs(up) > AT_REST_M / 2 else "."
+    if params.wind and np.mean(np.abs(flight.signal("wanted_tilt")) == TILT_MAX) > 0.5:
+        share = 100 * abs(params.wind) / STRONGEST_WIND
+        text += (
+            f" The wind takes {share:.0f} % of the push that its tilt limit allows, which leaves little for braking."
+        )
+    return Verdict("bad" if from_rest[-1] > FAR_M else "warn", text)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quadlab.cache import cached
+from quadlab.design import progress
 from quadlab.labs.fusion.estimates import Array, fuse, read_sensors, score
 from quadlab.labs.fusion.params import FusionParams
 
@@ -30,6 +31,7 @@ def sweep(params: FusionParams) -> Sweep:
 def _sweep(params: FusionParams) -> Sweep:
     scores = []
     for seed in range(SEEDS):
+        progress.report(seed / SEEDS, f"Flying the sweep {SEEDS} times")
         readings = read_sensors(replace(params, seed=seed))
         scores.append([score(fuse(replace(params, assumed_gps_noise=one), readings), readings) for one in ASSUMED])
     return Sweep(*np.mean(scores, axis=0).T)

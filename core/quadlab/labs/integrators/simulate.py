@@ -16,6 +16,7 @@ CONFIRM_S = 120.0
 TARGET_DEG = 20.0
 ROUNDING = 1e-9  # Relative differences below this mean nothing.
 NAMES = {"explicit": "Explicit Euler", "semi-implicit": "Semi-implicit Euler", "rk4": "RK4"}
+TILTS = tuple(f"tilt_{method.replace('-', '_')}" for method in METHODS)
 _CODES = {"explicit": integrators.EXPLICIT, "semi-implicit": integrators.SEMI_IMPLICIT, "rk4": integrators.RK4}
 
 METRICS = {
@@ -37,7 +38,7 @@ class Outcome(NamedTuple):
     x: NDArray[np.float64]  # m
     v: NDArray[np.float64]  # m/s
     energy: NDArray[np.float64]  # E/E₀
-    tilt: NDArray[np.float64]  # degrees, at each step of the attitude loop
+    tilt: NDArray[np.float64]  # degrees, at each step of the attitude loop: as many as the spring takes, or ATTITUDE_S
     stable: bool
 
 
@@ -53,6 +54,9 @@ def simulate(params: IntegratorParams) -> Run:
         "energy_ratio": chosen.energy,
         "exact_x": np.cos(theory.OMEGA * time),
         "energy_predicted": theory.energy_after(params.method, params.dt, np.arange(steps + 1)),
+        **{f"energy_ratio_{method.replace('-', '_')}": one.energy for method, one in outcomes.items()},
+        **{name: one.tilt[: steps + 1] for name, one in zip(TILTS, outcomes.values(), strict=True)},
+        "tilt_target": np.full(steps + 1, TARGET_DEG),
     }
     metrics = {
         "steps_per_period": 1000 / params.dt_ms,
@@ -66,7 +70,7 @@ def simulate(params: IntegratorParams) -> Run:
     return Run(
         params=params,
         signals=signals,
-        units={"time": "s", "x": "m", "v": "m/s", "exact_x": "m"},
+        units={"time": "s", "x": "m", "v": "m/s", "exact_x": "m", **dict.fromkeys((*TILTS, "tilt_target"), "deg")},
         metrics=metrics,
         verdict=_verdict(params, chosen, metrics["real_time_factor"]),
         detail=outcomes,
@@ -76,12 +80,12 @@ def simulate(params: IntegratorParams) -> Run:
 def _outcome(method: str, dt: float, steps: int) -> Outcome:
     x, v = np.ones(steps + 1), np.zeros(steps + 1)
     integrators.swing(_CODES[method], theory.OMEGA, dt, x, v)
-    error = _attitude_error(method, dt, ATTITUDE_S)
+    error = _attitude_error(method, dt, max(ATTITUDE_S, steps * dt))
     time = np.arange(len(error)) * dt
     earlier, later = (np.abs(error[(start <= time) & (time < start + 1)]).max() for start in (2, 3))
     grows = later > max(earlier * (1 + ROUNDING), ROUNDING)
     if grows:  # Just under RK4's limit, a dying error beats so slowly that one second can top the one before.
-        grows = not np.abs(_attitude_error(method, dt, CONFIRM_S)[-len(error) :]).max() < later
+        grows = not np.abs(_attitude_error(method, dt, CONFIRM_S)[-math.ceil(ATTITUDE_S / dt) - 1 :]).max() < later
     return Outcome(x, v, x**2 + (v / theory.OMEGA) ** 2, TARGET_DEG * (1 + error), not grows)
 
 
@@ -116,6 +120,8 @@ def _verdict(params: IntegratorParams, outcome: Outcome, real_time_factor: float
         text = f"{name} lets the energy wobble by up to {100 * stray:.2g} %, but it does not drift."
     else:
         text = f"{name} loses " + (f"{100 * stray:.2g} %" if stray > 1e-5 else "under 0.001 %") + " of the energy."
+    if attitude_badge(params, outcome).level != "good":
+        return Verdict("warn", f"{text} The attitude loop is on the edge of stability.")
     if real_time_factor < 1:
         return Verdict("warn", f"{text} It runs slower than real time, at {real_time_factor:.2g}×.")
     return Verdict("good" if stray < 0.05 else "warn", text)

@@ -7,7 +7,7 @@ import numpy as np
 from quadlab.labs.mixer import airframe
 from quadlab.labs.mixer.airframe import MOTOR_MAX, ROUNDING, Wrench
 from quadlab.labs.mixer.params import COMMANDS, MixerParams
-from quadlab.result import Metric, Run, Verdict
+from quadlab.result import Metric, Run, Verdict, listed
 
 MOTORS = ("motor_1", "motor_2", "motor_3", "motor_4")
 AXES = {"thrust": Metric("Thrust", "N", 3)} | {name: Metric(name.capitalize(), "N·m", 4) for name in COMMANDS[1:]}
@@ -24,10 +24,13 @@ def simulate(params: MixerParams) -> Run:
     achieved = airframe.effect(motors)
     missed = [name for name, want, got in zip(COMMANDS, command, achieved, strict=True) if abs(got - want) > ROUNDING]
     values = {"time": 0.0, **dict(zip(MOTORS, motors, strict=True)), **achieved._asdict()}
+    values |= {f"commanded_{name}": value for name, value in command._asdict().items()}
+    values |= {f"wanted_{name}": value for name, value in zip(MOTORS, airframe.wanted(command), strict=True)}
+    units = {**dict.fromkeys(MOTORS, "N"), **{name: axis.unit for name, axis in AXES.items()}}
     return Run(
         params=params,
         signals={name: np.array([value]) for name, value in values.items()},
-        units={"time": "s", **dict.fromkeys(MOTORS, "N"), **{name: axis.unit for name, axis in AXES.items()}},
+        units={name: units.get(name.removeprefix("commanded_").removeprefix("wanted_"), "s") for name in values},
         metrics={"motors": list(motors), "achieved": list(achieved), "saturated": bool(missed)},
         verdict=_verdict(command, achieved, motors, missed),
         scene={
@@ -55,12 +58,13 @@ def _verdict(command: Wrench, achieved: Wrench, motors: Sequence[float], missed:
         for number, motor in enumerate(airframe.wanted(command), 1)
         if not -ROUNDING <= motor <= MOTOR_MAX + ROUNDING
     ]
-    cause = f"This needs {_listed(needs)}, but a motor gives 0 to {MOTOR_MAX:g} N."
-    if not needs:
+    if needs:
+        cause = f"This needs {listed(needs)}, but a motor gives 0 to {MOTOR_MAX:g} N."
+    else:
         cause = "The whole command would fit, but this strategy fits roll and pitch first, and alone they do not."
     stray = [name for name in missed if name != "thrust" and getattr(command, name) == 0]
     changes = [_change(name, getattr(command, name), getattr(achieved, name)) for name in missed]
-    return Verdict("bad" if stray else "warn", f"{cause} So {_listed(changes)}.")
+    return Verdict("bad" if stray else "warn", f"{cause} So {listed(changes)}.")
 
 
 def _change(name: str, want: float, got: float) -> str:
@@ -74,7 +78,3 @@ def _change(name: str, want: float, got: float) -> str:
         if share > 1
         else f"{name} falls {100 * (1 - share):.3g} % short"
     )
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))

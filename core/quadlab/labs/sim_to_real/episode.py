@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from quadlab.cache import cached
 from quadlab.design import progress
-from quadlab.design.planar import PlanarFlight, fly_planar, planar_loops, steady_targets
+from quadlab.design.planar import RECORD_EVERY, PlanarFlight, fly_planar, planar_loops, steady_targets
 from quadlab.design.sampling import draw
 from quadlab.labs.sim_to_real.params import EFFECTS, Range, World
 from quadlab.sim.planar import DT, START_Z, TILT_MAX, Tune
@@ -54,10 +54,21 @@ def fly_episode(tune: Tune, world: World, seed: int) -> Episode:
     return Episode(flight, in_band, 100 * float(in_band[_JUDGED].mean()), tilt)
 
 
+def culprits(tune: Tune, world: World, seed: int) -> list[str]:
+    """The effects without any one of which a bad flight would be good."""
+    present = [effect for effect in reversed(EFFECTS) if getattr(world, effect)]
+    return [effect for effect in present if not fly_episode(tune, World(**world._asdict() | {effect: 0.0}), seed).fault]
+
+
 class Survey(NamedTuple):
     worlds: list[World]
     faults: list[str]  # of each world
-    tracks: dict[str, Array]  # x, z (m) and tilt (°) of the first SHOWN_WORLDS, a row for each
+    signals: dict[str, Array]  # x, z (m) and tilt (°) of the first SHOWN_WORLDS, a row for each
+
+    @property
+    def tracks(self) -> dict[str, Array]:
+        """The signals at every TRACK_EVERY steps, which is enough to draw them."""
+        return {name: rows[:, :: TRACK_EVERY // RECORD_EVERY] for name, rows in self.signals.items()}
 
     @property
     def good(self) -> int:
@@ -77,7 +88,7 @@ def survey(tune: Tune, ranges: tuple[Range, ...], count: int, seed: int) -> Surv
         episode = fly_episode(tune, world, seed)
         faults.append(episode.fault)
         if index < SHOWN_WORLDS:
-            tracks.append([episode.flight.signal(name)[::TRACK_EVERY].copy() for name in ("x", "z", "tilt")])
+            tracks.append([episode.flight.signal(name)[::RECORD_EVERY].copy() for name in ("x", "z", "tilt")])
     x, z, tilt = np.swapaxes(tracks, 0, 1)
     return Survey(worlds, faults, {"x": x, "z": z, "tilt": np.degrees(tilt)})
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from quadlab.design.margins import Loop, Margins
 from quadlab.design.planar import UNITS, planar_loops
-from quadlab.design.sampling import confidence_interval
+from quadlab.design.sampling import confidence_interval, count_verdict
 from quadlab.design.step import overshoot_pct
 from quadlab.labs.sim_to_real.episode import (
     BAND,
@@ -17,14 +17,20 @@ from quadlab.labs.sim_to_real.episode import (
     TRACK_EVERY,
     Episode,
     Survey,
+    culprits,
     fly_episode,
     survey,
 )
 from quadlab.labs.sim_to_real.params import SimToRealParams
-from quadlab.result import Metric, Run, Verdict
+from quadlab.result import Metric, Run, Verdict, combined
 from quadlab.sim.planar import DT
 
 THIN_MARGIN_DEG = 20
+_CAUSES = {
+    "gust": "the gusting wind of {:g} N",
+    "mass_error_pct": "the mass error of {:+g} %",
+    "noise": "the sensor noise of {:g}×",
+}
 
 METRICS = {
     "good": Metric("Good", help="From 4 s to 8 s, x stays in the band and the tilt under 15°. It never crashes."),
@@ -67,13 +73,19 @@ def simulate(params: SimToRealParams) -> Run:
         **dict.fromkeys(("in_band_pct", "max_tilt_deg"), "crashed"),
         **dict.fromkeys(("good_worlds", "good_worlds_interval_pct"), "worlds is 0"),
     }
+    tracks = {
+        (f"world_{number}_{name}", UNITS[name]): rows[number - 1]
+        for number in range(1, min(params.worlds, SHOWN_WORLDS) + 1)
+        for name, rows in (worlds.signals.items() if worlds else ())
+    }
+    verdict = _judge(params, episode, loops)
     return Run(
         params=params,
-        signals=flight.signals(),
-        units=UNITS,
+        signals=flight.signals() | {name: values for (name, _), values in tracks.items()},
+        units=UNITS | dict(tracks.keys()),
         metrics=metrics,
         reasons={name: reason for name, reason in reasons.items() if metrics[name] is None},
-        verdict=_judge_worlds(worlds, metrics["good_worlds_interval_pct"]) if worlds else _judge(episode, margins),
+        verdict=_judge_worlds(worlds, metrics["good_worlds_interval_pct"], verdict) if worlds else verdict,
         events=() if worlds else flight.events,
         scene={
             "band": (TARGET_X - BAND, TARGET_X + BAND),
@@ -103,11 +115,14 @@ def _worlds_scene(worlds: Survey) -> dict[str, Any]:
     }
 
 
-def _judge(episode: Episode, margins: Margins) -> Verdict:
+def _judge(params: SimToRealParams, episode: Episode, loops: dict[str, Loop]) -> Verdict:
+    margins = loops["whole"].margins
     phase = Metric("", "°", 0).show(margins.phase_margin_deg)
     if not episode.fault:
         if not margins.stable:
             return Verdict("warn", f"It passes, but the loop is unstable ({phase} of phase margin): do not trust it.")
+        if not loops["altitude"].margins.stable:
+            return Verdict("warn", "It passes in x, but its height loop is unstable: do not trust it.")
         if not margins.meets(THIN_MARGIN_DEG, 0):
             spare = f"{margins.delay_margin_ms:.1f} ms"
             return Verdict("warn", f"Good, but only just: {spare} more delay would use up its {phase} of phase margin.")
@@ -119,22 +134,34 @@ def _judge(episode: Episode, margins: Margins) -> Verdict:
         findings.append(f"still tilts by {episode.max_tilt_deg:.0f}°")
     if episode.flight.crashed_at is not None:
         findings = [f"crashes at {episode.flight.crashed_at:.1f} s"]
-    if not margins.stable:
-        cause = f"The loop is unstable, with {phase} of phase margin."
-    elif not margins.meets(THIN_MARGIN_DEG, 0):
-        cause = f"The loop has only {phase} of phase margin."
-    elif episode.flight.crashed_at is None and episode.in_band_pct < 100:
-        cause = "The loop is stable. A higher ωo would hold the position more firmly."
-    else:
-        cause = "The loop is stable near hover, but this world pushes it too far."
-    return Verdict("bad", f"Bad: it {' and '.join(findings)}. {cause}")
+    return Verdict("bad", f"Bad: it {' and '.join(findings)}. {_cause(params, episode, margins)}")
 
 
-def _judge_worlds(worlds: Survey, interval: list[float]) -> Verdict:
-    count = len(worlds.worlds)
-    share = worlds.good / count
-    return Verdict(
-        "good" if share >= 0.9 else "warn" if share >= 0.7 else "bad",
-        f"{worlds.good:,} of {count:,} random worlds are good. Over all worlds in these ranges, the share is likely "
-        f"between {interval[0]:.0f} and {interval[1]:.0f} % (95 % interval).",
-    )
+def _cause(params: SimToRealParams, episode: Episode, margins: Margins) -> str:
+    """Lag and delay act through the margin. Any other effect is blamed only if the flight is good without it."""
+    phase = Metric("", "°", 0).show(margins.phase_margin_deg)
+    found = culprits(params.tune, params.world, params.seed)
+    outside = [_CAUSES[effect].format(getattr(params, effect)) for effect in found if effect in _CAUSES]
+    if not margins.stable and not outside:
+        return f"The loop is unstable, with {phase} of phase margin."
+    if outside:
+        cause = f"The cause is {outside[0]}: without that, the same flight is good."
+        if not margins.stable:
+            return f"{cause} But the loop is unstable too, with {phase} of phase margin."
+        if found[0] == "gust" and episode.fault == "strays":
+            return f"{cause} A higher ωo would hold the position more firmly."
+        return cause
+    if not margins.meets(THIN_MARGIN_DEG, 0) and (found or episode.fault != "strays"):
+        return f"The loop has only {phase} of phase margin."
+    if episode.flight.crashed_at is None and episode.in_band_pct < 100:
+        return "The loop is stable. A higher ωo would hold the position more firmly."
+    return "The loop is stable near hover, but this world pushes it too far."
+
+
+def _judge_worlds(worlds: Survey, interval: list[float], own_flight: Verdict) -> Verdict:
+    level, count = count_verdict(worlds.good, len(worlds.worlds))
+    share = f"Over all worlds in these ranges, the share is likely between {interval[0]:.0f} and {interval[1]:.0f} %"
+    verdict = Verdict(level, f"{count} {share} (95 % interval).")
+    if own_flight.level == "good":
+        return verdict
+    return combined(verdict, Verdict(own_flight.level, f"In your own world: {own_flight.text}"))

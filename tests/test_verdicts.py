@@ -1,0 +1,171 @@
+"""A verdict, a figure or a CSV never reads better than the flight was."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+
+import quadlab
+from quadlab.charts import arena as arena_charts
+from quadlab.charts import integrators as integrator_charts
+from quadlab.charts import sim_to_real as sim_to_real_charts
+from quadlab.labs import TITLES, find_lab
+from quadlab.params import DERIVED, Number
+from tests.support import any_value
+
+ARENA, ALTITUDE, CASCADE, SIM_TO_REAL = map(find_lab, ("arena", "altitude", "cascade", "sim-to-real"))
+ROBUST = SIM_TO_REAL.presets["robust"].settings
+
+
+def played_with(lab):
+    """A few settings, as a visitor might choose them, so that good flights are drawn as well as bad ones."""
+    values, defaults = {}, lab.params.defaults({})
+    for name, param in lab.params.declared().items():
+        if isinstance(param, Number) and not param.whole and (param.slider or param.default is DERIVED):
+            low, high = param.slider or (param.low, min(param.high, 4 * defaults[name] or 1))
+            values[name] = st.floats(low, high)
+        elif (anything := any_value(param)) is not None:
+            values[name] = anything
+    events = st.lists(st.floats(0, defaults.get("duration", 0)), max_size=3)
+    likely = {name: events for name in ("gust_at", "payload_at", "dropout_at") if name in values}
+    likely |= {"worlds": st.integers(0, 12)} if "worlds" in values else {}
+    if "moves" in defaults:
+        likely["moves"] = st.builds("{}:2:{}".format, st.floats(0, 15), st.floats(1, 4))
+    values = {name: one for name, one in values.items() if name not in (*likely, "rate_hz")}
+    few = st.lists(st.sampled_from(sorted(values)), max_size=3, unique=True)
+    return few.flatmap(lambda names: st.fixed_dictionaries({name: values[name] for name in names}, optional=likely))
+
+
+def troubles(name, run):
+    """What went wrong, read from the signals wherever they show it."""
+    signals, metrics, params = run.signals, run.metrics, run.params
+    found = {key: metrics.get(key) for key in ("crashed", "diverged", "saturated")}
+    found["failed worlds"] = (metrics.get("good_worlds") or 0) < getattr(params, "worlds", 0)
+    found["failure"] = any(event.kind == "failure" for event in run.events)
+    if name == "arena":
+        step = np.abs([params.target_x, params.target_y, params.target_z - params.start_z]).max()
+        errors = [abs(signals[axis][-1] - signals[f"target_{axis}"][-1]) for axis in "xyz"]
+        found["unsettled"] = params.path == "step" and max(errors) > max(0.05 * step, 0.1)
+        found["far off"] = signals["distance"][-1] > params.tolerance
+        found["a rival crashed"] = any(rival.metrics["crashed"] for rival in run.detail.rivals.values())
+    elif name == "altitude":
+        found["unsettled"] = abs(signals["error"][-1]) > 0.05 * params.target
+    elif name == "cascade":
+        found["unsettled"] = signals["distance"][-1] > 0.1
+    elif name == "sim-to-real":
+        found["unsettled"] = abs(signals["x"][-1] - 2) > 0.2
+    elif name == "fusion":
+        found["worse than GPS"] = metrics["fused_rms"] > metrics["gps_rms"]
+    elif name == "integrators":
+        found["diverged"] = not metrics["attitude_stable"] or abs(signals["energy_ratio"][-1] - 1) > 0.05
+    return [trouble for trouble, happened in found.items() if happened]
+
+
+@pytest.mark.parametrize("name", TITLES)
+def test_a_good_verdict_never_stands_beside_trouble(name):
+    lab, levels = find_lab(name), []
+
+    @settings(max_examples=150)
+    @given(played_with(lab))
+    def check(chosen):
+        run = lab.run(chosen)
+        levels.append(run.verdict.level)
+        assert run.verdict.level != "good" or not troubles(name, run)
+
+    check()
+    assert 10 <= levels.count("good") < len(levels)  # Both kinds of flight were really drawn.
+
+
+def test_a_crashed_flight_has_no_settling_time_and_a_comparison_says_first_who_crashed():
+    lqr = ARENA.run({"controller": "lqr"}, ["dive"])
+    assert (lqr.metrics["settling_time"], lqr.reasons["settling_time"]) == (None, "crashes")
+    compared = ARENA.run({"controller": "mpc", "compare": True}, ["dive"])
+    assert compared.verdict.text.startswith("The LQR crashes at 2.9 s, and the PID and the MPC stay up.")
+    assert compared.verdict.level == "warn"
+
+
+def test_gusts_that_leave_no_time_to_recover_do_not_excuse_the_flight_or_its_worlds():
+    gusty = {"vehicle": "research-x500", "gust_at": "3,5,8"}
+    verdict = ARENA.run(gusty).verdict
+    assert verdict.level == "warn"
+    assert "not settled when the flight ends, 0.81 m away" in verdict.text
+    assert ARENA.run(gusty | {"worlds": 20}).metrics["good_worlds"] < 10
+
+
+def test_the_librarys_verdict_counts_the_worlds():
+    assert "0 of 100 random worlds are good" in quadlab.run("arena", worlds=100, range_wind="4,5").verdict
+
+
+def test_the_cascade_says_where_the_craft_ends_and_not_where_theory_would_have_it():
+    blown = CASCADE.run({"wind": 5, "target_x": 4, "outer_bw": 4, "inner_bw": 20})
+    assert blown.verdict.level == "bad"
+    assert f"{blown.signals['x'][-1] - 4:.2f} m from the target" in blown.verdict.text
+    assert "holds it 0.75 m off target" in CASCADE.run({"wind": 3}).verdict.text
+    climbing = CASCADE.run({"moves": "14.5:2:4"})
+    assert f"{4 - climbing.signals['z'][-1]:.2f} m too low" in climbing.verdict.text
+
+
+@pytest.mark.parametrize("payload_at", [5, 15, 16, 17])
+def test_the_steady_error_leaves_out_a_payloads_transient(payload_at):
+    assert ALTITUDE.run({"ki": 0, "payload_at": payload_at}).metrics["steady_error"] == approx(0.3924, rel=0.01)
+
+
+@pytest.mark.parametrize("chosen", [{"ki": 0, "payload_at": 19.5}, {"payload_at": 15}])
+def test_there_is_no_steady_error_until_that_transient_is_over(chosen):
+    assert ALTITUDE.run(chosen).reasons["steady_error"] == "still settling"
+
+
+def test_a_replayed_arena_world_blames_the_wind_only_if_the_wind_failed_it():
+    windy = {"vehicle": "research-x500", "range_wind": "0,3"}
+    worst = ARENA.run(windy | {"worlds": 100}).metrics["worst_world"]
+    verdict = ARENA.run(windy | {"world": worst}).verdict
+    assert "The cause is the wind" in verdict.text
+    assert "margin" not in verdict.text
+    assert ARENA.run(windy | {"world": worst, "range_wind": "0,0"}).metrics["final_error"] < 0.5
+    assert "The cause is the delay of 60 ms" in ARENA.run({"delay_ms": 60, "wind": 0.3}).verdict.text
+
+
+def test_a_sim_to_real_world_blames_the_gusts_and_not_its_thin_margin():
+    thin = {"motor_lag_ms": 20}
+    assert SIM_TO_REAL.run(thin).metrics["good"]
+    gusty = SIM_TO_REAL.run(thin | {"gust": 2})
+    assert gusty.metrics["phase_margin_deg"] < 20
+    assert "The cause is the gusting wind of 2 N" in gusty.verdict.text
+    assert "margin" not in gusty.verdict.text
+    assert "unstable" in SIM_TO_REAL.run({"motor_lag_ms": 25, "delay_ms": 10, "gust": 0.3}).verdict.text
+
+
+def test_good_random_worlds_do_not_hide_a_crash_in_the_visitors_own():
+    run = SIM_TO_REAL.run({**ROBUST, "worlds": 3, "range_gust": "0,0", "motor_lag_ms": 200, "delay_ms": 100})
+    assert (run.metrics["good_worlds"], run.metrics["crashed"], run.verdict.level) == (3, True, "bad")
+
+
+@pytest.mark.parametrize(
+    ("name", "chosen", "figures"),
+    [
+        ("sim-to-real", {"worlds": 20}, lambda run: sim_to_real_charts.worlds_figures(run.detail.survey)),
+        ("integrators", {"dt_ms": 45}, integrator_charts.oscillator_figures),
+        ("integrators", {"periods": 2}, lambda run: [integrator_charts.attitude_figure(run)]),
+        ("arena", {"compare": True}, lambda run: [arena_charts.rivals_figure(run)]),
+        ("arena", {"worlds": 9}, lambda run: [arena_charts.envelope_figure(run, "tilt", "", "")]),
+    ],
+)
+def test_the_csv_holds_every_line_of_the_charts(name, chosen, figures):
+    run = find_lab(name).run(chosen)
+    table = pd.read_csv(io.StringIO(run.csv())).to_numpy().T
+    for line in (line for figure in figures(run) for line in figure["data"]):
+        time = line["dx"] * np.arange(len(line["y"])) if line["x"] is None else np.asarray(line["x"])
+        within = time <= table[0, -1]
+        plotted = np.asarray(line["y"])[within]
+        assert any(np.interp(time[within], table[0], column) == approx(plotted, 1e-5, 1e-6) for column in table)
+
+
+def test_the_mixers_csv_adds_the_command_to_its_columns():
+    header, row = find_lab("mixer").run({"roll": 3}).csv().splitlines()
+    cells = dict(zip(header.split(","), map(float, row.split(",")), strict=True))
+    assert header.startswith("time [s],motor_1 [N],motor_2 [N],motor_3 [N],motor_4 [N],thrust [N],roll [N·m],")
+    assert cells["commanded_roll [N·m]"] == 3 > cells["roll [N·m]"]
