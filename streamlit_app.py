@@ -2,6 +2,6 @@
 
 from pathlib import Path
 
-from quadlab.ui.site import navigate
+from quadlab.ui.app import navigate
 
 navigate(Path(__file__).parent / "pages")

@@ -1,56 +1,27 @@
 """The server under load, from scripted visitors on loopback that speak Streamlit's own protocol."""
 
 import asyncio
+import os
 import random
+import subprocess
+import tempfile
 import time
-from contextlib import asynccontextmanager
+from contextlib import contextmanager
 
 import numpy as np
 import psutil
-import websockets
-from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks.report import report
+from quadlab.design.flight import compile_kernel
 from quadlab.labs import TITLES, find_lab
 from quadlab.params import Number
+from tests.scripted import visiting
 from tests.serving import serve
+from tests.support import ROOT
 
 VISITORS, MOVES = 20, 40
-FINISHED = (ForwardMsg.FINISHED_SUCCESSFULLY, ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY)
-
-
-class Session:
-    def __init__(self, socket, page):
-        self.socket, self.page, self.query, self.sliders = socket, page, "", {}
-
-    async def rerun(self, slider=None, value=0.0):
-        """Returns the seconds until the page has been sent in full."""
-        request = BackMsg()
-        request.rerun_script.page_name, request.rerun_script.query_string = self.page, self.query
-        if slider:
-            widget, request.rerun_script.fragment_id = self.sliders[slider]
-            request.rerun_script.widget_states.widgets.add(id=widget).double_array_value.data.append(value)
-        start = time.perf_counter()
-        await self.socket.send(request.SerializeToString())
-        while True:
-            message = ForwardMsg.FromString(await asyncio.wait_for(self.socket.recv(), 120))
-            kind, element = message.WhichOneof("type"), message.delta.new_element
-            assert not element.HasField("exception"), element.exception.message
-            if element.HasField("slider"):
-                self.sliders[element.slider.id.rsplit("-", 1)[-1]] = element.slider.id, message.delta.fragment_id
-            elif kind == "page_info_changed":
-                self.query = message.page_info_changed.query_string
-            elif kind == "script_finished" and message.script_finished in FINISHED:
-                return time.perf_counter() - start
-
-
-@asynccontextmanager
-async def visiting(address, page):
-    async with websockets.connect(f"ws{address[4:]}/_stcore/stream", max_size=None, proxy=None) as socket:
-        session = Session(socket, page)
-        await session.rerun()
-        yield session
+BASELINE = "e5b88ff"  # the first release
+COMPARED_MOVES = {"altitude_kp": (2, 20), "position_kd": (2, 6), "tilt_max_deg": (20, 50)}
 
 
 async def tune_away(address, seed):
@@ -95,6 +66,38 @@ async def measure(address, server):
         )
 
 
+@contextmanager
+def baseline():
+    """A server of the first release."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.run(["git", "archive", BASELINE], cwd=ROOT, capture_output=True, check=True).stdout
+        subprocess.run(["tar", "-x"], cwd=folder, input=archive, check=True)
+        with serve(cwd=folder, env=os.environ | {"PYTHONPATH": f"{folder}/core"}) as served:
+            yield served
+
+
+async def compare(new, old):
+    """The server's CPU for a slider's rerun, in short bursts on each server in turn."""
+    rng = random.Random(0)
+
+    async def burst(session, process, slider):
+        before = sum(psutil.Process(process.pid).cpu_times()[:2])
+        for _ in range(15):
+            await session.rerun(slider, round(rng.uniform(*COMPARED_MOVES[slider]), 4))
+        return (sum(psutil.Process(process.pid).cpu_times()[:2]) - before) / 15
+
+    async with visiting(new[0], "arena") as ours, visiting(old[0], "arena") as theirs:
+        for slider in COMPARED_MOVES:
+            costs = [[await burst(ours, new[1], slider), await burst(theirs, old[1], slider)] for _ in range(9)]
+            now, before = np.mean(costs[1:], axis=0)
+            report(f"server CPU for a move of {slider}", 1000 * now, "ms")
+            report(f"    ÷ that at {BASELINE}", now / before, "×", at_most=2 / 3)
+        report("visitors per core, at a move a second and 70 % busy", 0.7 / now)
+
+
 def main():
+    compile_kernel()  # or the server would do so while it is being measured
     with serve() as (address, process):
         asyncio.run(measure(address, psutil.Process(process.pid)))
+        with baseline() as old:
+            asyncio.run(compare((address, process), old))

@@ -1,14 +1,10 @@
 """Lab 2: a PID on one axis."""
 
-import math
-
 import streamlit as st
 
 from quadlab.charts.altitude import TERMS, THRUST
 from quadlab.labs.altitude import LAB
-from quadlab.labs.altitude.params import LONGEST_S
 from quadlab.ui import site, widgets
-from quadlab.ui.browser import Message
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.margins import show_lab_margins
 from quadlab.ui.player import Action, Readout
@@ -24,18 +20,11 @@ READOUTS = (
 site.enter(__file__)
 page = LabPage(LAB)
 
-
-def toggle_payload(press: Message) -> None:
-    """The flight is made longer if it would end before the craft has come to rest again."""
-    page.at_playhead("payload_at")(press)
-    if not page.state.refused:
-        needed = min(math.ceil(press["time"] + TIME_TO_RECOVER_S), LONGEST_S)
-        page.state.update({"duration": max(page.params.duration, needed)})
-
-
 picture, controls = page.stage()
 with picture:
-    payload = Action("payload", toggle_payload, "Add or drop payload", "P")
+    payload = Action(
+        "payload", page.at_playhead("payload_at", TIME_TO_RECOVER_S, toggles=True), "Add or drop payload", "P"
+    )
     page.player("altitude", ("time", "z", "target", "thrust", "mass"), READOUTS, [payload])
 with controls:
     page.preset_buttons()

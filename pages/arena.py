@@ -6,7 +6,7 @@ from quadlab.charts.arena import PANELS
 from quadlab.design.accuracy import TUMBLE_S, measure_accuracy
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.params import MOST_WORK_ON_SITE
-from quadlab.ui import site, widgets
+from quadlab.ui import internals, site, widgets
 from quadlab.ui.arena import downloads, robustness, stage, tuner, vehicle
 from quadlab.ui.lab_page import LabPage, show_title
 from quadlab.ui.margins import show_margins
@@ -15,10 +15,14 @@ from quadlab.ui.waiting import taking_turns
 site.enter(__file__)
 
 
-@st.fragment  # A slider reruns this part alone, which is what lets one small server keep up with a whole class.
+# A slider reruns this part alone, which is what lets one small server keep up with a whole class. A restarted server
+# does not know the fragment, but a browser that holds one with a timer asks for a whole run when it reconnects.
+@st.fragment(run_every="1d")
 @taking_turns()
+@internals.sent_together()
 def flight() -> LabPage:
     page = LabPage(LAB, lambda params: params.check(MOST_WORK_ON_SITE), unpinned=("worlds", "compare"), titled=False)
+    tuner.tune_if_asked(page.state, page.notices)
     robustness.show_replay_note(page)
 
     picture, controls = page.stage()

@@ -4,7 +4,7 @@ import streamlit as st
 
 from quadlab.charts.planar import PANELS
 from quadlab.labs.cascade import LAB
-from quadlab.labs.cascade.params import retargeted
+from quadlab.labs.cascade.params import read_moves, retargeted
 from quadlab.ui import planar, site, widgets
 from quadlab.ui.browser import Message
 from quadlab.ui.lab_page import LabPage, show_badge
@@ -16,7 +16,9 @@ page = LabPage(LAB)
 
 
 def set_target(click: Message) -> None:
-    page.state.update(retargeted(page.params, click["time"], click["x"], click["y"]))
+    params, time = page.state.latest, click["time"]
+    later = any(move.time > time for move in read_moves(params.moves))
+    page.act(retargeted(params, time, click["x"], click["y"]), time, drops=later)
 
 
 picture, controls = page.stage()
@@ -39,7 +41,13 @@ with controls:
     page.toolbar()
 
 page.metrics(
-    "overshoot_pct", "final_offset", "expected_offset", "final_tilt_deg", "expected_tilt_deg", "phase_margin_deg"
+    "overshoot_pct",
+    "final_offset",
+    "final_height_error",
+    "expected_offset",
+    "final_tilt_deg",
+    "expected_tilt_deg",
+    "phase_margin_deg",
 )
 page.verdict()
 

@@ -5,14 +5,14 @@ import streamlit as st
 from quadlab.labs.arena.params import MOST_WORK_ON_SITE
 from quadlab.labs.arena.to_firmware import ExportParams
 from quadlab.ui import site, widgets
-from quadlab.ui.arena.tuner import show_tuner
+from quadlab.ui.arena.tuner import show_tuner, tune_if_asked
 from quadlab.ui.export import incoming, outgoing, target
 from quadlab.ui.state import PageState
 
 site.enter(__file__)
 state = PageState("export", ExportParams, lambda params: params.check(MOST_WORK_ON_SITE))
 site.heading("Export", "Take a tune to Betaflight, PX4 or ArduPilot, or see your craft's own tune fly.")
-state.show_notices()
+tune_if_asked(state, state.show_notices())
 target.show_target(state)
 
 section, tab = widgets.tabs("_export_section", "Export", "Import", "Tune")

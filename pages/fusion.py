@@ -4,11 +4,12 @@ import streamlit as st
 
 from quadlab.charts.fusion import panels, sweep_figures
 from quadlab.labs.fusion import LAB
+from quadlab.labs.fusion.params import DROPOUT_S
 from quadlab.labs.fusion.sweep import SEEDS
 from quadlab.ui import site, widgets
-from quadlab.ui.browser import plots
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.player import Action, Readout
+from quadlab.ui.waiting import patiently
 
 TRACKS = [f"{name}_{part}" for name in ("dead_reckoning", "fused") for part in ("x", "y", "error")]
 READOUTS = (
@@ -23,8 +24,8 @@ page = LabPage(LAB)
 picture, controls = page.stage()
 with picture:
     actions = [
-        Action("dropout", page.at_playhead("dropout_at"), "Cut GPS", "D"),
-        Action("reset", page.at_playhead("reset_at"), "Reset dead reckoning", "R"),
+        Action("dropout", page.at_playhead("dropout_at", 2 * DROPOUT_S), "Cut GPS", "D"),
+        Action("reset", page.at_playhead("reset_at", DROPOUT_S), "Reset dead reckoning", "R"),
     ]
     page.player("fusion", ["x", "y", "gps_error", *TRACKS], READOUTS, actions)
 with controls:
@@ -51,9 +52,7 @@ with tab:
     if section == "Errors over time":
         page.charts(panels(page.run))
     else:
-        with st.spinner("Flying the sweep…"):
-            figures = sweep_figures(page.run)
-        plots("sweep", figures)
+        page.figures("sweep", patiently(lambda: sweep_figures(page.run), "ql-progress-sweep"))
         st.caption(
             f"Each point is the mean of {SEEDS} flights with different noise. The filter is honest where the solid "
             "line meets the dashed one. To the left it is overconfident, and to the right it is too cautious. "

@@ -36,5 +36,5 @@ with st.container(key="ql-path", horizontal=True):
             site.page_link(name, f"**{site.plain(site.PAGE_TITLES[name])}**")
             st.caption(idea)
 
-with picture:  # Last, because the first flight after a restart waits for the compiler.
+with picture:  # Last, because it takes longest.
     show_teaser()

@@ -13,17 +13,17 @@ from quadlab.ui.player import Readout
 
 site.enter(__file__)
 page = LabPage(LAB)
-run, params = page.run, page.params
+params = page.params
 
 picture, controls = page.stage()
 with picture:
     readouts = [Readout("x", "Position", "m"), Readout("exact_x", "Exact", "m"), Readout("v", "Speed", "m/s", 1)]
-    page.player("integrators", ("x", "v"), readouts, extra=charts.scene_extra(run))
+    page.player("integrators", ("x", "v"), readouts, extra=charts.scene_extra(page.run))
 with controls:
     page.controls("method", "dt_ms", "periods")
-    speed = run.metrics["real_time_factor"]
+    speed = page.run.metrics["real_time_factor"]
     with st.container(horizontal=True, gap="xsmall"):
-        show_badge(attitude_badge(params, run.detail[params.method]))
+        show_badge(attitude_badge(params, page.run.detail[params.method]))
         show_badge(Verdict("good" if speed >= 1 else "warn", f"{speed:.3g}× real time"))
     st.caption("The costs below set the real-time factor, not the physics.")
     page.in_pairs("physics_ms", "render_ms", "render_hz", "headless")
@@ -34,7 +34,7 @@ page.metrics(
 )
 page.verdict()
 
-plots("charts", [*charts.oscillator_figures(run, page.pinned), charts.attitude_figure(run), charts.limits_figure(run)])
+plots("charts", [*charts.oscillator_figures(page.run, page.pinned), *charts.attitude_figures(page.run)])
 left, right = st.columns(2, gap="medium")
 with left:
     st.markdown(f"**All three methods at {params.dt_ms:g} ms**")
@@ -47,12 +47,12 @@ with left:
             "stable" if outcome.stable else "unstable",
             f"{theory.step_limit_ms(method):.1f} ms",
         ]
-        for method, outcome in run.detail.items()
+        for method, outcome in page.run.detail.items()
     ]
     widgets.table(["Method", "Energy at the end", "Predicted", "Attitude loop", "Step limit"], rows)
     st.caption("Real engines step at 1 to 4 ms. Gazebo's default is 1 ms, and PX4's Gazebo worlds use 4 ms.")
 with right:
-    plots("speed", [charts.speed_figure(run)])
+    plots("speed", [charts.speed_figure(page.run)])
 
 page.experiments()
 

@@ -9,7 +9,7 @@ from quadlab.labs.mixer import LAB, airframe
 from quadlab.labs.mixer.params import AIR_MODES, STRATEGIES
 from quadlab.labs.mixer.simulate import AXES, MOTORS
 from quadlab.ui import site, widgets
-from quadlab.ui.browser import Message, plots
+from quadlab.ui.browser import Message
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.player import Action, Readout
 
@@ -72,7 +72,7 @@ with tab:
             [[label, *cells(wrench)] for label, wrench in {"Commanded": params.command, **results}.items()],
         )
         st.caption(f"Below, your torques are held while the thrust is swept. PX4 is in air mode {params.air_mode}.")
-        plots("sweep", sweep_figures(page.run))
+        page.figures("sweep", sweep_figures(page.run))
 
 page.experiments()
 

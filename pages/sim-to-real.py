@@ -7,23 +7,34 @@ import streamlit as st
 from quadlab.charts.sim_to_real import flight_figures, map_figure, worlds_figures
 from quadlab.labs.sim_to_real import LAB
 from quadlab.labs.sim_to_real.episode import SHOWN_WORLDS
-from quadlab.labs.sim_to_real.params import EFFECTS, RANGES
+from quadlab.labs.sim_to_real.params import EFFECTS, RANGES, World
 from quadlab.ui import planar, site, widgets
 from quadlab.ui.browser import Message, plots
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.margins import show_lab_margins
 from quadlab.ui.player import Action
-from quadlab.ui.waiting import progress_bar
+from quadlab.ui.waiting import patiently
 
 site.enter(__file__)
 page = LabPage(LAB)
-params, survey = page.params, page.run.detail.survey
+params = page.params
 fly = partial(page.state.update, restart=True)
+OWN_WORLD = "_sim_to_real_own_world"  # what the visitor had set, while they visit a random world
 
 
-def fly_world(click: Message) -> None:
+def visit_world(click: Message) -> None:
+    survey = page.run.detail.survey
     if survey and click.get("number") in range(1, len(survey.worlds) + 1):
+        st.session_state[OWN_WORLD] = {**params.world._asdict(), "worlds": params.worlds}
         fly({**survey.worlds[int(click["number"]) - 1]._asdict(), "worlds": 0})
+
+
+def leave_world(**changes: int) -> None:
+    """A link to a visited world does not hold the visitor's own, so from there it is back to the ideal one."""
+    if page.state.latest.weather:
+        ideal = {**dict.fromkeys(World._fields, 0), "worlds": SHOWN_WORLDS}
+        changes = st.session_state.pop(OWN_WORLD, ideal) | changes
+    fly({"worlds": SHOWN_WORLDS, **changes})
 
 
 def fly_point(click: Message) -> None:
@@ -39,40 +50,46 @@ def preset_switch(label: str, *names: str) -> None:
 
     def apply() -> None:
         if chosen := st.session_state[key]:
-            page.state.replace(presets[chosen].applied_to(page.state.settings), restart=True)
+            page.apply_preset(chosen)
 
     st.segmented_control(
         label, names, format_func=lambda name: presets[name].label, key=key, on_change=apply, width="stretch"
     )
 
 
+if params.weather and not params.worlds:
+    with page.notices, st.container(horizontal=True, vertical_alignment="center", border=True):
+        st.markdown(
+            f"**You are in random world {params.weather}.** The charts and the map have its noise, mass and gusts."
+        )
+        st.button("Back to all the worlds", on_click=leave_world)
+        st.button("Back to my own world", on_click=partial(leave_world, worlds=0))
+
 picture, controls = page.stage()
 with picture:
-    page.player("sim-to-real", planar.SIGNALS, () if survey else planar.READOUTS, [Action("world", fly_world)])
+    page.player("sim-to-real", planar.SIGNALS, () if params.worlds else planar.READOUTS, [Action("world", visit_world)])
 with controls:
     gains, world = st.columns(2, wrap=False)
     with gains:
         preset_switch("Gains", "aggressive", "robust")
-        page.controls(
-            "outer_bw", "inner_bw", "inner_damping", "seed", *["weather"] * bool(params.weather and not survey)
-        )
-        if survey:
+        page.controls("outer_bw", "inner_bw", "inner_damping", "seed", *(["weather"] if params.weather else []))
+        if params.worlds:
             st.button("Back to one world", on_click=fly, args=({"worlds": 0},), width="stretch")
         else:
             label = f"Randomise {SHOWN_WORLDS} worlds"
-            st.button(label, on_click=fly, args=({"worlds": SHOWN_WORLDS},), type="primary", width="stretch")
+            st.button(label, on_click=leave_world, type="primary", width="stretch")
     with world:
-        if survey:
+        if params.worlds:
             page.controls("worlds", *RANGES)
         else:
             preset_switch("World", "ideal", "realistic")
             page.controls(*EFFECTS)
     page.toolbar()
 
-if survey:
+if params.worlds:
     page.metrics("good_worlds", "enters_band_s", "phase_margin_deg", "delay_margin_ms")
     st.caption(
-        f"The time and the margins are those of your one world, with {params.motor_lag_ms:g} ms of lag and "
+        f"The time and the margins are those of your own world, with {params.motor_lag_ms:g} ms of lag and "
         f"{params.delay_ms:g} ms of delay."
     )
 else:
@@ -84,7 +101,9 @@ page.verdict()
 section, tab = widgets.tabs("_sim_to_real_section", "Charts", "Lag × delay map", "Margins")
 with tab:
     if section == "Charts":
-        plots("charts", worlds_figures(survey) if survey else flight_figures(page.run, page.pinned))
+        plots(
+            "charts", worlds_figures(page.run.detail.survey) if params.worlds else flight_figures(page.run, page.pinned)
+        )
     elif section == "Margins":
         show_lab_margins(
             page,
@@ -92,10 +111,10 @@ with tab:
             "delay is exact. Holding each command for 1 ms acts like 0.5 ms more, which is not counted here.",
         )
     else:
-        with progress_bar("ql-progress-map"):
-            plots("map", [map_figure(page.run)], fly_point)
+        page.figures("map", [patiently(lambda: map_figure(page.run), "ql-progress-map")], fly_point)
         st.caption(
-            "Each point is a whole flight, with your noise, mass and gusts. Click one to fly it. The dashed line is "
+            f"Each point is a whole flight, with {params.noise:g}× noise, a mass error of {params.mass_error_pct:g} % "
+            f"and gusts of {params.gust:g} N. Click one to fly it. The dashed line is "
             "where the margin reaches zero. Just past it, the rotors' limits can keep a wobble small enough to pass. "
             "The box holds the ranges of the random worlds."
         )

@@ -7,8 +7,9 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -19,19 +20,27 @@ def find_chromium():
     return next(filter(None, (shutil.which(name) for name in names if name)), None)
 
 
-@contextmanager
-def serve(command=(sys.executable, "-m", "quadlab"), **options):
-    """Yields the site's address and its process."""
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serve(command=(sys.executable, "-m", "quadlab"), port=None, prefix="", **options):
+    """Yields the site's address and its process. `prefix` is a path for it to be served under."""
+    port = port or free_port()
     flags = [f"--server.port={port}", "--server.address=127.0.0.1", "--server.headless=true"]
+    flags += [f"--server.baseUrlPath={prefix}"] if prefix else []
     process = subprocess.Popen([*command, *flags], stdout=subprocess.DEVNULL, **options)
-    address = f"http://127.0.0.1:{port}"
+    address = f"http://127.0.0.1:{port}/{prefix}".rstrip("/")
     try:
         _wait_for(address, process)
         yield address, process
     finally:
+        with suppress(psutil.NoSuchProcess):
+            for child in psutil.Process(process.pid).children():  # It may be compiling.
+                child.kill()
         process.kill()
         process.wait()
 

@@ -15,6 +15,9 @@ from cachetools import LRUCache
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
+_CODE = (type, FunctionType, ModuleType)
+_SMALL, _SMALL_BYTES = {float, bool, type(None)}, sys.getsizeof(0.0)
+
 CACHES: list[LRUCache[Hashable, tuple[Any, int]]] = []  # all that have been made, for tests and benchmarks
 
 
@@ -46,12 +49,17 @@ def cached(megabytes: float) -> Callable[[Callable[Arguments, Value]], Callable[
 
 def size_of(value: object) -> int:
     """The bytes that a value keeps alive, without code. What it shares with other values is counted too."""
-    seen: dict[int, object] = {}
-    level = [value]
+    seen: set[int] = set()
+    level, size = [value], 0
     while level:
-        new = {id(one): one for one in level if id(one) not in seen and type(one) not in (FunctionType, ModuleType)}
-        found = [one for one in new.values() if not isinstance(one, type)]
-        seen |= {id(one): one for one in found}
+        found = []
+        for one in level:
+            if type(one) in _SMALL:
+                size += _SMALL_BYTES
+            elif id(one) not in seen and not isinstance(one, _CODE):
+                seen.add(id(one))
+                found.append(one)
+        size += sum(map(sys.getsizeof, found))
         # A view of an array keeps all of that array alive, and the garbage collector does not know of it.
         level = [*gc.get_referents(*found), *(one.base for one in found if type(one) is np.ndarray)]
-    return sum(map(sys.getsizeof, seen.values()))
+    return size

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 import quadlab
@@ -15,7 +16,11 @@ def button(app, label):
 
 
 def played(app):
-    return json.loads(app.get("bidi_component")[0].proto.json)["content"]
+    packed = app.get("bidi_component")[0].proto.bytes
+    end = 4 + int.from_bytes(packed[:4], "little")
+    floats = np.frombuffer(packed[end:], "<f4").tolist()
+    arrays = lambda found: floats[slice(*found["float32"])] if "float32" in found else found  # noqa: E731
+    return json.loads(packed[4:end], object_hook=arrays)["content"]
 
 
 def warnings(app):

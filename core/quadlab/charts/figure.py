@@ -1,5 +1,7 @@
 """The building blocks of every figure: a trace, a layout, and signals against time."""
 
+import csv
+import io
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -114,3 +116,17 @@ def stacked(panels: Sequence[Panel], run: Run) -> Figure:
         domain = [(count - row) / count, (count - row + 0.88) / count]
         layout[f"yaxis{row}"] = _value_axis(panel, title) | {"domain": domain}
     return {"data": data, "layout": layout}
+
+
+def points_csv(figures: Iterable[Figure]) -> str:
+    """A row for each point of each named line or set of markers."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["chart", "series", "x axis", "x", "y axis", "y"])
+    for one in figures:
+        layout = one["layout"]
+        title, across, up = (part["title"]["text"] for part in (layout, layout["xaxis"], layout["yaxis"]))
+        for line in (line for line in one["data"] if line["type"] == "scatter"):
+            points = zip(line["x"], line["y"], strict=True)
+            writer.writerows([title, line["name"], across, f"{x:.7g}", up, f"{y:.7g}"] for x, y in points)
+    return text.getvalue()

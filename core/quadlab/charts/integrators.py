@@ -105,6 +105,10 @@ def limits_figure(run: Run) -> Figure:
     )
 
 
+def attitude_figures(run: Run) -> list[Figure]:
+    return [attitude_figure(run), limits_figure(run)]
+
+
 def _mark(x: float, y: float, text: str, role: str, where: str | None = None) -> dict[str, Any]:
     look: dict[str, Any] = {"marker": {"color": COLOURS[role], "size": 9}, "textposition": where or "bottom right"}
     return trace([x], [y], text, role, mode="markers+text", text=[text], showlegend=False, hoverinfo="skip", **look)

@@ -5,6 +5,7 @@ interpolated delay. Each loop is opened with the loops inside it closed and thos
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,15 @@ CASCADES = {
     "roll": ("roll", "roll_angle", "position_y"),
     "pitch": ("pitch", "pitch_angle", "position_x"),
     "yaw": ("yaw", "heading"),
+}
+_GAINS_OF = {
+    axis: [name for name in Gains._fields if name.startswith(loops)]
+    for axis, loops in {
+        "altitude": ("altitude",),
+        "roll": ("roll", "angle", "position"),
+        "pitch": ("pitch", "angle", "position"),
+        "yaw": ("yaw", "heading"),
+    }.items()
 }
 
 
@@ -152,37 +162,44 @@ def _plant(vehicle: Vehicle, world: World) -> Plant:
     return Plant(vehicle, world)
 
 
-@cached(megabytes=6)
-def _attitude(plant: Plant, axis: str, rate_gains: Pid, angle_kp: float) -> tuple[Loop, Loop, Inner]:
-    rate = plant.rate(axis, rate_gains)
-    angle = plant.angle(rate, angle_kp)
-    rate_label, angle_label = (LABELS[name] for name in CASCADES[axis][:2])
-    return loop(rate_label, plant.omega, rate.opened), loop(angle_label, plant.omega, angle.opened), angle
-
-
 def analyse(pilot: Pilot, world: World | None = None) -> Analysis:
     """Every loop's margins. An MPC is taken as the linear controller that it is away from its limits."""
-    plant = _plant(pilot.vehicle, world or pilot.vehicle.world())
-    gains: Gains = pilot.gains
-    found = {"altitude": loop(LABELS["altitude"], plant.omega, _altitude(plant, pilot))}
-    at_motors = [found["altitude"].margins]
-    for axis, names in CASCADES.items():
-        *nested, angle = _attitude(plant, axis, gains.pid(axis), gains.heading_kp if axis == "yaw" else gains.angle_kp)
-        if axis != "yaw":
-            nested.append(loop(LABELS[names[2]], plant.omega, _position(plant, pilot, angle)))
-        at_motors.append(_at_motors(plant, nested))
-        for depth, (name, one) in enumerate(zip(names, nested, strict=True), 1):
-            # Around a barely stable loop, a resonance can fall between grid points. At the motors there is none.
-            if one.margins.stable and not at_motors[-1].stable:
-                so_far = _at_motors(plant, nested[:depth])
-                one = one if so_far.stable else one._replace(margins=so_far)
-            found[name] = one
-            if not one.margins.stable:
-                break
-    loops = {name: found[name] for name in LABELS if name in found}
-    stable = all(one.margins.stable for one in loops.values())
+    world = world or pilot.vehicle.world()
+    found: dict[str, Loop] = {}
+    at_motors = []
+    for axis in ("altitude", *CASCADES):
+        # Each is given only the gains that it uses, so that one slider leaves the others in the cache.
+        used = {name: getattr(pilot.gains, name) for name in _GAINS_OF[axis]}
+        loops, together = _cascade(replace(pilot, gains=Gains(**used)), world, axis)
+        found |= loops
+        at_motors.append(together)
+    stable = all(one.margins.stable for one in found.values())
     spare = [one.delay_margin_s for one in at_motors if one.delay_margin_s is not None]
-    return Analysis(loops, min(spare) if stable and spare else None)
+    return Analysis({name: found[name] for name in LABELS if name in found}, min(spare) if stable and spare else None)
+
+
+@cached(megabytes=3)
+def _cascade(pilot: Pilot, world: World, axis: str) -> tuple[dict[str, Loop], Margins]:
+    """One axis's loops as far as the first unstable one, and the margins of them all together at the motors."""
+    plant, gains = _plant(pilot.vehicle, world), pilot.gains
+    if axis == "altitude":
+        altitude = loop(LABELS[axis], plant.omega, _altitude(plant, pilot))
+        return {axis: altitude}, altitude.margins
+    names = CASCADES[axis]
+    rate = plant.rate(axis, gains.pid(axis))
+    angle = plant.angle(rate, gains.heading_kp if axis == "yaw" else gains.angle_kp)
+    opened = [rate.opened, angle.opened, *([] if axis == "yaw" else [_position(plant, pilot, angle)])]
+    nested = [loop(LABELS[name], plant.omega, one) for name, one in zip(names, opened, strict=True)]
+    found, together = {}, _at_motors(plant, nested)
+    for depth, (name, one) in enumerate(zip(names, nested, strict=True), 1):
+        # Around a barely stable loop, a resonance can fall between grid points. At the motors there is none.
+        if one.margins.stable and not together.stable:
+            so_far = _at_motors(plant, nested[:depth])
+            one = one if so_far.stable else one._replace(margins=so_far)
+        found[name] = one
+        if not one.margins.stable:
+            break
+    return found, together
 
 
 def _at_motors(plant: Plant, nested: list[Loop]) -> Margins:

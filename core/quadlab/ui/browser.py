@@ -1,7 +1,7 @@
 """The bridge to the ES modules in `static/`, which draw every Plotly chart and play every flight."""
 
-import base64
 import hashlib
+import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import streamlit as st
+from numpy.typing import NDArray
 from streamlit import runtime
 from streamlit.components.v1 import declare_component
 
@@ -22,14 +23,13 @@ from quadlab.ui.site import STATIC
 Message = dict[str, Any]
 
 _FLOAT32_MAX = 3e38
-_PLAIN = {str, int, float, bool, type(None)}
 _bridges: WeakKeyDictionary[Any, tuple[Callable[..., Any], dict[str, str]]] = WeakKeyDictionary()
 
 
 def mount(
     module: str, key: str, data: Mapping[str, Any], on_message: Callable[[Message], object] | None = None
 ) -> None:
-    """Hand data to `static/<module>.js`. NumPy arrays travel as base64 float32, in the form that Plotly reads."""
+    """Hand data to `static/<module>.js`. A NumPy array arrives there as a flat Float32Array."""
     component, addresses = _bridge()
 
     def deliver() -> None:
@@ -37,8 +37,8 @@ def mount(
         if on_message and isinstance(message, dict):
             on_message(message)
 
-    whole = {"module": module, **addresses, "colours": COLOURS, "content": _packed(data)}
-    component(key=key, data=whole, on_message_change=deliver)
+    whole = {"module": module, **addresses, "colours": COLOURS, "content": data}
+    component(key=key, data=_packed(whole), on_message_change=deliver)
 
 
 def plots(key: str, figures: Sequence[Figure], on_click: Callable[[Message], object] | None = None) -> None:
@@ -53,15 +53,14 @@ def plots(key: str, figures: Sequence[Figure], on_click: Callable[[Message], obj
 def _lean(trace: dict[str, Any]) -> dict[str, Any]:
     """A line over an evenly spaced x, which is half of all that a page sends, needs only x's start and step."""
     x = trace.get("x")
+    if trace.get("type") == "heatmap":
+        return trace | {"z": list(trace["z"])}  # row by row
     if trace.get("type") != "scatter" or not isinstance(x, np.ndarray) or len(x) < 100:
         return trace
-    steps = x[1:] - x[:-1]
-    if not steps.max() - steps.min() < 1e-6 * steps[0]:
+    step = (x[-1] - x[0]) / (len(x) - 1)
+    if not np.abs(x[1:] - x[:-1] - step).max() < 1e-6 * step:
         return trace
-    y = trace["y"]
-    if isinstance(y, np.ndarray) and y.min() == y.max():
-        steps, trace = steps * (len(x) - 1) / 50, trace | {"y": y[:51]}  # A level line needs few points to hover over.
-    return {key: value for key, value in trace.items() if key != "x"} | {"x0": x[0], "dx": steps[0]}
+    return {key: value for key, value in trace.items() if key != "x"} | {"x0": x[0], "dx": step}
 
 
 def _bridge() -> tuple[Callable[..., Any], dict[str, str]]:
@@ -86,15 +85,22 @@ def _digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(STATIC.rglob("*.js")))).hexdigest()[:10]
 
 
-def _packed(value: Any) -> Any:
-    if type(value) in _PLAIN:
-        return value
-    if isinstance(value, dict):
-        return {key: _packed(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_packed(item) for item in value]
-    if isinstance(value, np.ndarray):
-        floats = np.minimum(np.maximum(value, -_FLOAT32_MAX), _FLOAT32_MAX).astype("<f4")
-        packed = {"dtype": "f4", "bdata": base64.b64encode(floats.tobytes()).decode()}
-        return packed | ({"shape": ",".join(map(str, value.shape))} if value.ndim > 1 else {})
-    return value.item() if isinstance(value, np.generic) else value
+def _packed(content: Mapping[str, Any]) -> bytes:
+    """What `loader.js` unpacks: the length of a JSON text, that text, and then all of its arrays as float32.
+
+    Streamlit encodes and hashes JSON several times over, and passes bytes on as they are.
+    """
+    arrays: list[NDArray[Any]] = []
+    ends = [0]
+
+    def place(value: Any) -> Any:
+        if not isinstance(value, np.ndarray):
+            return value.item()  # one of NumPy's own numbers
+        arrays.append(value.ravel())
+        ends.append(ends[-1] + value.size)
+        return {"float32": ends[-2:]}
+
+    text = json.dumps(content, default=place, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 4)  # A Float32Array must start at a multiple of four bytes.
+    floats = np.concatenate([np.empty(0), *arrays]).clip(-_FLOAT32_MAX, _FLOAT32_MAX).astype("<f4")
+    return len(text).to_bytes(4, "little") + text + floats.tobytes()

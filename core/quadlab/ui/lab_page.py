@@ -1,21 +1,24 @@
 """The parts that every lab's page is made of. A page calls them in the order that it wants them shown."""
 
+import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from quadlab.charts.figure import Figure, Panel, time_figure
+from quadlab.charts.figure import Figure, Panel, points_csv, time_figure
+from quadlab.design import progress
 from quadlab.labs import TITLES
-from quadlab.labs.lab import Experiment, Lab
-from quadlab.result import Metric, Verdict
+from quadlab.labs.lab import Experiment, Lab, cached_run
+from quadlab.result import Metric, Run, Verdict, listed
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import Message, plots
 from quadlab.ui.player import Action, Readout, player
 from quadlab.ui.state import PageState
-from quadlab.ui.waiting import progress_bar, warming_up
+from quadlab.ui.waiting import patiently
 
 _VERDICTS = {"good": (st.success, "check_circle"), "warn": (st.warning, "error"), "bad": (st.error, "cancel")}
 _BEFORE_UNIT = re.compile(r"(?<=\d) (?=%|(m|cm|ms|s|N|Hz|rad|kg|dB)\b)")  # no place to break a line
@@ -31,14 +34,33 @@ class LabPage:
         titled: bool = True,
     ) -> None:
         """Read the address, show the title and run the lab. A pinned run goes without the `unpinned` settings."""
-        self.lab, self.state, self._unpinned = lab, PageState(lab.name, lab.params, check), set(unpinned)
+        self.lab, self._unpinned = lab, set(unpinned)
+        self.state: PageState[Any] = PageState(lab.name, lab.params, check)
         self.params: Any = self.state.params
         if titled:
             show_title(lab)
         self.notices = self.state.show_notices()
-        with self.notices, progress_bar(), warming_up(lab.name):
-            self.run = lab.run(self.state.settings)
-            self.pinned = lab.run(self._pinnable(self.state.pinned.settings())) if self.state.pinned else None
+        # The session keeps this page for its callbacks. The runs are large, so they go when the rerun's thread ends.
+        self._thread = threading.local()
+        with self.notices:
+            self._thread.runs = patiently(self._simulate)
+
+    def _simulate(self) -> list[Run]:
+        lab, pinned = self.lab, self.state.pinned
+        wanted = [self.params, *([lab.params.build(self._pinnable(pinned.settings()))] if pinned else [])]
+        return progress.in_turn([(lab.work(params), partial(cached_run, lab.simulate, params)) for params in wanted])
+
+    @property
+    def _runs(self) -> list[Run]:
+        return getattr(self._thread, "runs", None) or self._simulate()
+
+    @property
+    def run(self) -> Run:
+        return self._runs[0]
+
+    @property
+    def pinned(self) -> Run | None:
+        return self._runs[1] if self.state.pinned else None
 
     def _pinnable(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in settings.items() if name not in self._unpinned}
@@ -70,34 +92,53 @@ class LabPage:
             starts_at=self.state.starts_at,
         )
 
-    def at_playhead(self, name: str) -> Callable[[Message], object]:
-        """An action that adds the playhead's time to a list. The run carries on from there, so later times go."""
+    def at_playhead(self, name: str, needs_s: float, *, toggles: bool = False) -> Callable[[Message], object]:
+        """An action that adds the playhead's time to a list, and lengthens the flight to show `needs_s` more.
+
+        Where each time `toggles` something, a new one would turn the later ones round, so they go.
+        """
 
         def add(message: Message) -> None:
-            now = round(message["time"], 2)
-            self.state.update({name: [*(time for time in getattr(self.params, name) if time < now), now]})
+            now, params = round(message["time"], 2), self.state.latest
+            kept = [time for time in getattr(params, name) if time < now or (time > now and not toggles)]
+            duration = max(params.duration, min(math.ceil(now + needs_s), params.declared()["duration"].high))
+            self.act(
+                {name: [*kept, now], "duration": duration},
+                now,
+                drops=toggles and max(getattr(params, name), default=0) > now,
+            )
 
         return add
+
+    def act(self, changes: Mapping[str, Any], time: float, *, drops: bool) -> None:
+        """Make the changes that an action at this time needs. `drops` says that later actions are lost to it."""
+        if time >= changes["duration"]:
+            self.state.refuse(f"the flight cannot last longer than {changes['duration']:g} s, so act before its end")
+        else:
+            self.state.update(changes, by="starting anew from here" if drops else "")
 
     def controls(self, *names: str, disabled: bool = False) -> None:
         widgets.controls(self.state, *names, disabled=disabled)
 
-    def in_pairs(self, *names: str, disabled: bool = False, reaches: Mapping[str, float] | None = None) -> None:
-        """Controls two abreast. `reaches` says where some of their sliders end."""
-        columns = st.columns(2, wrap=False)
-        for index, name in enumerate(names):
-            with columns[index % 2]:
-                widgets.control(self.state, name, disabled=disabled, reach=(reaches or {}).get(name))
+    def in_pairs(
+        self, *names: str, disabled: bool | Container[str] = False, reaches: Mapping[str, float] | None = None
+    ) -> None:
+        """Controls two abreast. `disabled` greys all or some, and `reaches` says where some of their sliders end."""
+        with st.container(key=f"ql-pairs-{names[0]}"):  # a grid, which is a third of the elements that columns are
+            for name in names:
+                greyed = disabled if isinstance(disabled, bool) else name in disabled
+                widgets.control(self.state, name, disabled=greyed, reach=(reaches or {}).get(name))
 
     def presets(self, names: Iterable[str] | None = None, label: str = "Presets") -> None:
         """A menu that applies a preset when it is chosen."""
         presets, key = self.lab.presets, f"_preset:{label}"
 
         def apply() -> None:
-            chosen, st.session_state[key] = st.session_state[key], None
-            if chosen:
-                self._apply(chosen)
+            if chosen := st.session_state[key]:
+                self.apply_preset(chosen)
 
+        if st.session_state.get(key):
+            st.session_state[key] = None
         st.selectbox(
             label,
             list(presets if names is None else names),
@@ -113,10 +154,10 @@ class LabPage:
         """A button for each preset, where there are few and their labels are short."""
         with st.container(horizontal=True, gap="xsmall"):
             for name in self.lab.presets if names is None else names:
-                st.button(self.lab.presets[name].label, key=f"preset-{name}", on_click=self._apply, args=(name,))
+                st.button(self.lab.presets[name].label, key=f"preset-{name}", on_click=self.apply_preset, args=(name,))
 
-    def _apply(self, preset: str) -> None:
-        self.state.replace(self.lab.presets[preset].applied_to(self.state.settings), restart=True)
+    def apply_preset(self, preset: str) -> None:
+        self.state.replace(self.lab.presets[preset].applied_to(self.state.settings), restart=True, by="the preset")
 
     def toolbar(self) -> Any:
         """Pin, reset and the CSV. Returns the row, so that a page can add to it."""
@@ -130,34 +171,49 @@ class LabPage:
             )
             if self.pinned:
                 st.button("Unpin", icon=":material/keep_off:", on_click=state.pin, args=(None,))
-            st.button("Reset", icon=":material/restart_alt:", on_click=partial(state.replace, {}, restart=True))
-            st.download_button(
-                "CSV",
-                self.run.csv,
-                f"quadlab-{self.lab.name}.csv",
-                "text/csv",
-                icon=":material/download:",
-                help="Every signal of this run.",
-                on_click="ignore",
-            )
+            reset = partial(state.replace, {}, restart=True, by="Reset")
+            st.button("Reset", icon=":material/restart_alt:", on_click=reset)
+            name, help = f"quadlab-{self.lab.name}.csv", "Every signal of this run."
+            widgets.download("CSV", lambda: self.run.csv(), name, "text/csv", help=help)
+            state.show_undo()
             widgets.typing_toggle()
         return row
 
     def metrics(self, *names: str) -> None:
         """A row of metrics, each with its change since the pinned run."""
         with st.container(horizontal=True, key=f"ql-metrics-{names[0]}", gap="small"):
-            for name in names:
-                metric, value = self.lab.metrics[name], self.run.metrics[name]
-                change = _change(metric, value, self.pinned.metrics[name]) if self.pinned else {}
+            run, pinned = self.run, self.pinned
+            # Beside a crash, a lower figure is no improvement.
+            crashes = pinned and any(one.metrics.get("crashed") for one in (run, pinned))
+            for name in ("crashed", *names) if crashes else names:
+                metric, value = self.lab.metrics[name], run.metrics[name]
+                metric = metric._replace(better=None) if crashes else metric
+                change = _change(metric, value, pinned.metrics[name]) if pinned else {}
                 if value is None and not change and name in self.run.reasons:
                     change = {"delta": self.run.reasons[name], "delta_color": "off", "delta_arrow": "off"}
                 st.metric(metric.label, metric.show(value), help=metric.help or None, **change)
 
     def verdict(self) -> None:
+        """The verdict, and under it any setting that has no effect."""
         show_verdict(self.run.verdict)
+        declared, names_by_reason = self.params.declared(), dict[str, list[str]]()
+        for name, why in self.params.idle_settings().items():
+            names_by_reason.setdefault(why, []).append(f"“{declared[name].label}”")
+        lines = [
+            f"{listed(names)} {'has' if len(names) == 1 else 'have'} no effect {why}."
+            for why, names in names_by_reason.items()
+        ]
+        if lines:
+            st.warning(site.plain(" ".join(lines)), icon=":material/info:")
 
     def charts(self, panels: Iterable[Panel], more: Iterable[Figure] = (), key: str = "charts") -> None:
         plots(key, [*(time_figure(panel, self.run, self.pinned) for panel in panels), *more])
+
+    def figures(self, key: str, figures: Sequence[Figure], on_click: Callable[[Message], object] | None = None) -> None:
+        """Charts that are not against the run's time, and so have a CSV of their own."""
+        plots(key, figures, on_click)
+        name = f"quadlab-{self.lab.name}-{key}.csv"
+        widgets.download("These points as a table", partial(points_csv, figures), name, "text/csv", type="tertiary")
 
     def experiments(self) -> None:
         st.header("Try this", anchor="try-this")
@@ -170,12 +226,15 @@ class LabPage:
         st.markdown(f"**{number}.** {experiment.question}")
         with st.container(horizontal=True, gap="xsmall"):
             for index, (label, settings) in enumerate(experiment.setups.items()):
-                set_up = partial(self.state.replace, settings, restart=True, starts_at=experiment.starts_at)
+                set_up = partial(
+                    self.state.replace, settings, restart=True, starts_at=experiment.starts_at, by="the experiment"
+                )
                 st.button(label, key=f"try-{number}-{index}", icon=":material/play_arrow:", on_click=set_up)
+        answer = partial(self.lab.answer, experiment)
         widgets.fold_out(
             "Answer",
             f"_answer:{self.lab.name}:{number}",
-            lambda: st.markdown(_BEFORE_UNIT.sub("\u00a0", self.lab.answer(experiment))),
+            lambda: st.markdown(_BEFORE_UNIT.sub("\u00a0", patiently(answer, f"ql-progress-{number}"))),
             type="compact",
         )
 

@@ -1,6 +1,5 @@
-"""The frame around every page: navigation, style, and links between pages."""
+"""The frame around every page: its title, its style, and links between pages."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,6 @@ from urllib.parse import parse_qsl, urlsplit
 import streamlit as st
 
 from quadlab.labs import TITLES
-
-# Our matrices are small: handing them to BLAS threads takes longer than multiplying them.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 STATIC = Path(__file__).parent / "static"
 LABS = [name for name in TITLES if name != "arena"]
@@ -25,17 +21,6 @@ PAGE_TITLES = {
 _STYLE = f"<style>{(STATIC / 'site.css').read_text(encoding='utf-8')}</style>"
 
 
-def navigate(folder: Path) -> None:
-    """Show the menu and run the page that the address names."""
-    pages = {  # No icons: Streamlit would fetch each from Google as the tab's icon.
-        name: st.Page(folder / f"{name}.py", title=title, default=name == "home") for name, title in PAGE_TITLES.items()
-    }
-    st.session_state["_pages"] = pages
-    groups = {"": ["home", "arena", "kit", "export"], "Labs": LABS}
-    menu = {group: [pages[name] for name in names] for group, names in groups.items()}
-    st.navigation(menu, position="top").run()
-
-
 def enter(page_file: str) -> None:
     """Every page calls this first."""
     if "_pages" not in st.session_state:
@@ -45,7 +30,8 @@ def enter(page_file: str) -> None:
         st.navigation([st.Page(lambda: None, title="quadlab", default=True), st.Page(page_file)], position="hidden")
         st.rerun()
     name = Path(page_file).stem
-    st.session_state["_arrived"] = st.session_state.get("_page") != name
+    if st.session_state.get("_page") != name:
+        st.session_state["_arrived"] = True  # until the page's state has read the address
     st.session_state["_page"] = name
     title = "quadlab: learn quadrotor control" if name == "home" else f"{TITLES.get(name, PAGE_TITLES[name])} · quadlab"
     st.set_page_config(page_title=title, page_icon=str(STATIC / "icon.svg"), layout="wide")

@@ -5,12 +5,13 @@ Streamlit's own query binding would put labels in the URL in place of public nam
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 
-from quadlab.params import InputError, Params
+from quadlab.params import InputError, Pairs, Params
+from quadlab.ui import internals
 from quadlab.ui.site import sentence
 
 P = TypeVar("P", bound=Params)
@@ -18,14 +19,26 @@ P = TypeVar("P", bound=Params)
 PIN_KEY, NOTHING_SET = "pin", "defaults"
 MOST_KEYS = 200
 MOST_NOTICES = 5
+MOST_UNDOS = 10
 _TRACKING_PREFIXES = ("utm_", "fbclid", "gclid")  # added to links by other sites
+
+
+class Replaced(NamedTuple):
+    """What the visitor had before something replaced it."""
+
+    by: str  # such as "the experiment"
+    settings: dict[str, Any]
+    only: tuple[str, ...] | None = None  # the names that Undo brings back, if not all
 
 
 @dataclass
 class _Memory:
     settings: dict[str, Any] = field(default_factory=dict)
     pinned: dict[str, Any] | None = None
+    own: set[str] = field(default_factory=set)  # the settings that are the visitor's work, and not a preset's
+    replaced: list[Replaced] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    refused: bool = False
     toast: str = ""  # shown once, since the notices may be scrolled out of sight
     written: dict[str, str] | None = None  # the query as this session last left it
     edited: bool = False  # since then
@@ -41,10 +54,9 @@ class PageState(Generic[P]):
         self.kind, self._check = kind, check
         self._memory: _Memory = st.session_state.setdefault(f"_state:{name}", _Memory())
         memory, query = self._memory, st.query_params.to_dict()
-        # Coming back through the menu clears the query. That is no reason to forget the visitor's settings.
-        returning = st.session_state.get("_arrived") and not query
-        if query != memory.written and not memory.edited and not returning:
-            self._read(query)
+        if memory.written is None or (query != memory.written and self._visitor_chose(query)):
+            self._read([(key, value) for key in query for value in st.query_params.get_all(key)])
+        st.session_state["_arrived"] = False
         self.params: P = kind.build(memory.settings)
         self.defaults = kind.defaults(memory.settings)
         self.pinned: P | None = None if memory.pinned is None else kind.build(memory.pinned)
@@ -52,24 +64,41 @@ class PageState(Generic[P]):
         wanted = kind.as_texts(memory.settings)
         if memory.pinned is not None:
             wanted[PIN_KEY] = urlencode(kind.as_texts(memory.pinned), safe=",:") or NOTHING_SET
-        if wanted != query:
+        if wanted != query or any(len(st.query_params.get_all(key)) > 1 for key in query):
             st.query_params.from_dict(wanted)
         memory.written, memory.edited = wanted, False
 
-    def _read(self, query: dict[str, str]) -> None:
-        memory = self._memory
-        given = {key: value for key, value in query.items() if not key.startswith(_TRACKING_PREFIXES)}
-        pin = given.pop(PIN_KEY, None)
-        memory.settings, problems = self._salvage(given)
-        pinned = {} if pin in (None, NOTHING_SET) else dict(parse_qsl(pin, keep_blank_values=True))
-        memory.pinned, pin_problems = (None, []) if pin is None else self._salvage(pinned)
-        memory.notices = [f"Left out of the link: {problem}" for problem in problems]
-        memory.notices += [f"Left out of the pinned run: {problem}" for problem in pin_problems]
+    def _visitor_chose(self, query: dict[str, str]) -> bool:
+        """Whether an address that the page did not write is one that the visitor went to."""
+        arrived = st.session_state.get("_arrived")
+        if not query:  # The menu clears the query. That is no reason to forget the visitor's settings.
+            return internals.came_from_history() and not arrived
+        return arrived or not (self._memory.edited or internals.came_from_a_widget())
 
-    def _salvage(self, given: dict[str, str]) -> tuple[dict[str, Any], list[str]]:
-        if len(given) > MOST_KEYS:
-            return {}, [f"everything, since it has more than {MOST_KEYS} keys"]
-        return self.kind.salvage(given, self._check)
+    def _read(self, pairs: Pairs) -> None:
+        memory = self._memory
+        pairs = [(key, value) for key, value in pairs if not key.startswith(_TRACKING_PREFIXES)]
+        pin = dict(pairs).get(PIN_KEY)
+        settings, problems = self._salvage([pair for pair in pairs if pair[0] != PIN_KEY], "the link")
+        if not internals.came_from_history():
+            self._set_aside("the link", settings)
+        memory.settings, memory.own, memory.pinned, memory.notices = settings, set(settings), None, problems
+        if pin is not None:
+            pinned = [] if pin == NOTHING_SET else parse_qsl(pin, keep_blank_values=True)
+            memory.pinned, problems = self._salvage(pinned, "the pinned run")
+            memory.notices += problems + self.kind.repeats([pair for pair in pairs if pair[0] == PIN_KEY])
+
+    def _salvage(self, pairs: Pairs, source: str) -> tuple[dict[str, Any], list[str]]:
+        if len(pairs) > MOST_KEYS:
+            return {}, [f"Left out of {source}: everything, since it has more than {MOST_KEYS} keys"]
+        settings, problems = self.kind.salvage(dict(pairs), self._check)
+        repeats = [f"In {source}, {repeat}" for repeat in self.kind.repeats(pairs)]
+        return settings, [*(f"Left out of {source}: {problem}" for problem in problems), *repeats]
+
+    @property
+    def latest(self) -> P:
+        """For callbacks. Two can run before the page does, and `params` would have the second undo the first."""
+        return self.kind.build(self._memory.settings)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -87,30 +116,67 @@ class PageState(Generic[P]):
     @property
     def refused(self) -> bool:
         """Whether the last change was turned down."""
-        return bool(self._memory.notices)
+        return self._memory.refused
 
-    def update(self, changes: Mapping[str, Any], *, restart: bool = False) -> None:
-        self.replace({**self._memory.settings, **changes}, restart=restart)
+    @property
+    def last_replaced(self) -> Replaced | None:
+        return self._memory.replaced[-1] if self._memory.replaced else None
 
-    def replace(self, settings: Mapping[str, Any], *, restart: bool = False, starts_at: float = 0.0) -> None:
-        """Take these settings in place of the present ones. If they cannot be used, say why and change nothing."""
+    def update(self, changes: Mapping[str, Any], *, restart: bool = False, by: str = "") -> None:
+        self.replace({**self._memory.settings, **changes}, restart=restart, by=by)
+
+    def replace(
+        self, settings: Mapping[str, Any], *, restart: bool = False, starts_at: float = 0.0, by: str = ""
+    ) -> None:
+        """Take these settings in place of the present ones. If they cannot be used, say why and change nothing.
+
+        `by` names what replaces them, if that is not the visitor's own hand. Their work is then kept for `undo`.
+        """
         memory = self._memory
         try:
-            params = self.kind.build(settings, self._check)
+            new = self.kind.build(settings, self._check).settings()
         except InputError as error:
             if error.instead is None:
                 self.refuse(error)
             else:
-                self.replace({**settings, **error.instead}, restart=restart, starts_at=starts_at)
+                self.replace({**settings, **error.instead}, restart=restart, starts_at=starts_at, by=by)
                 memory.toast = f"Lowered {error}"
             return
-        memory.settings, memory.notices, memory.edited = params.settings(), [], True
+        if by:
+            self._set_aside(by, new)
+        else:
+            memory.own |= {name for name in new if new[name] != memory.settings.get(name)}
+        memory.settings, memory.notices, memory.refused, memory.edited = new, [], False, True
         if restart:
             memory.take, memory.starts_at = memory.take + 1, starts_at
 
+    def _set_aside(self, by: str, new: Mapping[str, Any]) -> None:
+        memory = self._memory
+        if lost := {name for name, value in memory.settings.items() if name in memory.own and new.get(name) != value}:
+            self.remember(Replaced(by, memory.settings))
+            memory.own -= lost
+            count = "one" if len(lost) == 1 else len(lost)
+            memory.toast = f"{by[0].upper()}{by[1:]} replaced {count} of your settings. Undo goes back"
+
+    def remember(self, replaced: Replaced) -> None:
+        self._memory.replaced = [*self._memory.replaced, replaced][-MOST_UNDOS:]
+
+    def undo(self) -> None:
+        """Bring back what was last replaced."""
+        if self._memory.replaced:
+            _, settings, only = self._memory.replaced.pop()
+            kept = {name: value for name, value in self.settings.items() if only and name not in only}
+            back = {name: value for name, value in settings.items() if not only or name in only}
+            self.replace(kept | back, restart=not only)
+
     def refuse(self, reason: object) -> None:
         self._memory.toast = f"Nothing was changed: {reason}"
-        self._memory.notices = [self._memory.toast]
+        self._memory.notices, self._memory.refused = [self._memory.toast], True
+
+    def show_undo(self) -> None:
+        if replaced := self.last_replaced:
+            help = f"Go back to what you had set before {replaced.by}."
+            st.button("Undo", key="undo", icon=":material/undo:", help=help, on_click=self.undo)
 
     def pin(self, settings: Mapping[str, Any] | None) -> None:
         self._memory.pinned, self._memory.edited = None if settings is None else dict(settings), True
@@ -125,6 +191,7 @@ class PageState(Generic[P]):
             if len(notices) > MOST_NOTICES:
                 st.warning(f"{len(notices) - MOST_NOTICES} more values were left out.", icon=":material/warning:")
         if self._memory.toast:
-            st.toast(sentence(self._memory.toast), icon=":material/warning:", duration="long")
+            icon = ":material/warning:" if self.refused else ":material/info:"
+            st.toast(sentence(self._memory.toast), icon=icon, duration="long")
             self._memory.toast = ""
         return place

@@ -1,71 +1,132 @@
-"""What a visitor sees while waiting. It appears only if the work turns out to be long."""
+"""Sharing one small server: reruns take turns, and long work waits in a queue where the visitor can see it."""
 
-import gc
 import threading
 import time
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from quadlab.design import progress
+from quadlab.ui import internals
 
-PATIENCE_S = 0.4
+Value = TypeVar("Value")
+
+PATIENCE_S = 0.25  # Work that takes longer is long work.
 REDRAW_S = 0.1
-TURN_S = 0.15
+LONGEST_TURN_S = 2.0
+LONG_AT_ONCE = 2  # One would let a single long link hold up every tune.
 
-_turn = threading.Lock()
-_runs: Counter[str] = Counter()  # by lab, in this process
+
+class Queue:
+    """First come, first served, a few at a time. Each thread stands in it at most once."""
+
+    def __init__(self, places: int) -> None:
+        self._places = places
+        self._line: dict[int, float | None] = {}  # by thread: when it began to be served
+        self._moved = threading.Condition()
+
+    def wait(self, timeout_s: float, evict_after_s: float = float("inf")) -> int:
+        """Join, and wait at most this long. Returns the place among those who wait, or 0 once served."""
+        me = threading.get_ident()
+        with self._moved:
+            self._line.setdefault(me, None)
+            now = time.monotonic()
+            for thread in [one for one, since in self._line.items() if since and now - since > evict_after_s]:
+                self.leave(thread)
+            if self._moved.wait_for(lambda: self._place(me) == 0, timeout_s):
+                self._line[me] = self._line[me] or time.monotonic()
+            return self._place(me)
+
+    def _place(self, thread: int) -> int:
+        return max(0, list(self._line).index(thread) + 1 - self._places)
+
+    def holds_me(self) -> bool:
+        return threading.get_ident() in self._line
+
+    def leave(self, thread: int | None = None) -> None:
+        with self._moved:
+            self._line.pop(thread or threading.get_ident(), None)
+            self._moved.notify_all()
+
+
+_turns, _long_work = Queue(1), Queue(LONG_AT_ONCE)
 
 
 @contextmanager
 def taking_turns() -> Iterator[None]:
-    """Reruns share one interpreter, and finish sooner one after another than side by side.
-
-    Nobody waits longer than TURN_S, so one visitor's long work cannot hold up the rest.
-    """
-    mine = _turn.acquire(timeout=TURN_S)
+    """Reruns share one interpreter. One after another they finish sooner than side by side, and need less memory."""
+    if _turns.holds_me():
+        yield
+        return
     try:
+        _await_turn()
         yield
     finally:
-        if mine:
-            _turn.release()
+        _turns.leave()
 
 
-@contextmanager
-def warming_up(lab: str) -> Iterator[None]:
-    """A lab's first run in a process may wait for the compiler, so say so."""
-    with nullcontext() if _runs[lab] else st.spinner("Warming up. After a restart this can take half a minute."):
-        yield
-    _runs[lab] += 1
-    if _runs[lab] == 2:  # By now the page has loaded all that it needs.
-        _calm_the_collector()
+def _await_turn() -> None:
+    while _turns.wait(LONGEST_TURN_S / 4, evict_after_s=LONGEST_TURN_S):
+        pass
 
 
-def _calm_the_collector() -> None:
-    """Kernels and libraries leave a great many objects that live for ever, and every visitor waits on a collection."""
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(20_000)
+class _NoRoomError(Exception):
+    """The work has turned out to be long, and others are ahead of it."""
 
 
-@contextmanager
-def progress_bar(key: str = "ql-progress") -> Iterator[None]:
-    """Each redraw is also Streamlit's chance to drop this run, if the visitor has moved on."""
-    due = time.monotonic() + PATIENCE_S
-    place = bar = None
+def patiently(work: Callable[[], Value], key: str = "ql-progress") -> Value:
+    """Do work that reports its progress. If it turns out to be long, it gives up its turn, queues and shows a bar.
 
-    def draw(fraction: float, doing: str) -> None:
-        nonlocal due, place, bar
-        if time.monotonic() >= due:
-            if bar is None:
-                place = st.empty()
-                bar = place.container(key=key).empty()
-            bar.progress(min(fraction, 1.0), doing)
-            due = time.monotonic() + REDRAW_S
+    Work that has to wait is dropped and begun again, so that it holds no memory meanwhile.
+    """
+    bar, had_turn = _Bar(key), _turns.holds_me()
+    long_from = time.monotonic() + PATIENCE_S
 
-    with progress.watched_by(draw):
-        yield
-    if place is not None:
-        place.empty()
+    def watch(fraction: float, doing: str) -> None:
+        if time.monotonic() >= long_from:
+            _turns.leave()
+            if _long_work.wait(0):
+                raise _NoRoomError
+            bar.show(fraction, doing)
+
+    try:
+        while True:
+            try:
+                with progress.watched_by(watch):
+                    result = work()
+                break
+            except _NoRoomError:
+                pass
+            while place := _long_work.wait(REDRAW_S):
+                bar.show(0, f"The server is busy with other visitors' long runs. You are number {place} in the queue.")
+    finally:
+        _long_work.leave()
+    bar.clear()
+    if had_turn and not _turns.holds_me():
+        _await_turn()
+    return result
+
+
+class _Bar:
+    def __init__(self, key: str) -> None:
+        self._key, self._due = key, 0.0
+        self._place: Any = None
+
+    def show(self, fraction: float, doing: str) -> None:
+        """Each redraw is also the chance to drop this run, if the visitor has left or has asked for another."""
+        if time.monotonic() < self._due:
+            return
+        if internals.newer_request_waits():
+            st.rerun()
+        if self._place is None:
+            internals.stop_holding()
+            self._place = st.empty()
+            self._bar = self._place.container(key=self._key).empty()
+        self._bar.progress(min(fraction, 1.0), doing)
+        self._due = time.monotonic() + REDRAW_S
+
+    def clear(self) -> None:
+        if self._place is not None:
+            self._place.empty()

@@ -7,7 +7,9 @@ from typing import Any
 
 import streamlit as st
 
+from quadlab.files import MOST_BYTES
 from quadlab.params import DERIVED, Choice, Number, Span, Switch
+from quadlab.ui import internals
 from quadlab.ui.site import plain
 from quadlab.ui.state import PageState
 
@@ -144,3 +146,23 @@ def table(header: list[str], rows: list[list[str]]) -> None:
     """A small table of text. It is far lighter than a data frame, and a screen reader can read it."""
     lines = [map(plain, header), ["---"] * len(header), *(map(plain, row) for row in rows)]
     st.markdown("\n".join(f"| {' | '.join(line)} |" for line in lines))
+
+
+def download(label: str, content: Any, file_name: str, mime: str, key: str = "", **more: Any) -> None:
+    """`guard.js` finds the button again by its key, so give one where the file's name can change."""
+    more = {"icon": ":material/download:", **more}
+    st.download_button(label, content, file_name, mime, f"download-{key or file_name}", on_click="ignore", **more)
+
+
+def uploader(label: str, key: str, take: Callable[[str, bytes], object]) -> None:
+    """Hands a file's name and content to `take`, and then lets go of the file."""
+    count = st.session_state.get(f"{key}:count", 0)
+
+    def opened() -> None:
+        if upload := st.session_state[f"{key}:{count}"]:
+            st.session_state[f"{key}:count"] = count + 1  # A new key gives a new, empty widget.
+            internals.forget_upload(upload)
+            take(upload.name, upload.getvalue())
+
+    with st.container(key=key):
+        st.file_uploader(label, key=f"{key}:{count}", on_change=opened, max_upload_size=MOST_BYTES // 1_000_000)

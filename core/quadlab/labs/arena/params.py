@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from quadlab.cache import cached
@@ -235,14 +236,14 @@ class ArenaParams(Params):
     def gains(self) -> Gains:
         return Gains(*(getattr(self, name) for name in Gains._fields))
 
-    @property
+    @cached_property
     def nominal_vehicle(self) -> Vehicle:
         """The vehicle as the controller believes it to be, with the chosen flight controller, filters and rate."""
         vehicle = _with_firmware(self.vehicle, self.firmware)
         autopilot = vehicle.autopilot if self.filters == "stock" else vehicle.autopilot.with_filters(self.filters)
         return replace(vehicle, autopilot=replace(autopilot, rate_hz=self.rate_hz))
 
-    @property
+    @cached_property
     def pilot(self) -> Pilot:
         return Pilot(
             vehicle=self.nominal_vehicle,

@@ -1,10 +1,13 @@
 """A flight's record as named signals, in the units that people read."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from quadlab.design.flight import Flights, Flown
 from quadlab.design.vehicle import World
+from quadlab.sim.flight import TRACE
 
 Array = NDArray[np.float64]
 
@@ -22,25 +25,28 @@ UNITS = {
 
 def read_signals(flights: Flights, flown: Flown, world: World) -> dict[str, Array]:
     """The first world's flight, up to where it diverged. Euler angles are yaw, then pitch, then roll, for display."""
-    signal, plan = flown.signal, flights.plan[:: flights.record_every]
+    # One copy with a row for each signal is far quicker than reading the record's columns one by one.
+    signal = dict(zip(TRACE, flown.trace[:, :, 0].T.copy(), strict=True)).__getitem__
+    plan = flights.plan[:: flights.record_every]
     w, x, y, z = (signal(name) for name in ("qw", "qx", "qy", "qz"))
     top = flights.pilot.vehicle.thrust_max_n * world.thrust
     motors = {name: top * signal(name.replace("motor", "rotor")) ** 2 for name in MOTORS}
-    found = {
+    yaw = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+    found: dict[str, Any] = {
         "time": flown.time,
         **{name: signal(name) for name in ("x", "y", "z")},
         **dict(zip(("target_x", "target_y", "target_z"), plan[:, :3].T, strict=True)),
-        "distance": np.linalg.norm(flown.trace[:, :3, 0] - plan[:, :3], axis=1),
+        "distance": np.sqrt(sum((signal(name) - plan[:, axis]) ** 2 for axis, name in enumerate("xyz"))),
         **{name: signal(name) for name in ("vx", "vy", "vz")},
         "speed": np.sqrt(signal("vx") ** 2 + signal("vy") ** 2 + signal("vz") ** 2),
         "roll": np.degrees(np.arctan2(2 * (w * x + y * z), signal("upright"))),
         "pitch": np.degrees(np.arcsin(np.clip(2 * (w * y - z * x), -1, 1))),
-        "yaw": np.degrees(np.unwrap(np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)))),
+        "yaw": np.degrees(np.unwrap(yaw) if np.ptp(yaw) > np.pi else yaw),
         "tilt": np.degrees(np.arccos(np.clip(signal("upright"), -1, 1))),
         **{name: np.degrees(signal(name)) for name in ("roll_rate", "pitch_rate", "yaw_rate")},
         **{name: signal(name) for name in ("qw", "qx", "qy", "qz")},
         **motors,
-        "thrust": np.sum(list(motors.values()), axis=0),
+        "thrust": sum(motors.values()),
         **{name: signal(name) for name in ("demand_x", "demand_y", "demand_z")},
         "wind_x": plan[:, 6] + signal("eddy_x") + world.wind_n * np.cos(world.wind_direction_rad),
         "wind_y": plan[:, 7] + signal("eddy_y") + world.wind_n * np.sin(world.wind_direction_rad),

@@ -1,7 +1,7 @@
 """The task that a tune is tested on, in one world, in random worlds and over a grid of lag and delay."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,8 +56,8 @@ def fly_episode(tune: Tune, world: World, seed: int) -> Episode:
 
 def culprits(tune: Tune, world: World, seed: int) -> list[str]:
     """The effects without any one of which a bad flight would be good."""
-    present = [effect for effect in reversed(EFFECTS) if getattr(world, effect)]
-    return [effect for effect in present if not fly_episode(tune, World(**world._asdict() | {effect: 0.0}), seed).fault]
+    without: dict[str, Any] = {effect: {effect: 0.0} for effect in reversed(EFFECTS) if getattr(world, effect)}
+    return [effect for effect in without if not fly_episode(tune, world._replace(**without[effect]), seed).fault]
 
 
 class Survey(NamedTuple):

@@ -10,10 +10,10 @@ from quadlab.firmware import CAUTION
 from quadlab.firmware.versions import RELEASES
 from quadlab.labs.arena import gains_file
 from quadlab.labs.arena.to_firmware import NOT_A_TUNE, ExportParams, aimed_at, export_for
-from quadlab.params import InputError
-from quadlab.ui import site
+from quadlab.ui import site, widgets
 from quadlab.ui.export.outgoing import show_file
 from quadlab.ui.export.target import current_settings, version_menu, with_kept_version
+from quadlab.ui.kit import forms
 from quadlab.ui.lab_page import LabPage
 
 _NEWEST = RELEASES["betaflight"][-1]
@@ -49,28 +49,12 @@ def _show_gains_file(page: LabPage) -> None:
     st.markdown(f"The whole tune in physical units, with its vehicle and margins. {CAUTION}")
     credit = st.toggle("Credit quadlab in the file", True, key="_credit")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            gains_file.FILE_NAME,
-            partial(gains_file.write_gains, page.params, credit=credit, site=site.address()),
-            gains_file.FILE_NAME,
-            "application/json",
-            type="primary",
-            icon=":material/download:",
-            on_click="ignore",
-        )
-    st.file_uploader(f"Open a {gains_file.FILE_NAME}", key="_gains_upload", on_change=_restore, args=(page,))
-    if outcome := st.session_state.pop("_gains_opened", None):
-        (st.success if outcome[0] else st.error)(site.sentence(outcome[1]))
+        content = partial(gains_file.write_gains, page.params, credit=credit, site=site.address())
+        widgets.download(gains_file.FILE_NAME, content, gains_file.FILE_NAME, "application/json", type="primary")
 
+    def restore(data: bytes) -> str:
+        tune = gains_file.read_gains(data)
+        page.state.replace(gains_file.with_tune(page.state.settings, tune), restart=True, by="the file")
+        return "The tune is restored"
 
-def _restore(page: LabPage) -> None:
-    if not (upload := st.session_state["_gains_upload"]):
-        return
-    try:
-        tune = gains_file.read_gains(upload.getvalue())
-    except InputError as error:
-        st.session_state["_gains_opened"] = False, f"Nothing was changed: {error}"
-        return
-    page.state.replace(gains_file.with_tune(page.state.settings, tune), restart=True)
-    if not page.state.refused:
-        st.session_state["_gains_opened"] = True, "The tune is restored"
+    forms.uploader(page.state, f"Open a {gains_file.FILE_NAME}", "_gains_upload", restore)

@@ -7,12 +7,16 @@ import streamlit as st
 
 from quadlab.charts.arena import EFFECTS, causes_figure, envelope_figure, rivals_figure
 from quadlab.design.mission import RECOVERY_S
+from quadlab.design.sampling import count_verdict
 from quadlab.design.worlds import ENVELOPE_WORLDS, OUTCOMES, SATURATED_SHARE, Ranges, Survey
 from quadlab.labs.arena.params import CONTROLLERS, MOST_WORK_ON_SITE
+from quadlab.labs.arena.simulate import worlds_within
 from quadlab.result import Verdict
 from quadlab.ui import widgets
 from quadlab.ui.browser import plots
 from quadlab.ui.lab_page import LabPage, show_verdict
+
+_LENT_GUST = "_compare_gust"  # the gust that a comparison threw, because the flight had none
 
 
 def show_worlds(page: LabPage) -> None:
@@ -23,7 +27,7 @@ def show_worlds(page: LabPage) -> None:
         f"{params.tolerance:g} m of the target with its motors at a limit less than "
         f"{100 * SATURATED_SHARE:.0f} % of the time. The {RECOVERY_S:g} s after a thrown gust are not judged."
     )
-    most = params.most_worlds(MOST_WORK_ON_SITE)
+    most = _most_worlds(page)
     with st.container(horizontal=True, gap="xsmall"):
         for count in sorted({min(100, most), min(1000, most)}):
             fly = partial(state.update, {"worlds": count})
@@ -59,8 +63,11 @@ def _summary(page: LabPage, survey: Survey) -> Verdict:
             f"{'high' if one.failing_high > one.failing_low else 'low'} {EFFECTS[one.effect].lower()}" for one in causes
         ]
         text += f" They come mostly with **{' and '.join(named)}**." if named else _no_cause(survey)
-    share = survey.good / count
-    return Verdict("good" if share >= 0.95 else "warn" if share >= 0.7 else "bad", text)
+    return Verdict(count_verdict(survey.good, count).level, text)
+
+
+def _most_worlds(page: LabPage) -> int:
+    return min(page.params.most_worlds(MOST_WORK_ON_SITE), worlds_within(MOST_WORK_ON_SITE, page.run, page.pinned))
 
 
 def _no_cause(survey: Survey) -> str:
@@ -71,7 +78,7 @@ def _no_cause(survey: Survey) -> str:
 
 def _ranges(page: LabPage) -> None:
     names = [*(f"range_{effect}" for effect in Ranges._fields), "tolerance", "worlds"]
-    most = min(1000, page.params.most_worlds(MOST_WORK_ON_SITE))
+    most = min(1000, max(2, _most_worlds(page)))
     for row in range(0, len(names), 3):
         for column, name in zip(st.columns(3), names[row : row + 3], strict=True):
             with column:
@@ -94,8 +101,15 @@ def show_replay_note(page: LabPage) -> None:
 
 def show_comparison(page: LabPage) -> None:
     def start() -> None:
-        gusts = page.params.gust_at or [round(page.params.duration / 2, 2)]
-        page.state.update({"compare": True, "gust_at": gusts})
+        params = page.state.latest
+        if params.compare:  # a double click
+            return
+        st.session_state[_LENT_GUST] = lent = () if params.gust_at else (round(params.duration / 2, 2),)
+        page.state.update({"compare": True, "gust_at": params.gust_at or lent})
+
+    def stop() -> None:
+        lent = st.session_state.pop(_LENT_GUST, ())
+        page.state.update({"compare": False, "gust_at": [at for at in page.state.latest.gust_at if at not in lent]})
 
     rivals = page.run.detail.rivals
     if not rivals:
@@ -104,7 +118,7 @@ def show_comparison(page: LabPage) -> None:
         return
     left, right = st.columns(2, gap="medium")
     with left:
-        names = ("overshoot_pct", "settling_time", "rms_error", "final_error", "max_tilt_deg", "cost", "crashed")
+        names = ("crashed", "overshoot_pct", "settling_time", "rms_error", "final_error", "max_tilt_deg", "cost")
         metrics = [(page.lab.metrics[name], name) for name in (*names, "phase_margin_deg")]
         rows = [
             [metric.label, *(metric.show(run.metrics[name]) for run in rivals.values())]
@@ -112,7 +126,7 @@ def show_comparison(page: LabPage) -> None:
             if any(run.metrics[name] is not None for run in rivals.values())
         ]
         widgets.table(["", *(CONTROLLERS[name] for name in rivals)], rows)
-        st.button("Stop comparing", on_click=partial(page.state.update, {"compare": False}))
+        st.button("Stop comparing", on_click=stop)
     with right:
         plots("rivals-chart", [rivals_figure(page.run)])
         st.caption(

@@ -4,6 +4,7 @@ import streamlit as st
 
 from quadlab.charts.arena import CONTROLLER_STYLES
 from quadlab.design.gains import AXES
+from quadlab.design.mission import RECOVERY_S
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.params import CONTROLLERS
 from quadlab.labs.arena.signals import MOTORS
@@ -11,7 +12,7 @@ from quadlab.ui import widgets
 from quadlab.ui.arena.vehicle import vehicle_menu
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.player import Action, Readout, flight_data, player
-from quadlab.ui.waiting import warming_up
+from quadlab.ui.waiting import patiently
 
 POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
 SIGNALS = (
@@ -39,14 +40,15 @@ def show_flight(page: LabPage) -> None:
         for name, rival in page.run.detail.rivals.items()
         if name != page.params.controller
     ]
-    gust = Action("gust", page.at_playhead("gust_at"), "Throw a gust", "G")
+    gust = Action("gust", page.at_playhead("gust_at", RECOVERY_S), "Throw a gust", "G")
     page.player("arena", SIGNALS, READOUTS, [gust], {"rivals": rivals})
 
 
 def show_teaser() -> None:
     """A flight to look at, for the home page."""
-    with st.container(key="ql-notices"), warming_up(LAB.name):
-        run = LAB.run({"path": "figure-eight", "start_z": 1.4, "target_z": 1.6, "lap_time": 6.5, "duration": 20.5})
+    flight = {"path": "figure-eight", "start_z": 1.4, "target_z": 1.6, "lap_time": 6.5, "duration": 20.5}
+    with st.container(key="ql-notices"):
+        run = patiently(lambda: LAB.run(flight))
     with st.container(key="ql-teaser"):
         player("arena", run, SIGNALS, description="A quadrotor flies a figure eight.")
 
@@ -61,24 +63,21 @@ def show_controls(page: LabPage) -> None:
         groups[label](page)
 
 
-def _pid(page: LabPage, loop: str, disabled: bool = False) -> None:
-    kp = page.state.defaults[f"{loop}_kp"]
-    widgets.control(page.state, f"{loop}_kp", disabled=disabled)
-    # A default Ki is small on purpose, and a slider should reach far enough to show why.
-    widgets.control(page.state, f"{loop}_ki", disabled=disabled, reach=10 * page.state.defaults[f"{loop}_ki"] or kp)
-    widgets.control(page.state, f"{loop}_kd", disabled=disabled)
+def _ki_reach(page: LabPage, loop: str) -> dict[str, float]:
+    """A default Ki is small on purpose, and a slider should reach far enough to show why."""
+    defaults = page.state.defaults
+    return {f"{loop}_ki": 10 * defaults[f"{loop}_ki"] or defaults[f"{loop}_kp"]}
 
 
 def _position(page: LabPage) -> None:
     pilot = page.params.pilot
-    for column, loop, authority in zip(
-        st.columns(2, wrap=False), ("altitude", "position"), (pilot.climb_authority, pilot.level_authority), strict=True
-    ):
-        with column:
-            _pid(page, loop, disabled=authority == 1)
-    if pilot.climb_authority == 1:
+    authority = {"altitude": pilot.climb_authority, "position": pilot.level_authority}
+    gains = {f"{loop}_k{term}": authority[loop] for term in "pid" for loop in authority}
+    greyed = [name for name in gains if gains[name] == 1]
+    reaches = _ki_reach(page, "altitude") | _ki_reach(page, "position")
+    page.in_pairs(*gains, "tilt_max_deg", "thrust_max_g", disabled=greyed, reaches=reaches)
+    if greyed:
         st.caption(f"The {CONTROLLERS[pilot.controller]} has full authority, so the greyed gains do nothing.")
-    page.in_pairs("tilt_max_deg", "thrust_max_g")
 
 
 def _attitude(page: LabPage) -> None:
@@ -93,7 +92,8 @@ def _attitude(page: LabPage) -> None:
         width="stretch",
         label_visibility="collapsed",
     )
-    _pid(page, axis)
+    for name in (f"{axis}_k{term}" for term in "pid"):
+        widgets.control(page.state, name, reach=_ki_reach(page, axis).get(name))
 
 
 def _optimal(page: LabPage) -> None:

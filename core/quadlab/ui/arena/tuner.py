@@ -1,7 +1,7 @@
 """The tuner's button, and its before and after."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -10,16 +10,23 @@ from quadlab.design.tuning_problems import STYLES
 from quadlab.firmware import FIRMWARES
 from quadlab.labs.arena.params import ArenaParams
 from quadlab.labs.arena.tuning import COMPARISON_HEADER, compare, tune_for
-from quadlab.ui import site, widgets
-from quadlab.ui.state import PageState
-from quadlab.ui.waiting import progress_bar
+from quadlab.ui import internals, widgets
+from quadlab.ui.state import PageState, Replaced
+from quadlab.ui.waiting import patiently
 
-_OUTCOME = "_tuner_outcome"
+_REQUEST, _OUTCOME, _OWN_PIN = "_tuner_request", "_tuner_outcome", "_tuner_pin"
+_BY = "the tuner"
+
+
+class _Request(NamedTuple):
+    kind: type[ArenaParams]  # which tells the page that asked
+    firmware: str | None
+    style: str
+    pin: bool
 
 
 @dataclass(frozen=True)
 class _Outcome:
-    settings: dict[str, Any]  # as they were before
     before: ArenaParams
     after: ArenaParams
     tune: Tune
@@ -37,7 +44,7 @@ def show_tuner(state: PageState[Any], firmware: str | None = None, *, pin: bool 
     if set(state.settings) & {"motor_lag_ms", "delay_ms", "mass_error_pct", "world"}:
         st.caption("It tunes the vehicle as the controller believes it to be. It is not told of your World settings.")
     with st.container(horizontal=True, vertical_alignment="center"):
-        style = st.segmented_control(
+        st.segmented_control(
             "Style",
             list(STYLES),
             default="balanced",
@@ -46,44 +53,58 @@ def show_tuner(state: PageState[Any], firmware: str | None = None, *, pin: bool 
             key="_tuner_style",
             label_visibility="collapsed",
         )
-        pressed = st.button("Tune all gains", icon=":material/auto_fix_high:", type="primary")
-    if pressed:
-        _run(state, firmware, style, pin)
+
+        def ask() -> None:
+            st.session_state[_REQUEST] = _Request(state.kind, firmware, st.session_state["_tuner_style"], pin)
+
+        st.button("Tune all gains", icon=":material/auto_fix_high:", type="primary", on_click=ask)
     outcome: _Outcome | None = st.session_state.get(_OUTCOME)
     if outcome and _same_tune(outcome.after, state.params):
-        _show(state, outcome)
+        _show(outcome)
+    if _can_undo(state):
+        st.button("Undo", icon=":material/undo:", on_click=state.undo)
 
 
-def _run(state: PageState[Any], firmware: str | None, style: str, pin: bool) -> None:
-    settings = state.settings
-    chosen = settings | ({"firmware": firmware} if firmware else {})
-    before = state.kind.build(chosen)
-    with progress_bar("ql-progress-tuner"):
-        tune = tune_for(before, style)
-    if tune.gains is None:
-        st.error(f"The gains are unchanged: {site.sentence(tune.failure)}", icon=":material/cancel:")
+def tune_if_asked(state: PageState[Any], place: Any) -> None:
+    """A page calls this near its top. The request stays until it is met, so that another click does not lose it."""
+    request: _Request | None = st.session_state.get(_REQUEST)
+    if request is None or request.kind is not state.kind:
         return
-    state.replace(chosen | tune.gains._asdict())
-    if not state.refused:
-        st.session_state[_OUTCOME] = _Outcome(settings, before, replace(before, **tune.gains._asdict()), tune)
-        if pin:
-            state.pin(settings)
+    settings = state.settings
+    chosen = settings | ({"firmware": request.firmware} if request.firmware else {})
+    before = state.kind.build(chosen)
+    with place:
+        tune = patiently(lambda: tune_for(before, request.style), "ql-progress-tuner")
+    earlier: _Outcome | None = st.session_state.get(_OUTCOME)
+    # After one tune on top of another, Undo and the ghost are still of the visitor's own gains.
+    is_retune = earlier and _same_tune(earlier.after, before) and _can_undo(state)
+    pins = request.pin and not is_retune and state.pinned in (None, st.session_state.get(_OWN_PIN))
+    with internals.uninterrupted():
+        del st.session_state[_REQUEST]
+        if tune.gains is None:
+            state.refuse(f"the tuner {tune.failure}")
+        else:
+            state.replace(chosen | tune.gains._asdict())
+        if tune.gains and not state.refused:
+            st.session_state[_OUTCOME] = _Outcome(before, replace(before, **tune.gains._asdict()), tune)
+            if not is_retune:
+                state.remember(Replaced(_BY, settings, (*tune.gains._fields, "firmware")))
+            if pins:
+                state.pin(settings)
+                st.session_state[_OWN_PIN] = state.kind.build(settings)
     st.rerun()
+
+
+def _can_undo(state: PageState[Any]) -> bool:
+    return state.last_replaced is not None and state.last_replaced.by == _BY
 
 
 def _same_tune(one: ArenaParams, other: ArenaParams) -> bool:
     return (one.vehicle, one.gains) == (other.vehicle, other.gains)
 
 
-def _show(state: PageState[Any], outcome: _Outcome) -> None:
-    def undo() -> None:
-        del st.session_state[_OUTCOME]
-        tuned = (*outcome.after.gains._fields, "firmware")
-        kept = {name: value for name, value in state.settings.items() if name not in tuned}
-        state.replace(kept | {name: value for name, value in outcome.settings.items() if name in tuned})
-
+def _show(outcome: _Outcome) -> None:
     widgets.table(COMPARISON_HEADER, compare(outcome.before, outcome.after, outcome.tune))
     st.caption(
         "The new gains are set. Each entry is Kp / Ki / Kd, with the loop's phase margin on the nominal vehicle."
     )
-    st.button("Undo", icon=":material/undo:", on_click=undo)

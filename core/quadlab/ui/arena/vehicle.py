@@ -71,7 +71,7 @@ def _editable(page: LabPage) -> OwnVehicle | None:
 
 def _offer_file(page: LabPage) -> None:
     if own := _editable(page):
-        forms.download("Save the vehicle", own_vehicle.write_vehicle(own), own_vehicle.FILE_NAME, "application/json")
+        widgets.download("Save the vehicle", own_vehicle.write_vehicle(own), own_vehicle.FILE_NAME, "application/json")
 
 
 def _fly(page: LabPage, text: str) -> str:

@@ -1,5 +1,7 @@
 """The import: taking a file, and showing its tune in flight."""
 
+from functools import partial
+
 import streamlit as st
 
 from quadlab import files
@@ -16,6 +18,7 @@ from quadlab.ui.arena import stage
 from quadlab.ui.export import report, target
 from quadlab.ui.lab_page import show_verdict
 from quadlab.ui.player import player
+from quadlab.ui.waiting import patiently
 
 _OUTCOME, _UPLOAD, _PASTE = "_import_outcome", "_import_upload", "_import_paste"
 
@@ -31,10 +34,6 @@ def show_import(state: target.State) -> None:
 
 
 def _ask(state: target.State) -> None:
-    def take_upload() -> None:
-        if upload := st.session_state[_UPLOAD]:
-            _take(state, upload.name, upload.getvalue())
-
     st.markdown(
         "See your craft's tune fly on the vehicle above. Give a Betaflight `diff`, `diff all` or `dump`, a PX4 "
         f"`.params` or an ArduPilot `.param`, of up to {files.MOST_BYTES // 1_000_000} MB. The export then uses its "
@@ -42,9 +41,7 @@ def _ask(state: target.State) -> None:
     )
     left, right = st.columns(2, gap="medium")
     with left:
-        st.file_uploader(
-            "Upload the file", key=_UPLOAD, on_change=take_upload, max_upload_size=files.MOST_BYTES // 1_000_000
-        )
+        widgets.uploader("Upload the file", _UPLOAD, partial(_take, state))
     with right, st.form("_import_form", border=False):
         st.text_area("Or paste it", key=_PASTE, height=160, placeholder="# Betaflight / STM32F405 (S405) 4.5.1 …")
         st.form_submit_button(
@@ -55,7 +52,7 @@ def _ask(state: target.State) -> None:
 def _take(state: target.State, name: str, data: bytes | str) -> None:
     try:
         if is_gains_file(data):
-            state.replace(gains_file.with_tune(state.settings, gains_file.read_gains(data)))
+            state.replace(gains_file.with_tune(state.settings, gains_file.read_gains(data)), by="the file")
             if not state.refused:
                 st.session_state[_OUTCOME] = Verdict("good", "That is a quadlab tune. It is now the one to export.")
             return
@@ -69,7 +66,7 @@ def _take(state: target.State, name: str, data: bytes | str) -> None:
         settings["firmware_version"] = reading.release.version
     # The tuner should tune for the file's filters, since those are what the export is checked with.
     found = imported(reading, _for_arena(settings))
-    state.replace(settings | flight_controller(found.tune.conversion), restart=True)
+    state.replace(settings | flight_controller(found.tune.conversion), restart=True, by="the import")
 
 
 def _for_arena(settings: dict[str, object]) -> dict[str, object]:
@@ -84,14 +81,14 @@ def _forget(state: target.State) -> None:
 def _adopt(state: target.State, found: Imported) -> None:
     release = found.tune.reading.release
     settings = aimed_at(state.settings, release.firmware) | flight_controller(found.tune.conversion)
-    state.replace(settings | found.params.gains._asdict() | {"firmware_version": release.version})
+    state.replace(settings | found.params.gains._asdict() | {"firmware_version": release.version}, by="the import")
     if not state.refused:
         st.session_state[_OUTCOME] = Verdict("good", "These are now the gains to export. Change them under Tune.")
 
 
 def _show(state: target.State, reading: Reading) -> None:
     found, file = imported(reading, _for_arena(state.settings)), target.kept_file()
-    tune, run = found.tune, LAB.run(found.params.settings())
+    tune = found.tune
     assert file
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{site.plain(reading.label)}**, from {site.plain(file.name[:60])}", width="content")
@@ -100,19 +97,24 @@ def _show(state: target.State, reading: Reading) -> None:
         site.page_link("arena", "Tune it in the arena", found.params.query(), icon=":material/flight:")
     with st.container(key="ql-stage"):
         picture, figures = st.columns([3, 2], gap="medium")
-    with picture:
-        player("arena", run, stage.SIGNALS, description=run.verdict.text, readouts=stage.READOUTS[:4], take=state.take)
     with figures:
-        verdict = tune.check.verdict
-        if verdict.level != "bad" and run.verdict.level == "bad":
-            verdict = Verdict("warn", f"{verdict.text} But the flight goes wrong. {run.verdict.text}")
-        show_verdict(verdict)
+        verdict, verdict_place = tune.check.verdict, st.empty()
+        with verdict_place:
+            show_verdict(verdict)
         _show_values(found)
         report.show_warnings(found.warnings)
     release = reading.release
     report.show_check(
         "import", tune.check, tune.conversion, {"stock": release.numbers(release.stock), "current": tune.numbers}
     )
+    with picture:  # Last, so that nothing else waits for it just after a restart.
+        with st.container(key="ql-notices-flight"):
+            run = patiently(lambda: LAB.run(found.params.settings()))
+        player("arena", run, stage.SIGNALS, description=run.verdict.text, readouts=stage.READOUTS[:4], take=state.take)
+    if verdict.level != "bad" and run.verdict.level != "good":
+        trouble = " But the flight goes wrong." if run.verdict.level == "bad" else " In this flight:"
+        with verdict_place:
+            show_verdict(Verdict("warn", f"{verdict.text}{trouble} {run.verdict.text}"))
 
 
 def _show_values(found: Imported) -> None:

@@ -72,7 +72,7 @@ def show_file(params: ExportParams, export: Export) -> None:
         st.html(_FILE_STYLE)
         st.code(text, language="ini", height=340)
     name = writing.file_name(export)
-    st.download_button(name, text, name, "text/plain", type="primary", icon=":material/download:", on_click="ignore")
+    widgets.download(name, text, name, "text/plain", key="export", type="primary")
 
 
 def _show_values(params: ExportParams, export: Export) -> None:
@@ -119,7 +119,7 @@ def _show_way_back(export: Export) -> None:
         return
     st.markdown(f"{writing.way_back(export)} Or load this file, which holds the values that you imported.")
     name = writing.file_name(export, "undo")
-    st.download_button(name, writing.write_undo(export), name, "text/plain", icon=":material/undo:", on_click="ignore")
+    widgets.download(name, writing.write_undo(export), name, "text/plain", key="undo", icon=":material/undo:")
 
 
 def _show_conversion(params: ExportParams, export: Export) -> None:

@@ -89,6 +89,7 @@ def show_target(state: State) -> None:
             on_change=choose,
         )
         version_menu(params.target, key="_export_version", on_change=choose_version)
+        state.show_undo()
     with st.container(key="ql-notices-vehicle"):  # Always there, so that the tabs below keep their place.
         if params.vehicle == "arena":
             st.info(
@@ -105,6 +106,11 @@ def version_menu(firmware: str, **more: Any) -> str:
 
 def show_gains(state: State) -> None:
     """Every gain that this firmware is given."""
+
+    def reset() -> None:
+        untuned = {name: value for name, value in state.settings.items() if name not in state.params.gains._fields}
+        state.replace(untuned, by="Default gains")
+
     release = state.params.release
     loops = ["roll", "pitch", "yaw", *release.outer_loops]
     groups = [[f"{loop}_k{term}" for term in "pid"] for loop in loops]
@@ -113,6 +119,5 @@ def show_gains(state: State) -> None:
         with column:
             widgets.controls(state, *names)
     with st.container(horizontal=True, vertical_alignment="center"):
-        untuned = {name: value for name, value in state.settings.items() if name not in state.params.gains._fields}
-        st.button("Default gains", icon=":material/restart_alt:", on_click=state.replace, args=(untuned,))
+        st.button("Default gains", icon=":material/restart_alt:", on_click=reset)
         widgets.typing_toggle()

@@ -10,8 +10,8 @@ from quadlab.kit.bill import GROUPS, Line, dollars
 from quadlab.kit.catalogue import PRICE_CAUTION, Part, featured, sources
 from quadlab.kit.kit import MOST_PIECES
 from quadlab.ui import site
-from quadlab.ui.kit.forms import download
 from quadlab.ui.kit.page import KitPage, bound, decimal_box
+from quadlab.ui.widgets import download
 
 
 def _linked(part: Part) -> str:

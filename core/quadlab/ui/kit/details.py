@@ -17,8 +17,8 @@ from quadlab.kit.specs import SLOTS
 from quadlab.result import listed
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
-from quadlab.ui.kit.forms import download
 from quadlab.ui.kit.page import KitPage, bound, show_drawing
+from quadlab.ui.widgets import download
 
 
 def show_performance(page: KitPage) -> None:

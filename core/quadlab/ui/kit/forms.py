@@ -7,7 +7,7 @@ import streamlit as st
 
 from quadlab.kit.specs import Several
 from quadlab.params import Choice, InputError, Param, Switch
-from quadlab.ui import site
+from quadlab.ui import site, widgets
 from quadlab.ui.state import PageState
 
 _STYLE = """<style>[class*="st-key-ql-boxes"] {
@@ -30,18 +30,9 @@ def _show_outcome(key: str) -> None:
         (st.success if outcome[0] else st.error)(site.sentence(outcome[1]))
 
 
-def download(label: str, content: Any, file_name: str, mime: str) -> None:
-    st.download_button(label, content, file_name, mime, icon=":material/download:", on_click="ignore")
-
-
 def uploader(state: PageState[Any], label: str, key: str, take: Callable[[bytes], str]) -> None:
     """`take` uses the file and says what it did, or raises InputError."""
-
-    def opened() -> None:
-        if upload := st.session_state[key]:
-            _attempt(state, key, lambda: take(upload.getvalue()))
-
-    st.file_uploader(label, key=key, on_change=opened)
+    widgets.uploader(label, key, lambda name, data: _attempt(state, key, lambda: take(data)))
     _show_outcome(key)
 
 
@@ -71,12 +62,21 @@ def typed_form(
         with st.container(horizontal=True, gap="xsmall", key=f"ql-boxes-{key}"):
             for name, param in params.items():
                 if name in given and (refill or keys[name] not in st.session_state):
-                    st.session_state[keys[name]] = param.as_text(given[name])
+                    st.session_state[keys[name]] = _shown(param, given[name])
                 elif refill:
-                    st.session_state.pop(keys[name], None)
+                    st.session_state[keys[name]] = _shown(param, None)
                 _box(param, keys[name], hints.get(name, ""))
         st.form_submit_button(button, type="primary", on_click=submitted)
     _show_outcome(key)
+
+
+def _shown(param: Param, value: Any) -> Any:
+    """A value as its box holds it. None empties the box."""
+    if isinstance(param, Several) and isinstance(param.item, Choice):
+        return list(value or ())
+    if value is None:
+        return None if isinstance(param, Choice | Switch) else ""
+    return param.as_text(value)
 
 
 def _box(param: Param, key: str, hint: str) -> None:

@@ -1,21 +1,23 @@
 """What the visitor brings: a part, weighed masses, a thrust table and a saved kit."""
 
-import re
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from quadlab.kit import kit_file
-from quadlab.kit.catalogue import parts, read_part
+from quadlab.kit.catalogue import Part, parts
+from quadlab.kit.own_parts import own_part
 from quadlab.kit.specs import BASIC, SLOTS, SPECS
 from quadlab.kit.thrust_csv import EXAMPLE, read_thrust_csv
 from quadlab.kit.thrust_table import OwnTable
 from quadlab.params import Choice, InputError, Switch
 from quadlab.ui import site, widgets
 from quadlab.ui.kit import forms
-from quadlab.ui.kit.forms import download
 from quadlab.ui.kit.page import KitPage, decimal_box
+from quadlab.ui.widgets import download
+
+_EDITING = "_kit_editing"  # the id of the own part in the form
 
 
 def show_own(page: KitPage) -> None:
@@ -39,20 +41,35 @@ def _own_part(page: KitPage) -> None:
         and (example := next((part[key] for part in examples if part.get(key)), None))
     }
 
-    def add(typed: dict[str, Any]) -> str:
-        if not typed.get("name", "").strip():
-            raise InputError("give the part a name")
-        # The same name in the same slot gives the same id, so entering a part again corrects it.
-        words = re.findall(r"[a-z0-9]+", f"my {slot} {typed['name']}".lower().encode("punycode").decode())
-        part = read_part({"id": "-".join(words)[:60], "slot": slot, **typed})
-        page.fit(part, own_parts=(*page.kit.own_parts, part))
-        return f"{part.name} is in your kit. To correct it, enter it again under the same name"
+    editing = next((part for part in page.kit.own_parts if part.id == st.session_state.get(_EDITING)), None)
+    editing = editing if editing and editing.slot == slot else None
 
-    key = f"ql-kit-form-{slot}"
-    forms.typed_form(page.state, key, specs, "Put it in the kit", add, given={}, hints={**hints, "pack": "1"})
+    def add(typed: dict[str, Any]) -> str:
+        kit = page.state.latest
+        part = own_part(kit, slot, typed, editing)
+        if editing:  # It stays where it is, in the kit or out of it.
+            page.change(own_parts=(*kit.own_parts, part))
+            st.session_state[_EDITING] = None
+            return f"The changes to {part.name} are saved"
+        page.fit(part, own_parts=(*kit.own_parts, part))
+        return f"{part.name} is in your kit"
+
+    def edit(part: Part | None) -> None:
+        st.session_state[_EDITING], st.session_state["_kit_own_slot"] = part and part.id, part.slot if part else slot
+
+    given = {key: value for key, value in editing.specs.items() if key in specs} if editing else {}
+    button = "Save the changes" if editing else "Put it in the kit"
+    forms.typed_form(page.state, f"ql-kit-form-{slot}", specs, button, add, given=given, hints={**hints, "pack": "1"})
     for part in page.kit.own_parts:
-        label = f"Remove {site.plain(part.name)}"
-        st.button(label, key=f"kit-forget-{part.id}", icon=":material/delete:", on_click=page.forget, args=(part,))
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.markdown(f"**{site.plain(part.name)}** :gray[{SLOTS[part.slot].label}]")
+            if part is editing:
+                st.button("Cancel", key="kit-edit-cancel", icon=":material/close:", on_click=edit, args=(None,))
+            else:
+                st.button("Edit", key=f"kit-edit-{part.id}", icon=":material/edit:", on_click=edit, args=(part,))
+            st.button(
+                "Remove", key=f"kit-forget-{part.id}", icon=":material/delete:", on_click=page.forget, args=(part,)
+            )
 
 
 def _weighed(page: KitPage) -> None:
@@ -91,7 +108,7 @@ def _thrust_table(page: KitPage) -> None:
     forms.uploader(page.state, "Open a thrust table (CSV)", "_kit_table_upload", take)
     if kit.table:
         label = site.plain(f"Remove the table of {kit.table.motor} with {kit.table.propeller}")
-        st.button(label, icon=":material/delete:", on_click=partial(page.change, table=None))
+        st.button(label, icon=":material/delete:", on_click=partial(page.change, "removing the table", table=None))
 
 
 def show_saving(page: KitPage) -> None:
@@ -103,7 +120,7 @@ def show_saving(page: KitPage) -> None:
 
     def take(data: bytes) -> str:
         kit, notes = kit_file.read_kit(data)
-        page.state.replace(kit.settings())
+        page.state.replace(kit.settings(), by="the file")
         return " ".join(["The kit is restored.", *notes])
 
     forms.uploader(page.state, "Open a kit file", "_kit_upload", take)

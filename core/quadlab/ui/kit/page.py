@@ -26,35 +26,33 @@ class KitPage:
         self.kit = self.state.params
         self.report = assess(self.kit)
 
-    @property
-    def _latest(self) -> Kit:
-        """Two callbacks can run before the page does, and the second must not undo the first."""
-        return Kit.build(self.state.settings)
-
-    def change(self, **changes: Any) -> None:
-        self.state.replace({**vars(self._latest), **changes})
+    def change(self, by: str = "", /, **changes: Any) -> None:
+        self.state.replace({**vars(self.state.latest), **changes}, by=by)
 
     def fit(self, part: Part, **changes: Any) -> None:
-        self.change(**self._latest.fitting(part), **changes)
+        self.change(**self.state.latest.fitting(part), **changes)
 
     def start(self, build: str) -> None:
         """What belongs to the visitor and not to one aircraft stays: ticks, prices, own parts and the thrust table."""
         kept = ("owned", "price", "weighed", "own_parts", "table")
-        self.state.replace({"start": build, **{name: getattr(self._latest, name) for name in kept}})
+        self.state.replace(
+            {"start": build, **{name: getattr(self.state.latest, name) for name in kept}}, by="the new build"
+        )
 
     def own(self, part: Part, owned: bool) -> None:
-        self.change(owned=[name for name in self._latest.owned if name != part.id] + [part.id] * owned)
+        self.change(owned=[name for name in self.state.latest.owned if name != part.id] + [part.id] * owned)
 
     def set_for(self, key: str, part: Part, usual: float | None, value: float | None) -> None:
         """A part's quantity, price or weighed mass. An empty box or the usual value takes the setting away."""
-        amounts = {name: amount for name, amount in getattr(self._latest, key) if name != part.id}
+        amounts = {name: amount for name, amount in getattr(self.state.latest, key) if name != part.id}
         self.change(**{key: amounts if value in (None, usual) else {**amounts, part.id: value}})
 
     def forget(self, part: Part) -> None:
         """Remove an own part, and every mention of it."""
-        kit = self._latest
+        kit = self.state.latest
         left = [name for name in kit.ids(part.slot) if name != part.id]
         self.change(
+            "removing the part",
             own_parts=[one for one in kit.own_parts if one.id != part.id],
             owned=[name for name in kit.owned if name != part.id],
             **{part.slot: left if SLOTS[part.slot].several else next(iter(left), "none")},

@@ -21,6 +21,7 @@ _TABS = {
     "Ground": ("radio", "radio_battery", "charger", "safety"),
     "Extras": ("gps", "telemetry", "accessory", "bench"),
 }
+_LABELS_KEPT = 4  # for each choice
 _MARKS = {"ok": "✓", "unknown": "?", "warn": "!", "block": "✕"}
 
 
@@ -66,20 +67,33 @@ def _picker(page: KitPage, slot: str) -> None:
     for trial in tried:  # A menu tells its choices apart by their labels, and own parts may share a name.
         label = _label(trial)
         labels[trial.part.id] = f"{label} ({trial.part.id})" if label in labels.values() else label
+    if not SLOTS[slot].several:
+        labels[NONE] = "✕ None, but it needs one" if slot in page.report.assembly.required() else "None"
+    # The browser sends a choice as its label, which the marks and remarks may have changed by then.
+    earlier: dict[str, str] = st.session_state.setdefault(f"_labels:{slot}", {})
+    for name, label in labels.items():
+        earlier.pop(label, None)
+        earlier[label] = name
+    for label in list(earlier)[: -_LABELS_KEPT * len(labels)]:
+        del earlier[label]
     show = partial(bound, label=SLOTS[slot].label, key=f"kit-{slot}")
+
+    def take_several(chosen: list[str]) -> None:
+        page.change(**{slot: [earlier.get(one, one) for one in chosen]})
+
     if SLOTS[slot].several:
         chosen = list(page.kit.ids(slot))
         form: dict[str, Any] = {"options": list(labels), "format_func": labels.get, "placeholder": "None"}
-        show(st.multiselect, shown=chosen, take=lambda ids: page.change(**{slot: ids}), **form)
+        show(st.multiselect, shown=chosen, take=take_several, **form)
         return
 
-    def take(name: str | None) -> None:
-        if part := page.kit.known_parts().get(name or NONE):
-            page.fit(part)
-        else:
+    def take(chosen: str) -> None:
+        name = earlier.get(chosen, chosen)
+        if name == NONE:
             page.change(**{slot: NONE})
+        elif part := page.state.latest.known_parts().get(name):
+            page.fit(part)
 
-    labels[NONE] = "✕ None, but it needs one" if slot in page.report.assembly.required() else "None"
     show(st.selectbox, shown=getattr(page.kit, slot), take=take, options=list(labels), format_func=labels.get)
 
 

@@ -71,17 +71,16 @@ def _actions(page: KitPage) -> None:
             "Pin to compare",
             icon=":material/keep:",
             help="Keep this kit, and see it beside the next one under Compare.",
-            on_click=page.state.pin,
-            args=(page.state.settings,),
+            on_click=lambda: page.state.pin(page.state.settings),
         )
         st.button(
             "Reset",
             icon=":material/restart_alt:",
             help="Back to this build as it comes, without your swaps, ticks, prices and own parts.",
             disabled=page.kit.is_stock,
-            on_click=page.state.replace,
-            args=({"start": page.kit.start},),
+            on_click=lambda: page.state.replace({"start": page.state.latest.start}, by="Reset"),
         )
+        page.state.show_undo()
     if why_not and page.report.figures:
         st.caption(site.sentence(f"The arena will not fly it, since {why_not}"))
 

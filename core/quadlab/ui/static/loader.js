@@ -1,7 +1,17 @@
 // The one Streamlit component. It loads the module that `data.module` names, mounts it once, and passes on new data.
 // A module exports mount(host, context) and returns {update(content), destroy()}.
 
-export default function ({ data, parentElement, setTriggerValue }) {
+/** The reverse of `_packed` in browser.py. */
+function unpack(bytes) {
+  const { buffer } = new Uint8Array(bytes); // a copy, which starts at a multiple of four bytes
+  const length = new DataView(buffer).getUint32(0, true);
+  const floats = new Float32Array(buffer, 4 + length);
+  const text = new TextDecoder().decode(new Uint8Array(buffer, 4, length));
+  return JSON.parse(text, (_, value) => (value?.float32 ? floats.slice(...value.float32) : value));
+}
+
+export default function ({ data: bytes, parentElement, setTriggerValue }) {
+  const data = unpack(bytes);
   const slot = (parentElement.quadlab ??= { host: parentElement.appendChild(document.createElement("div")) });
   const address = (path) => new URL(path, document.baseURI).href;
   slot.send = (message) => setTriggerValue("message", message);

@@ -8,11 +8,12 @@
 
 import { setPlayhead } from "./clock.js";
 import { clamp, element, icon, readTheme, reducedMotion } from "./dom.js";
-import { Flight, unpack } from "./flight.js";
+import { Flight } from "./flight.js";
 import { carryQuestions } from "./question.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 const HOLD_S = 1.2; // on the last frame, before playing again
+const ANSWER_S = 5;
 
 export function mount(host, context) {
   let content, shown, sceneLoading, scene, frame, lastFrame;
@@ -48,8 +49,7 @@ export function mount(host, context) {
   }
 
   function act(name, details = {}) {
-    // At the very end there is nothing left to change, so the action goes to the next time round.
-    if (time >= shown.flight.duration) [time, held] = [0, 0];
+    held = -ANSWER_S; // On the last frame, wait for the longer flight that the server will send.
     context.send({ name, time, ...details });
     setPlaying(true);
   }
@@ -118,7 +118,7 @@ export function mount(host, context) {
     async update(next) {
       const previous = content;
       content = next;
-      const { flight, pinned, extra } = unpack(next);
+      const { flight, pinned, extra } = next;
       shown = { flight: new Flight(flight), pinned: pinned && new Flight(pinned), extra, theme: readTheme(host) };
       showControls(shown.flight, previous);
       const restarted = previous && previous.take !== next.take;

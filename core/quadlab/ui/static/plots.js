@@ -6,6 +6,8 @@ import { CONFIG, loadPlotly, themed } from "./plotly.js";
 
 const HEIGHT = 270;
 
+const checksum = (floats) => new Int32Array(floats.buffer).reduce((sum, bits) => (Math.imul(sum, 31) + (bits ^ (bits >>> 15))) | 0, floats.length);
+
 export function mount(host, context) {
   host.className = "ql-plots";
   const cells = [];
@@ -47,7 +49,7 @@ export function mount(host, context) {
 
   async function draw(cell) {
     cell.drawn = `${cell.box.clientWidth} ${cell.wanted}`;
-    const { figure, theme } = JSON.parse(cell.wanted);
+    const { figure, theme } = structuredClone(cell.content); // Plotly writes into what it is given.
     const size = { width: cell.box.clientWidth, height: cell.box.clientHeight };
     const layout = themed({ ...figure.layout, ...size }, theme);
     // A narrow chart's legend wraps, and needs a second line under the title.
@@ -75,7 +77,8 @@ export function mount(host, context) {
       cells.splice(content.figures.length).forEach(dropCell);
       content.figures.forEach((figure, index) => {
         const cell = (cells[index] ??= addCell(index));
-        cell.wanted = JSON.stringify({ figure, theme });
+        cell.content = { figure, theme };
+        cell.wanted = JSON.stringify(cell.content, (_, value) => (value instanceof Float32Array ? checksum(value) : value));
         cell.box.style.height = `${figure.layout.height ?? HEIGHT}px`;
         cell.box.ariaLabel = `Chart: ${figure.layout.title?.text ?? ""}`;
       });

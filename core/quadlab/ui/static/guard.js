@@ -1,0 +1,61 @@
+// Guards quick clicks on a page that is still catching up with the visitor.
+//
+// A download or a link holds what the page showed when it was drawn. So a click on one, soon after a change, first asks
+// the server for an up-to-date page, and is then made again on the new button.
+
+const CARRIES_STATE = '[data-testid=stDownloadButton] button, a[data-testid=stPageLink-NavLink][href*="?"]';
+const RECENT_MS = 15_000;
+
+// These outlive the component, which Streamlit mounts again whenever its place on the page changes.
+let send, waiting, firstClick;
+let [changedAt, replaying] = [-Infinity, false];
+
+const isIdle = () => document.querySelector("[data-testid=stApp]")?.dataset.testScriptState === "notRunning";
+const nameOf = (control) => control.closest("[data-testid=stElementContainer]")?.className.match(/st-key-\S+/)?.[0] ?? control.textContent;
+
+function noteChange({ target }) {
+  if (!target.closest?.(CARRIES_STATE)) changedAt = performance.now();
+}
+
+function onClick(event) {
+  const stop = () => (event.preventDefault(), event.stopImmediatePropagation());
+  // The first click of a double click may put another button under the pointer.
+  const button = event.target.closest?.("[data-testid=stButton] button");
+  if (event.detail === 1) firstClick = button?.textContent;
+  else if (event.detail > 1 && button && button.textContent !== firstClick) return stop();
+
+  const control = event.target.closest?.(CARRIES_STATE);
+  if (!control || replaying || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const typing = document.activeElement?.matches("input, textarea");
+  if (!typing && isIdle() && performance.now() - changedAt > RECENT_MS) return;
+  stop();
+  if (typing) document.activeElement.blur(); // A tap does not always take the focus, and so hand in the text.
+  waiting = { name: nameOf(control), number: Date.now(), at: performance.now() };
+  const { number } = waiting;
+  setTimeout(() => send({ number }), 30);
+}
+
+function replayOnceIdle({ name, at }) {
+  if (!isIdle()) return setTimeout(replayOnceIdle, 30, { name, at });
+  if (changedAt < at) changedAt = -Infinity;
+  replaying = true;
+  [...document.querySelectorAll(CARRIES_STATE)].find((control) => nameOf(control) === name)?.click();
+  replaying = false;
+}
+
+for (const type of ["pointerup", "keyup", "change", "drop"]) document.addEventListener(type, noteChange, true);
+document.addEventListener("focusout", (event) => event.target.matches?.("input, textarea") && noteChange(event), true);
+document.addEventListener("click", onClick, true);
+
+export function mount(host, context) {
+  send = context.send;
+  host.className = "ql-guard";
+  return {
+    update({ answered }) {
+      if (!waiting || waiting.number !== answered) return;
+      setTimeout(replayOnceIdle, 30, waiting);
+      waiting = null;
+    },
+    destroy() {},
+  };
+}
