@@ -1,5 +1,7 @@
 """The arena."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from quadlab.charts.arena import PANELS
@@ -15,67 +17,75 @@ from quadlab.ui.waiting import taking_turns
 site.enter(__file__)
 
 
+def open_page() -> LabPage:
+    return LabPage(LAB, lambda params: params.check(MOST_WORK_ON_SITE), unpinned=("worlds", "compare"), begin=False)
+
+
+def frame_of(page: LabPage) -> object:
+    """All that the parts outside the fragment depend on."""
+    return page.params.vehicle, page.state.pinned is None, page.state.last_replaced
+
+
 # A slider reruns this part alone, which is what lets one small server keep up with a whole class. A restarted server
 # does not know the fragment, but a browser that holds one with a timer asks for a whole run when it reconnects.
-@st.fragment(run_every="1d")
+@st.fragment(run_every=86_400)
 @taking_turns()
 @internals.sent_together()
-def flight() -> LabPage:
-    page = LabPage(LAB, lambda params: params.check(MOST_WORK_ON_SITE), unpinned=("worlds", "compare"), titled=False)
-    tuner.tune_if_asked(page.state, page.notices)
-    robustness.show_replay_note(page)
-
-    picture, controls = page.stage()
+def flight() -> None:
+    now = open_page()
+    if frame_of(now) != drawn_frame:
+        st.rerun()
+    with top:
+        now.begin()
+    tuner.tune_if_asked(now.state, now.notices)
+    robustness.show_replay_note(now)
     with picture:
-        stage.show_flight(page)
-    with controls:
-        stage.show_controls(page)
-        page.toolbar()
+        stage.show_flight(now)
+    stage.CONTROLS[group](now)
+    with results:
+        figures = ("overshoot_pct", "settling_time", "rms_error", "max_tilt_deg", "cost")
+        now.metrics(*figures, "phase_margin_deg", "delay_margin_ms", *(["good_worlds"] if now.params.worlds else []))
+        now.verdict()
+    with section_tab:
+        SECTIONS[section](now)
 
-    more = ["good_worlds"] if page.params.worlds else []
-    page.metrics(
-        "overshoot_pct",
-        "settling_time",
-        "rms_error",
-        "max_tilt_deg",
-        "cost",
-        "phase_margin_deg",
-        "delay_margin_ms",
-        *more,
+
+def show_loops(page: LabPage) -> None:
+    show_margins(
+        "arena",
+        page.run.detail.analysis.loops,
+        page.pinned.detail.analysis.loops if page.pinned else None,
+        "Each loop is opened at hover, with those inside it closed. One around an unstable loop has no margin. "
+        "All loops share the motors' delay, so the spare delay above is less than any one loop's own.",
     )
-    page.verdict()
-
-    section, tab = widgets.tabs(
-        "_arena_section", "Charts", "Margins", "Tuner", "Robustness", "Compare", "Vehicle", "Download gains"
-    )
-    with tab:
-        if section == "Charts":
-            page.charts(PANELS)
-        elif section == "Margins":
-            show_margins(
-                "arena",
-                page.run.detail.analysis.loops,
-                page.pinned.detail.analysis.loops if page.pinned else None,
-                "Each loop is opened at hover, with those inside it closed. One around an unstable loop has no margin. "
-                "All loops share the motors' delay, so the spare delay above is less than any one loop's own.",
-            )
-        elif section == "Tuner":
-            tuner.show_tuner(page.state, pin=True)
-        elif section == "Robustness":
-            robustness.show_worlds(page)
-        elif section == "Compare":
-            robustness.show_comparison(page)
-        elif section == "Vehicle":
-            vehicle.show_vehicle(page)
-        else:
-            if page.params.shown_world != page.params.nominal_vehicle.world():
-                st.caption("The margins in these files are for the nominal vehicle, without your World settings.")
-            downloads.show_downloads(page)
-    return page
 
 
+SECTIONS: dict[str, Callable[[LabPage], None]] = {
+    "Charts": lambda page: page.charts(PANELS),
+    "Margins": show_loops,
+    "Tuner": lambda page: tuner.show_tuner(page.state, pin=True),
+    "Robustness": robustness.show_worlds,
+    "Compare": robustness.show_comparison,
+    "Vehicle": vehicle.show_vehicle,
+    "Download gains": downloads.show_downloads,
+}
+
+page = open_page()
+drawn_frame = frame_of(page)
 show_title(LAB)
-page = flight()
+top = st.container(key="ql-notices-top")
+picture, controls = page.stage()
+with controls:
+    with st.container(horizontal=True, wrap=False):
+        vehicle.vehicle_menu(page.state)
+        page.presets()
+    group, group_tab = widgets.tabs("_arena_controls", *stage.CONTROLS)
+    page.toolbar()
+results = st.container()
+section, section_tab = widgets.tabs("_arena_section", *SECTIONS)
+with group_tab:
+    flight()
+
 page.experiments()
 
 st.header("How it works", anchor="how-it-works")

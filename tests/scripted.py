@@ -1,4 +1,4 @@
-"""A scripted visitor that speaks Streamlit's own protocol, for the tests and benchmarks that need many or no browser."""
+"""A scripted visitor that speaks Streamlit's own protocol, for tests and benchmarks that need no browser."""
 
 import asyncio
 import time

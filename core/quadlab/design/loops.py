@@ -167,10 +167,11 @@ def analyse(pilot: Pilot, world: World | None = None) -> Analysis:
     world = world or pilot.vehicle.world()
     found: dict[str, Loop] = {}
     at_motors = []
+    linear = replace(pilot, tilt_max_rad=0.0, thrust_max_g=0.0)  # Near hover, no limit is reached.
     for axis in ("altitude", *CASCADES):
         # Each is given only the gains that it uses, so that one slider leaves the others in the cache.
         used = {name: getattr(pilot.gains, name) for name in _GAINS_OF[axis]}
-        loops, together = _cascade(replace(pilot, gains=Gains(**used)), world, axis)
+        loops, together = _cascade(replace(linear, gains=Gains(**used)), world, axis)
         found |= loops
         at_motors.append(together)
     stable = all(one.margins.stable for one in found.values())

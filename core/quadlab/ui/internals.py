@@ -117,7 +117,7 @@ def forget_upload(upload: UploadedFile) -> None:
 def sent_together() -> Iterator[None]:
     """Hand a fragment's elements to the server's thread all at once. Waking it for each costs a fifth of a rerun."""
     context = get_script_run_ctx()
-    if context and context.fragment_ids_this_run:
+    if context and context.fragment_ids_this_run and hasattr(Runtime.instance(), "_session_mgr"):  # AppTest has none.
         context._enqueue = _Held(context._enqueue)
     try:
         yield

@@ -31,17 +31,24 @@ class LabPage:
         lab: Lab,
         check: Callable[[Any], None] = lambda params: None,
         unpinned: Iterable[str] = (),
-        titled: bool = True,
+        begin: bool = True,
     ) -> None:
-        """Read the address, show the title and run the lab. A pinned run goes without the `unpinned` settings."""
+        """Read the address and, with `begin`, show the title and run the lab.
+
+        A pinned run goes without the `unpinned` settings.
+        """
         self.lab, self._unpinned = lab, set(unpinned)
         self.state: PageState[Any] = PageState(lab.name, lab.params, check)
         self.params: Any = self.state.params
-        if titled:
-            show_title(lab)
-        self.notices = self.state.show_notices()
         # The session keeps this page for its callbacks. The runs are large, so they go when the rerun's thread ends.
         self._thread = threading.local()
+        if begin:
+            show_title(lab)
+            self.begin()
+
+    def begin(self) -> None:
+        """Show the notices, and run the lab."""
+        self.notices = self.state.show_notices()
         with self.notices:
             self._thread.runs = patiently(self._simulate)
 
@@ -174,7 +181,7 @@ class LabPage:
             reset = partial(state.replace, {}, restart=True, by="Reset")
             st.button("Reset", icon=":material/restart_alt:", on_click=reset)
             name, help = f"quadlab-{self.lab.name}.csv", "Every signal of this run."
-            widgets.download("CSV", lambda: self.run.csv(), name, "text/csv", help=help)
+            widgets.download("CSV", lambda: self.lab.run(state.settings).csv(), name, "text/csv", help=help)
             state.show_undo()
             widgets.typing_toggle()
         return row

@@ -20,6 +20,8 @@ _NEWEST = RELEASES["betaflight"][-1]
 
 
 def show_downloads(page: LabPage) -> None:
+    if page.params.shown_world != page.params.nominal_vehicle.world():
+        st.caption("The margins in these files are for the nominal vehicle, without your World settings.")
     left, right = st.columns([2, 3], gap="large")
     with left:
         _show_gains_file(page)

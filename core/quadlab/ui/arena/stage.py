@@ -9,7 +9,6 @@ from quadlab.labs.arena import LAB
 from quadlab.labs.arena.params import CONTROLLERS
 from quadlab.labs.arena.signals import MOTORS
 from quadlab.ui import widgets
-from quadlab.ui.arena.vehicle import vehicle_menu
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.player import Action, Readout, flight_data, player
 from quadlab.ui.waiting import patiently
@@ -51,16 +50,6 @@ def show_teaser() -> None:
         run = patiently(lambda: LAB.run(flight))
     with st.container(key="ql-teaser"):
         player("arena", run, SIGNALS, description="A quadrotor flies a figure eight.")
-
-
-def show_controls(page: LabPage) -> None:
-    with st.container(horizontal=True, wrap=False):
-        vehicle_menu(page.state)
-        page.presets()
-    groups = {"Position": _position, "Attitude": _attitude, "LQR, MPC": _optimal, "Flight": _flight, "World": _world}
-    label, tab = widgets.tabs("_arena_controls", *groups)
-    with tab:
-        groups[label](page)
 
 
 def _ki_reach(page: LabPage, loop: str) -> dict[str, float]:
@@ -117,3 +106,6 @@ def _world(page: LabPage) -> None:
     reaches = {"gust_force": 2 * weight, "wind": weight / 2, "turbulence": weight / 4}
     names = ("motor_lag_ms", "delay_ms", "noise", "mass_error_pct", "wind", "turbulence", "gust_force", "gust_at")
     page.in_pairs(*names, reaches=reaches)
+
+
+CONTROLS = {"Position": _position, "Attitude": _attitude, "LQR, MPC": _optimal, "Flight": _flight, "World": _world}

@@ -61,7 +61,7 @@ def show_tuner(state: PageState[Any], firmware: str | None = None, *, pin: bool 
     outcome: _Outcome | None = st.session_state.get(_OUTCOME)
     if outcome and _same_tune(outcome.after, state.params):
         _show(outcome)
-    if _can_undo(state):
+    if pin and _can_undo(state):  # On the export page, the page's own Undo is just above.
         st.button("Undo", icon=":material/undo:", on_click=state.undo)
 
 
