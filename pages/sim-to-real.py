@@ -19,6 +19,7 @@ site.enter(__file__)
 page = LabPage(LAB)
 params = page.params
 fly = partial(page.state.update, restart=True)
+NO_LAG = {"motor_lag_ms": 0, "delay_ms": 0, "worlds": 0}
 OWN_WORLD = "_sim_to_real_own_world"  # what the visitor had set, while they visit a random world
 
 
@@ -111,6 +112,8 @@ with tab:
             "delay is exact. Holding each command for 1 ms acts like 0.5 ms more, which is not counted here.",
         )
     else:
+        if (without := LAB.run(page.state.settings | NO_LAG)).verdict.level == "bad":
+            st.info(f"This world fails even with no lag and no delay, which reddens the map. {without.verdict.text}")
         page.figures("map", [patiently(lambda: map_figure(page.run), "ql-progress-map")], fly_point)
         st.caption(
             f"Each point is a whole flight, with {params.noise:g}× noise, a mass error of {params.mass_error_pct:g} % "

@@ -1,5 +1,6 @@
 """A real server on loopback and a real Chromium, for the browser tests and the benchmarks."""
 
+import asyncio
 import os
 import shutil
 import socket
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 import psutil
@@ -64,3 +66,9 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET_BROWSER)
         yield browser
         browser.close()
+
+
+def in_a_thread(coroutine):
+    """Playwright keeps an event loop running in the main thread."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, coroutine).result()

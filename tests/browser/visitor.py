@@ -5,15 +5,27 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 PATIENCE_MS = 90_000  # The first run of a kernel waits for the compiler.
+# Each message takes half a second to reach the server. `unsent` counts those that are on their way.
+SLOW_LINK = """
+window.unsent = 0;
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (data) {
+  const copy = data.slice();
+  unsent++;
+  setTimeout(() => (send.call(this, copy), setTimeout(() => unsent--, 500)), 500);
+};
+"""
 
 
 class Visitor:
-    def __init__(self, browser, address, path, ready=".ql-player[data-revision]", **options):
+    def __init__(self, browser, address, path, ready=".ql-player[data-revision]", slow_link=False, **options):
         self.problems = []
         self.page = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options}).new_page()
         self.page.set_default_timeout(PATIENCE_MS)
         self.page.on("pageerror", lambda error: self.problems.append(error.stack or str(error)))
         self.page.on("request", lambda request: self._check_host(request.url, address))
+        if slow_link:
+            self.page.add_init_script(SLOW_LINK)
         self.page.goto(f"{address}/{path}")
         self.page.wait_for_selector(f"{ready}, [data-testid=stException]")
 
@@ -39,6 +51,7 @@ class Visitor:
         self.settle()
 
     def settle(self):
+        self.page.wait_for_function("!window.unsent")
         self.page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning]")
 
     def pause(self):

@@ -73,7 +73,8 @@ class SimToRealParams(Params):
     seed: int = integer(1, 0, 2**32 - 1, "Seed", "Chooses the worlds, the noise and the gusts.", slider=(0, 100))
 
     def idle(self) -> Mapping[str, str]:
-        idle = {} if self.worlds else dict.fromkeys(RANGES, "without random worlds")
+        # The map draws the ranges of lag and delay, and a visited world came from the ranges.
+        idle = {} if self.worlds or self.weather else dict.fromkeys(RANGES[2:], "without random worlds")
         if not (self.noise or self.gust):
             idle |= dict.fromkeys(["weather"] if self.worlds else ["weather", "seed"], "without noise or gusts")
         return idle

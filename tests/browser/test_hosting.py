@@ -1,0 +1,118 @@
+"""The site as Community Cloud serves it: asleep, restarted, in a frame, and to other browsers."""
+
+import asyncio
+import os
+from urllib.parse import urlsplit
+
+import psutil
+from playwright.sync_api import expect
+
+import quadlab
+from quadlab.labs import TITLES
+from tests.browser.firefox import firefox
+from tests.scripted import connected, visiting
+from tests.serving import in_a_thread, serve
+
+LONG = "controller=mpc&path=figure-eight&lap_time=3&duration=60&mpc_horizon=3.2&compare=true&worlds=6"
+
+
+def test_an_untouched_arena_page_works_on_after_a_restart(visit):
+    with serve() as (address, _):
+        visitor = visit("arena?position_kd=1.5", address=address)
+        visitor.settle()
+    connected_page = "[data-testid=stApp][data-test-connection-state=CONNECTED]"
+    visitor.page.wait_for_selector(connected_page, state="detached")
+    with serve(port=urlsplit(address).port):
+        visitor.page.wait_for_selector(f"{connected_page}[data-test-script-state=running]")
+        visitor.settle()
+        with visitor.new_run():
+            visitor.nudge("position_kp", "End")
+        assert set(visitor.query) == {"position_kd", "position_kp"}
+        expected = quadlab.run("arena", **visitor.query).metrics["rms_error"]
+        assert visitor.metric("RMS error") == f"{expected:.2f} m"
+
+
+def test_it_works_in_a_sandboxed_frame_under_a_path_prefix(browser):
+    with serve(prefix="~/+") as (address, _), browser.new_context() as context:
+        page, outer = context.new_page(), address.removesuffix("/~/+")
+        sandbox = "allow-forms allow-modals allow-popups allow-same-origin allow-scripts allow-downloads"
+        frame_tag = f'<iframe src="{address}/arena?target_z=4" sandbox="{sandbox}" width=1240 height=1400></iframe>'
+        page.route(f"{outer}/arena", lambda route: route.fulfill(content_type="text/html", body=frame_tag))
+        page.goto(f"{outer}/arena")
+        frame = page.frames[1]
+        frame.wait_for_selector(".ql-player[data-revision]", timeout=90_000)
+        frame.locator(".ql-plot").first.scroll_into_view_if_needed()
+        frame.wait_for_selector(".ql-plot .scatterlayer path")
+        frame.locator(".st-key-tilt_max_deg").get_by_role("slider").press("End")
+        frame.wait_for_url("**/~/+/arena?tilt_max_deg=60&target_z=4")
+        frame.get_by_role("tab", name="Download gains").click()
+        with page.expect_download() as started:
+            frame.get_by_role("button", name="pid-gains.json").first.click()
+        assert f'"{outer}/arena?tilt_max_deg=60&target_z=4"' in started.value.path().read_text()
+        frame.get_by_test_id("stTopNavLink").filter(has_text="Kit builder").locator("visible=true").first.click()
+        expect(frame.locator("[data-figure=total]")).to_be_visible(timeout=60_000)
+
+
+def test_every_page_opens_in_firefox(site):
+    drawn = {"kit": ".ql-kit-figures", "export": ".ql-plot"}
+    with firefox() as tab:
+        for path in ("", *TITLES, "kit", "export"):
+            tab.open(f"{site}/{path}", drawn.get(path, ".ql-player[data-revision]"))
+            assert tab.evaluate("document.querySelector('[data-testid=stException]')?.textContent ?? ''") == ""
+        assert tab.errors == []
+
+
+def test_after_a_cold_start_no_page_waits_for_the_arenas_compiler(tmp_path):
+    async def look(address, page):
+        async with visiting(address, page):
+            pass
+
+    async def arrive(address):
+        await asyncio.gather(*(look(address, page) for page in ("kit", "", "export")))
+
+    with serve(env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) as (address, process):
+        in_a_thread(arrive(address))
+        (child,) = psutil.Process(process.pid).children()
+        child.suspend()  # Whatever needs it would now wait for ever.
+        for page in ("altitude", "arena"):
+            in_a_thread(look(address, page))
+        assert not list(tmp_path.rglob("flight.advance*"))
+
+        async def many_worlds():
+            async with connected(address, "arena", "worlds=100") as session:
+                await session.ask()
+                await session.listen(until=lambda one: one.bars)
+                assert "Warming up" in session.bars[0][1]
+                child.resume()
+                assert await session.listen()
+
+        in_a_thread(many_worlds())
+        assert len(list(tmp_path.rglob("flight.advance*.nbc"))) == 1
+
+
+def test_long_work_queues_in_sight_and_stops_when_its_visitor_leaves(site):
+    async def crowd():
+        async with connected(site, "arena", f"{LONG}&seed=3") as third:
+            async with connected(site, "arena", f"{LONG}&seed=1") as one, connected(site, "arena", LONG) as other:
+                for session in (one, other, third):
+                    await session.ask()
+                    await session.listen(until=lambda one: one.bars)
+                assert "number 1 in the queue" in third.bars[0][1]
+            # Had the others run on, hundreds of redraws of the queue's bar would come first.
+            await third.listen(until=lambda one: "Flying" in one.bars[-1][1] or len(one.bars) > 100)
+            assert "Flying" in third.bars[-1][1]
+
+    in_a_thread(crowd())
+
+
+def test_a_slider_stops_the_long_work_of_the_move_before(site):
+    async def impatient():
+        async with visiting(site, "arena", "worlds=20000&duration=10&tolerance=1") as session:
+            session.bars.clear()
+            await session.ask("altitude_kp", 6.0)
+            await session.listen(until=lambda one: one.bars)
+            await session.ask("altitude_kp", 7.0)
+            await session.listen(until=lambda one: one.query.startswith("altitude_kp=7"))
+            assert max(percent for percent, _ in session.bars) < 60
+
+    in_a_thread(impatient())
