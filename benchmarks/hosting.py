@@ -11,7 +11,7 @@ from contextlib import AsyncExitStack, contextmanager, suppress
 import psutil
 
 from benchmarks.report import report
-from quadlab.design.flight import compile_kernel
+from quadlab.flight.simulator import compile_kernel
 from quadlab.labs import TITLES
 from tests.scripted import visiting
 from tests.serving import serve

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 
 from benchmarks import peers
 from benchmarks.report import ratio, report, seconds
-from quadlab.design.flight import Flights
-from quadlab.design.worlds import survey
+from quadlab.flight.simulator import Flights
+from quadlab.flight.worlds import survey
 from quadlab.labs.arena import LAB
 
 WORLDS = 1000

@@ -26,7 +26,7 @@ from quadlab.kit.propulsion import (
     hover_power_w,
     stand_runs,
 )
-from quadlab.kit.report import assess
+from quadlab.workflow.kit_report import assess
 
 Model = Sequence[Sequence[float]]
 MEASURES = {

@@ -12,9 +12,9 @@ import numpy as np
 import psutil
 
 from benchmarks.report import report
-from quadlab.design.flight import compile_kernel
+from quadlab.base.params import Number
+from quadlab.flight.simulator import compile_kernel
 from quadlab.labs import TITLES, find_lab
-from quadlab.params import Number
 from tests.scripted import visiting
 from tests.serving import serve
 from tests.support import ROOT

@@ -6,7 +6,7 @@ Each function returns the work to be timed. The work checks that the craft arriv
 import mujoco
 import numpy as np
 
-from quadlab.design.vehicle import ARENA
+from quadlab.model.vehicle import ARENA
 from quadlab.sim.mixer import motor_thrusts
 from tests.peers import mujoco_model
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from quadlab.base.params import DERIVED
 from quadlab.labs import TITLES, find_lab
-from quadlab.params import DERIVED
 
 PAGE = Path(__file__).with_name("parameters.md")
 INTRODUCTION = """# Parameters, presets and metrics

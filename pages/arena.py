@@ -5,8 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from quadlab.charts.arena import PANELS
-from quadlab.design.accuracy import TUMBLE_S, measure_accuracy
 from quadlab.labs.arena import LAB
+from quadlab.labs.arena.accuracy import TUMBLE_S, measure_accuracy
 from quadlab.labs.arena.params import MOST_WORK_ON_SITE
 from quadlab.ui import internals, site, widgets
 from quadlab.ui.arena import downloads, robustness, stage, tuner, vehicle

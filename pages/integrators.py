@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from quadlab.base.result import Verdict
 from quadlab.charts import integrators as charts
 from quadlab.labs.integrators import LAB, theory
 from quadlab.labs.integrators.simulate import NAMES, attitude_badge
-from quadlab.result import Verdict
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
 from quadlab.ui.lab_page import LabPage, show_badge

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies
 from streamlit.testing.v1 import AppTest
 
-from quadlab.params import Choice, Number, Span, Switch, Times
+from quadlab.base.params import Choice, Number, Span, Switch, Times
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = Path(__file__).parent / "samples"

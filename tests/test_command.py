@@ -10,8 +10,8 @@ import pytest
 from pytest import approx
 
 import quadlab
+from quadlab.base.params import Span, Switch
 from quadlab.labs import TITLES, find_lab
-from quadlab.params import Span, Switch
 
 
 @pytest.mark.parametrize("lab", TITLES)

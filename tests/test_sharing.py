@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quadlab.cache import CACHES, cached, size_of
-from quadlab.design import progress, warmup
-from quadlab.design.flight import Flights
+from quadlab.base import progress
+from quadlab.base.cache import CACHES, cached, size_of
+from quadlab.flight import warmup
+from quadlab.flight.simulator import Flights
 from quadlab.labs import TITLES, find_lab
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.params import MOST_WORK_ON_SITE

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import quadlab
+from quadlab.base.params import DERIVED, Number
 from quadlab.charts import arena as arena_charts
 from quadlab.charts import integrators as integrator_charts
 from quadlab.charts import sim_to_real as sim_to_real_charts
 from quadlab.labs import TITLES, find_lab
-from quadlab.params import DERIVED, Number
 from tests.support import any_value
 
 ARENA, ALTITUDE, CASCADE, SIM_TO_REAL = map(find_lab, ("arena", "altitude", "cascade", "sim-to-real"))

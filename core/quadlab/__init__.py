@@ -8,6 +8,6 @@ The names below are the whole public library. Everything in the submodules is in
 """
 
 from quadlab.api import Result, run
-from quadlab.params import InputError
+from quadlab.base.params import InputError
 
 __all__ = ["InputError", "Result", "run"]

@@ -7,14 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 from warnings import warn
 
+from quadlab.base.links import link
 from quadlab.labs import find_lab, module_name
-from quadlab.links import link
 
 if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
 
-    from quadlab.result import Run
+    from quadlab.base.result import Run
 
 
 class Result:

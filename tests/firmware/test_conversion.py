@@ -9,15 +9,15 @@ import pytest
 from pytest import approx
 
 import quadlab
-from quadlab.design.autopilot import Autopilot
-from quadlab.design.gains import AXES, Gains
-from quadlab.design.vehicle import Uncertainty, Vehicle
 from quadlab.firmware.check import HIGH_THROTTLE, check, margins_of, step_responses
 from quadlab.firmware.convert import Conversion, nest, outer_feedback
 from quadlab.firmware.exporting import export_tune
 from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_gains
 from quadlab.firmware.versions import RELEASES, find_release
-from quadlab.kit.vehicles import find_vehicle
+from quadlab.model.flight_controller import Autopilot
+from quadlab.model.gains import AXES, Gains
+from quadlab.model.vehicle import Uncertainty, Vehicle
+from quadlab.vehicles.registry import find_vehicle
 
 # The worked example of docs/firmware.md. Its figures are assumed, and its margins come from a continuous-time model.
 EXAMPLE = Vehicle(

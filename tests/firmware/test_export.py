@@ -10,14 +10,14 @@ import pytest
 from hypothesis import given, settings, strategies
 from pytest import approx
 
-from quadlab.design.gains import AXES, Gains
 from quadlab.firmware.convert import Conversion, arena_name
 from quadlab.firmware.exporting import export_tune
 from quadlab.firmware.reading import read_settings
 from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_gains
 from quadlab.firmware.versions import RELEASES, find_release
 from quadlab.firmware.writing import write_export, write_undo
-from quadlab.kit.vehicles import VEHICLE_NAMES, find_vehicle
+from quadlab.model.gains import AXES, Gains
+from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
 from tests.support import SAMPLES
 
 EVERY_RELEASE = [release for releases in RELEASES.values() for release in releases]

@@ -3,10 +3,10 @@
 import pytest
 
 from quadlab.charts.firmware import step_figures
-from quadlab.design.gains import AXES
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.reading import read_settings
-from quadlab.kit.vehicles import find_vehicle
+from quadlab.model.gains import AXES
+from quadlab.vehicles.registry import find_vehicle
 from tests.support import SAMPLES, open_page
 
 IMPORT = {"_export_section": "Import"}

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings, strategies
 from pytest import approx
 
+from quadlab.base.params import InputError
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.reading import read_settings
 from quadlab.firmware.versions import RELEASES
-from quadlab.kit.vehicles import find_vehicle
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.from_firmware import imported
-from quadlab.params import InputError
+from quadlab.vehicles.registry import find_vehicle
 from tests.support import SAMPLES, assert_presentable
 
 DIFF, PX4, ARDUPILOT = (

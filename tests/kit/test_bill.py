@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from quadlab.kit import documents
+from quadlab.workflow import kit_documents as documents
 from tests.kit.support import own, report
 
 

@@ -4,12 +4,12 @@ from datetime import date
 
 import pytest
 
+from quadlab.base.params import InputError
 from quadlab.kit.catalogue import builds, data_file, featured, parts, read_part, sources
 from quadlab.kit.kit import Kit
 from quadlab.kit.propulsion import stand_runs
 from quadlab.kit.specs import SLOTS
 from quadlab.kit.thrust_table import read_row
-from quadlab.params import InputError
 
 
 def of(slot):

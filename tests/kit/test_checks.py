@@ -5,9 +5,9 @@ from hypothesis import given, settings
 
 from quadlab.charts.kit import payload_figures
 from quadlab.charts.kit_drawing import drawing
-from quadlab.kit import documents
 from quadlab.kit.checks import trials
-from quadlab.kit.report import FIGURES, assess
+from quadlab.workflow import kit_documents as documents
+from quadlab.workflow.kit_report import FIGURES, assess
 from tests.kit.support import ANY_KIT, own, report
 
 FPV, MICRO, WHOOP, X500 = "freestyle-5in", "micro-3in", "whoop-75", "research-x500"

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, strategies
 from pytest import approx
 
+from quadlab.base.params import InputError
 from quadlab.kit.catalogue import parts
 from quadlab.kit.kit import Kit
 from quadlab.kit.kit_file import read_kit, write_kit
-from quadlab.kit.own_vehicle import read_vehicle
-from quadlab.kit.report import assess
 from quadlab.kit.thrust_csv import read_thrust_csv
-from quadlab.kit.vehicles import design_of, vehicle_text
-from quadlab.params import InputError
+from quadlab.vehicles.own import read_vehicle
+from quadlab.vehicles.registry import design_of, vehicle_text
+from quadlab.workflow.kit_report import assess
 from tests.kit.support import ANY_KIT, own, report
 from tests.support import SAMPLES
 

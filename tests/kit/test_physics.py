@@ -10,8 +10,8 @@ from benchmarks import kit_accuracy
 from quadlab.kit.fitting import fit_table
 from quadlab.kit.inertia import Lumps, lumped_inertia
 from quadlab.kit.propulsion import GRAM_FORCE, RPM, Drive, Fit, Pack, Row, stand_runs, top_speed
-from quadlab.kit.report import against_payload
 from quadlab.kit.thrust_table import OwnTable
+from quadlab.workflow.kit_report import against_payload
 from tests.kit.support import own, report
 from tests.support import ROOT
 

@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given, settings
 from pytest import approx
 
-from quadlab.design.loops import analyse
+from quadlab.analysis.cascade import analyse
+from quadlab.base.params import InputError
 from quadlab.kit.kit import Kit
-from quadlab.kit.own_vehicle import OwnVehicle, read_vehicle, write_vehicle
-from quadlab.kit.report import assess
-from quadlab.kit.vehicles import VEHICLE_NAMES, check_vehicle, find_vehicle, vehicle_argument, vehicle_text
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.gains_file import read_gains, write_gains
 from quadlab.labs.arena.params import ArenaParams
-from quadlab.params import InputError
+from quadlab.vehicles.own import OwnVehicle, read_vehicle, write_vehicle
+from quadlab.vehicles.registry import VEHICLE_NAMES, check_vehicle, find_vehicle, vehicle_argument, vehicle_text
+from quadlab.workflow.kit_report import assess
 from tests.kit.support import ANY_KIT
 from tests.support import SAMPLES, any_settings, assert_presentable
 

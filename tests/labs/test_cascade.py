@@ -6,9 +6,9 @@ from pytest import approx
 from scipy.integrate import solve_ivp
 
 import quadlab
+from quadlab.base.params import InputError
 from quadlab.labs.cascade import LAB
 from quadlab.labs.cascade.params import retargeted
-from quadlab.params import InputError
 from tests.support import any_settings, assert_presentable, open_page
 
 

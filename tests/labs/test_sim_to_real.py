@@ -5,7 +5,7 @@ from hypothesis import given, strategies
 from pytest import approx
 
 import quadlab
-from quadlab.design.planar import fly_planar, steady_targets
+from quadlab.labs.planar import fly_planar, steady_targets
 from quadlab.labs.sim_to_real import LAB
 from quadlab.labs.sim_to_real.episode import fly_episode, lag_delay_map
 from quadlab.labs.sim_to_real.params import EFFECTS

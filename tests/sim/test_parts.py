@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import integrate, stats
 from scipy.spatial.transform import Rotation
 
-from quadlab.design.vehicle import lag_decay
+from quadlab.model.vehicle import lag_decay
 from quadlab.sim import jit
 from quadlab.sim.control import attitude_error, attitude_for
 from quadlab.sim.mixer import Rotors, mix_prioritised, motor_thrusts, wrench
@@ -77,7 +77,7 @@ def test_kernels_compile_where_no_cache_can_be_written():
     script = (
         "import numba.core.caching as caching\n"
         "caching.CacheImpl._locator_classes = []\n"
-        "from quadlab.design.accuracy import measure_accuracy\n"
+        "from quadlab.labs.arena.accuracy import measure_accuracy\n"
         "print(round(measure_accuracy().order))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "4\n"

@@ -7,8 +7,8 @@ from pytest import approx
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
-from quadlab.design.accuracy import measure_accuracy
-from quadlab.design.vehicle import ARENA
+from quadlab.labs.arena.accuracy import measure_accuracy
+from quadlab.model.vehicle import ARENA
 from quadlab.sim.mixer import wrench
 from quadlab.sim.rigid_body import Body, Load, State, derivative
 from quadlab.sim.tumble import coast

@@ -1,7 +1,7 @@
 """The altitude lab's charts."""
 
+from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, Line, Panel, stacked
-from quadlab.result import Run
 
 HEIGHT = Panel("Height", "m", (Line("z", "height"), Line("target", "target", "target", "dash")))
 TERMS = Panel(

@@ -1,10 +1,10 @@
 """The arena's charts."""
 
+from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, Line, Panel, axis, figure, rule, stacked, stride, trace
 from quadlab.charts.palette import COLOURS, faint
-from quadlab.design.worlds import Survey
+from quadlab.flight.worlds import Survey
 from quadlab.labs.arena.params import CONTROLLERS
-from quadlab.result import Run
 
 CONTROLLER_STYLES = {"pid": ("second", "solid"), "lqr": ("third", "dashdot"), "mpc": ("fourth", "dot")}
 EFFECTS = {

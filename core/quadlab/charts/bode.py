@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from quadlab.analysis.margins import Loop, bode
+from quadlab.base.result import Metric
 from quadlab.charts.figure import Figure, axis, figure, rule, trace
 from quadlab.charts.palette import COLOURS
-from quadlab.design.margins import Loop, bode
-from quadlab.result import Metric
 
 
 def bode_figure(loop: Loop, pinned: Loop | None = None) -> Figure:

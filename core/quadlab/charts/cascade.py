@@ -1,8 +1,8 @@
 """The cascade lab's charts."""
 
+from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, stacked
 from quadlab.charts.planar import PANELS
-from quadlab.result import Run
 
 
 def overview(run: Run) -> Figure:

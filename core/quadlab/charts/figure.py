@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from quadlab.base.result import Event, Run
 from quadlab.charts.palette import COLOURS, faint
-from quadlab.result import Event, Run
 
 Figure = dict[str, Any]
 

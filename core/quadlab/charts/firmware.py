@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from quadlab.analysis.step import SETTLING_BAND
 from quadlab.charts.figure import Figure, axis, figure, rule, stride, trace
-from quadlab.design.step import SETTLING_BAND
 from quadlab.firmware.check import step_responses
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.release import ANGLE_SLOTS, Numbers

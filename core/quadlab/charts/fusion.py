@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, Line, Panel, axis, figure, rule, stacked, trace
 from quadlab.labs.fusion.simulate import HONEST_INSIDE_PCT
 from quadlab.labs.fusion.sweep import ASSUMED, sweep
-from quadlab.result import Run
 
 _GPS = Line("gps_error", "GPS only", "second")
 _DEAD_RECKONING = Line("dead_reckoning_error", "dead reckoning", "third", "dashdot")

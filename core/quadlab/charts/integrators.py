@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, Line, Panel, axis, figure, rule, stacked, stride, time_figure, trace
 from quadlab.charts.palette import COLOURS, faint
 from quadlab.labs.integrators import theory
 from quadlab.labs.integrators.params import METHODS
 from quadlab.labs.integrators.simulate import ATTITUDE_S, TARGET_DEG
-from quadlab.result import Run
 
 STYLES = {"explicit": ("second", "solid"), "semi-implicit": ("third", "dashdot"), "rk4": ("actual", "dot")}
 

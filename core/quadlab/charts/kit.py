@@ -8,10 +8,10 @@ from typing import Any
 from quadlab.charts.figure import Figure, axis, figure, trace
 from quadlab.charts.palette import COLOURS, faint
 from quadlab.kit.bill import GROUPS
-from quadlab.kit.limits import LEAST_LIFT
 from quadlab.kit.performance import Estimate
-from quadlab.kit.report import FIGURES, Report, against_payload
+from quadlab.kit.ratings import LEAST_LIFT
 from quadlab.kit.specs import SLOTS
+from quadlab.workflow.kit_report import FIGURES, Report, against_payload
 
 VegaLite = dict[str, Any]
 

@@ -4,7 +4,7 @@ import math
 
 from quadlab.charts.palette import COLOURS
 from quadlab.kit.propulsion import INCH
-from quadlab.kit.report import Report
+from quadlab.workflow.kit_report import Report
 
 _CARD_MM = (54.0, 85.6)  # a bank card, which everyone knows the size of
 _GREY = COLOURS["target"]

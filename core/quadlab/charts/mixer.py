@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.cache import cached
+from quadlab.base.cache import cached
+from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, axis, figure, rule, trace
 from quadlab.charts.palette import COLOURS
 from quadlab.labs.mixer import airframe
 from quadlab.labs.mixer.airframe import MOTOR_MAX, Wrench
 from quadlab.labs.mixer.params import STRATEGIES
 from quadlab.labs.mixer.simulate import AXES
-from quadlab.result import Run
 
 STYLES = {"clip": ("second", "solid"), "prioritised": ("actual", "dashdot"), "px4": ("third", "dot")}
 _THRUSTS = np.linspace(0, 4 * MOTOR_MAX, 81)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, axis, figure, stacked, time_figure, trace
 from quadlab.charts.palette import COLOURS, faint
 from quadlab.charts.planar import HEIGHT, PANELS, POSITION, ROTORS, TILT
@@ -17,7 +18,6 @@ from quadlab.labs.sim_to_real.episode import (
     Survey,
     lag_delay_map,
 )
-from quadlab.result import Run
 from quadlab.sim.planar import DT
 
 _ALLOWED = {"x": (TARGET_X - BAND, TARGET_X + BAND), "tilt": (-TILT_LIMIT_DEG, TILT_LIMIT_DEG)}

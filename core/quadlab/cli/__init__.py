@@ -8,7 +8,7 @@ from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import version
 
-from quadlab.params import InputError, unknown
+from quadlab.base.params import InputError, unknown
 
 # Each has a module of its name (`import` has import_) with a main(arguments).
 COMMANDS = {

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from quadlab import files
-from quadlab.design import progress
-from quadlab.params import InputError, Params, quoted
+from quadlab.base import files, progress
+from quadlab.base.params import InputError, Params, quoted
 
 
 class Parser(argparse.ArgumentParser):

@@ -3,10 +3,10 @@
 import sys
 from typing import Any
 
-from quadlab import files
+from quadlab.base import files
+from quadlab.base.params import InputError
 from quadlab.cli.common import Parser, assignments, print_warnings
 from quadlab.firmware import CAUTION, FIRMWARES
-from quadlab.params import InputError
 
 
 def main(arguments: list[str]) -> None:
@@ -42,10 +42,10 @@ def main(arguments: list[str]) -> None:
 
 
 def _settings(vehicle: str | None, gains: str | None, pairs: list[str]) -> tuple[dict[str, Any], list[str]]:
-    from quadlab.kit.vehicles import vehicle_argument
     from quadlab.labs.arena.gains_file import read_gains
     from quadlab.labs.arena.params import ArenaParams
     from quadlab.labs.arena.to_firmware import on_vehicle
+    from quadlab.vehicles.registry import vehicle_argument
 
     settings, warnings = {} if gains is None else read_gains(files.read_bytes(gains)), list[str]()
     if vehicle is not None:

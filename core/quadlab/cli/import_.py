@@ -3,11 +3,11 @@
 from collections.abc import Container
 from typing import TYPE_CHECKING, Any
 
-from quadlab import files
+from quadlab.base import files
+from quadlab.base.links import link
+from quadlab.base.result import NO_VALUE
 from quadlab.cli.common import Parser, print_json, print_table, print_warnings
-from quadlab.design.gains import AXES
-from quadlab.links import link
-from quadlab.result import NO_VALUE
+from quadlab.model.gains import AXES
 
 if TYPE_CHECKING:
     from quadlab.firmware.check import ByLoop, Check
@@ -29,8 +29,8 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     data = files.read_standard_input() if options.file == "-" else files.read_bytes(options.file)
 
-    from quadlab.kit.vehicles import vehicle_argument
     from quadlab.labs.arena.from_firmware import is_gains_file
+    from quadlab.vehicles.registry import vehicle_argument
 
     vehicle = vehicle_argument(options.vehicle)
     read = (
@@ -97,7 +97,7 @@ def _report(
 
 
 def _print(label: str, report: dict[str, Any]) -> None:
-    from quadlab.design.loops import LABELS
+    from quadlab.analysis.cascade import LABELS
 
     def pid(values: list[float | None], digits: int) -> str:
         return " / ".join(NO_VALUE if value is None else f"{value:.{digits}g}" for value in values)

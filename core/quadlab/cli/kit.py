@@ -2,18 +2,18 @@
 
 import sys
 
-from quadlab import files
+from quadlab.base import files
+from quadlab.base.links import link
+from quadlab.base.params import unknown
 from quadlab.cli.common import Parser, assignments, print_json, print_table, write_output
-from quadlab.kit import documents
 from quadlab.kit.bill import GROUPS, dollars
 from quadlab.kit.catalogue import PRICE_CAUTION, builds, parts
 from quadlab.kit.kit import Kit
 from quadlab.kit.kit_file import read_kit
-from quadlab.kit.report import Report, assess
 from quadlab.kit.specs import SLOTS
-from quadlab.kit.vehicles import names_a_file
-from quadlab.links import link
-from quadlab.params import unknown
+from quadlab.vehicles.registry import names_a_file
+from quadlab.workflow import kit_documents as documents
+from quadlab.workflow.kit_report import Report, assess
 
 
 def main(arguments: list[str]) -> None:

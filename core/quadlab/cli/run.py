@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from quadlab.base.params import DERIVED
 from quadlab.cli.common import Parser, assignments, print_json, print_table, print_warnings, progress_bar, write_output
-from quadlab.kit.vehicles import vehicle_argument
 from quadlab.labs import TITLES, find_lab
-from quadlab.params import DERIVED
+from quadlab.vehicles.registry import vehicle_argument
 
 if TYPE_CHECKING:
     from quadlab.labs.lab import Lab

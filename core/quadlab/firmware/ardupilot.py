@@ -1,8 +1,8 @@
 """ArduPilot Copter's names, scales, filters and mixer. docs/firmware.md gives the sources."""
 
-from quadlab.design.autopilot import Autopilot
 from quadlab.firmware.curves import curved_drive, curved_speed
 from quadlab.firmware.release import Release, Setting, Setup, clamp, cutoff, low_pass, rate_scales
+from quadlab.model.flight_controller import Autopilot
 
 DELAY_S = 0.002  # assumed
 

@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from quadlab.design.autopilot import Autopilot, Chain
-from quadlab.design.gains import AXES
 from quadlab.firmware.release import Drive, Release, Setting, Setup, clamp, cutoff, low_pass, rate_scales
+from quadlab.model.flight_controller import Autopilot, Chain
+from quadlab.model.gains import AXES
 
 GYRO_HZ = 8000.0  # assumed: a file does not say which gyro the board has
 DELAY_S = 0.001375  # assumed: 1.5 ms with the half step of a 4 kHz loop. It stands for the notch filters and the ESC.

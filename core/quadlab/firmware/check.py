@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.design.gains import AXES
-from quadlab.design.loops import CASCADES, LABELS, Inner, Pid, Plant
-from quadlab.design.margins import Margins, Response
-from quadlab.design.vehicle import Uncertainty, World
+from quadlab.analysis.cascade import CASCADES, LABELS, Inner, Pid, Plant
+from quadlab.analysis.margins import Margins, Response
+from quadlab.base.result import Verdict
 from quadlab.firmware.convert import Conversion, outer_feedback
 from quadlab.firmware.release import ANGLE_SLOTS, TERMS, Numbers
-from quadlab.result import Verdict
+from quadlab.model.gains import AXES
+from quadlab.model.vehicle import Uncertainty, World
 from quadlab.sim import GRAVITY
 
 Array = NDArray[np.float64]

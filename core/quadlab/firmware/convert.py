@@ -9,11 +9,11 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from quadlab.design.autopilot import Autopilot
-from quadlab.design.gains import AXES, Gains
-from quadlab.design.loops import Pid
-from quadlab.design.vehicle import Vehicle
+from quadlab.analysis.cascade import Pid
 from quadlab.firmware.release import ANGLE_SLOTS, OUTER_TERMS, TERMS, Drive, Numbers, Release, Setup
+from quadlab.model.flight_controller import Autopilot
+from quadlab.model.gains import AXES, Gains
+from quadlab.model.vehicle import Vehicle
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from quadlab.design.gains import AXES, Gains, significant
-from quadlab.design.vehicle import Vehicle
+from quadlab.base.params import InputError
 from quadlab.firmware.check import Check, check, instability, margins_of
 from quadlab.firmware.convert import Conversion, vehicle_cautions
 from quadlab.firmware.reading import Reading
 from quadlab.firmware.release import ANGLE_SLOTS, Numbers, Release, Setup, clamp
-from quadlab.params import InputError
+from quadlab.model.gains import AXES, Gains, significant
+from quadlab.model.vehicle import Vehicle
 
 FAR_ABOVE_STOCK = 1.5  # a rate loop's P or D, as a multiple of stock
 ANGLE_FAR_ABOVE_STOCK = 2.0

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from quadlab.design.gains import Gains, significant
-from quadlab.design.vehicle import Vehicle
 from quadlab.firmware.check import Check, check
 from quadlab.firmware.convert import Conversion, outer_slots, vehicle_cautions
 from quadlab.firmware.reading import Reading
 from quadlab.firmware.release import Numbers
+from quadlab.model.gains import Gains, significant
+from quadlab.model.vehicle import Vehicle
 
 
 @dataclass(frozen=True, eq=False)

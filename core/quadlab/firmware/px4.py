@@ -2,10 +2,10 @@
 
 import math
 
-from quadlab.design.autopilot import Autopilot
-from quadlab.design.gains import AXES
 from quadlab.firmware.curves import curved_drive, curved_speed
 from quadlab.firmware.release import RATE_SLOTS, Release, Setting, Setup, clamp, cutoff, low_pass, rate_scales
+from quadlab.model.flight_controller import Autopilot
+from quadlab.model.gains import AXES
 
 DELAY_S = 0.002  # assumed
 FASTEST_HZ = 2000.0

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from quadlab import files
+from quadlab.base import files
+from quadlab.base.params import DECIMAL, InputError, quoted
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.release import Release, Setting, Setup, clamp
 from quadlab.firmware.scanning import Entry, Scan, known_names, scan_cli, scan_rows
 from quadlab.firmware.versions import RELEASES, find_release
-from quadlab.params import DECIMAL, InputError, quoted
 
 FORMAT_VERSION = 1  # of quadlab's own exports
 LONGEST_LINE = 400  # characters that are looked at

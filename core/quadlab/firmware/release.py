@@ -13,9 +13,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from quadlab.design.autopilot import CUTOFF_RANGE_HZ, Autopilot, Chain, LowPass
-from quadlab.design.gains import AXES
 from quadlab.firmware import FIRMWARES
+from quadlab.model.flight_controller import CUTOFF_RANGE_HZ, Autopilot, Chain, LowPass
+from quadlab.model.gains import AXES
 
 Numbers = Mapping[str, float]
 Setup = Mapping[str, Any]

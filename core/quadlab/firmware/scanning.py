@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from quadlab.base.params import InputError, quoted
 from quadlab.firmware.release import Release
 from quadlab.firmware.versions import RELEASES, find_release
-from quadlab.params import InputError, quoted
 
 _HEADER = re.compile(
     r"\W*(betaflight|inav|emuflight|rotorflight|cleanflight|butterflight|baseflight)\s*/.*?\s(\d+\.\d+\.\d+[\w.-]*)",

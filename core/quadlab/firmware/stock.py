@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from quadlab.design.autopilot import Autopilot
-from quadlab.design.vehicle import Span, Vehicle
 from quadlab.firmware.convert import Conversion, arena_name
 from quadlab.firmware.versions import RELEASES, find_release
+from quadlab.model.flight_controller import Autopilot
+from quadlab.model.vehicle import Span, Vehicle
 
 
 def _stock_conversion(firmware: str, vehicle: Vehicle) -> Conversion:

@@ -2,9 +2,9 @@
 
 import re
 
+from quadlab.base.params import InputError, quoted
 from quadlab.firmware import FIRMWARES, ardupilot, betaflight, px4
 from quadlab.firmware.release import Release
-from quadlab.params import InputError, quoted
 
 RELEASES = {"betaflight": betaflight.RELEASES, "px4": px4.RELEASES, "ardupilot": ardupilot.RELEASES}
 

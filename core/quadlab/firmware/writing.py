@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quadlab.design.gains import AXES
 from quadlab.firmware import CAUTION
 from quadlab.firmware.exporting import Export
 from quadlab.firmware.reading import FORMAT_VERSION
 from quadlab.firmware.release import Setup
+from quadlab.model.gains import AXES
 
 WIDTH = 110  # Betaflight's command line holds 128 characters.
 _SPELLED = str.maketrans({"°": " deg", "²": "^2", "·": "*", "×": "x", "−": "-", "–": "-", "’": "'"})

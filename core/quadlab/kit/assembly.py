@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from quadlab.base.result import listed
 from quadlab.kit.catalogue import Part
 from quadlab.kit.kit import Kit
 from quadlab.kit.specs import SLOTS
-from quadlab.result import listed
 
 AIRFRAME = ("frame", "motor", "propeller", "battery")  # No figure can be had without these.
 

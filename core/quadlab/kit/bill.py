@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
+from quadlab.base.result import listed
 from quadlab.kit.assembly import Assembly
 from quadlab.kit.catalogue import Part, Source, sources
 from quadlab.kit.specs import KINDS, SLOTS
-from quadlab.result import listed
 
 GROUPS = {"aircraft": "Aircraft", "ground_gear": "Ground gear"}
 

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from quadlab.base.params import InputError, quoted, unknown
 from quadlab.kit.specs import BASIC, PROVENANCE, SLOTS, SPECS, check_id
-from quadlab.params import InputError, quoted, unknown
 
 PRICE_CAUTION = "Prices are indicative: in US dollars on the date shown, before tax and shipping."
 

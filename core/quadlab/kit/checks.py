@@ -4,15 +4,15 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from quadlab.cache import cached
+from quadlab.base.cache import cached
+from quadlab.base.result import listed
 from quadlab.kit.assembly import Assembly
 from quadlab.kit.catalogue import Part, builds
+from quadlab.kit.compatibility import LEVELS, Check, fit_checks
 from quadlab.kit.kit import Kit
-from quadlab.kit.limits import limit_checks
 from quadlab.kit.performance import Performance, predict
-from quadlab.kit.rules import LEVELS, Check, fit_checks
+from quadlab.kit.ratings import limit_checks
 from quadlab.kit.specs import SLOTS
-from quadlab.result import listed
 
 _NO_ONE_PARTS_FAULT = ("radio-region", "plug-current", "legal-mass")
 

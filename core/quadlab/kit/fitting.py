@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quadlab.cache import cached
+from quadlab.base.cache import cached
 from quadlab.kit.propulsion import GRAM_FORCE, RPM, Drive, Fit, Pair, Row, general_fit
 
 _TOP_WEIGHT = 3.0

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from quadlab.base.result import listed
 from quadlab.firmware import FIRMWARES
 from quadlab.kit.assembly import Assembly
 from quadlab.kit.catalogue import Part
-from quadlab.kit.rules import regulator_for, serial_parts
+from quadlab.kit.compatibility import regulator_for, serial_parts
 from quadlab.kit.specs import SLOTS
-from quadlab.result import listed
 
 CAUTION = "These steps are common practice. Where a part's manual differs, follow the manual."
 PORTS_CAUTION = "Ports are counted, not named: take the pad names from the board's own diagram."

@@ -5,12 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from quadlab.firmware import FIRMWARES
-from quadlab.kit.catalogue import Part, builds, parts, read_part
-from quadlab.kit.packing import pack_text
-from quadlab.kit.specs import MOST_ITEMS, SLOTS, SPECS, Several, check_id
-from quadlab.kit.thrust_table import OwnTable, TableParam
-from quadlab.params import (
+from quadlab.base.packing import pack_text
+from quadlab.base.params import (
     DERIVED,
     InputError,
     Number,
@@ -24,6 +20,10 @@ from quadlab.params import (
     text,
     unknown,
 )
+from quadlab.firmware import FIRMWARES
+from quadlab.kit.catalogue import Part, builds, parts, read_part
+from quadlab.kit.specs import MOST_ITEMS, SLOTS, SPECS, Several, check_id
+from quadlab.kit.thrust_table import OwnTable, TableParam
 
 NONE = "none"
 MOST_PIECES = 99

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from quadlab import files
+from quadlab.base import files
+from quadlab.base.params import InputError, quoted
+from quadlab.base.result import listed
 from quadlab.kit.assembly import Assembly
 from quadlab.kit.catalogue import builds, parts, read_part
 from quadlab.kit.kit import PER_PART, Kit
 from quadlab.kit.specs import PROVENANCE, SLOTS
-from quadlab.params import InputError, quoted
-from quadlab.result import listed
 
 FORMAT, VERSION = "quadlab-kit", 1
 FILE_NAME = "kit.json"

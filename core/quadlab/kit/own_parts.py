@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
+from quadlab.base.params import InputError
 from quadlab.kit.catalogue import Part, read_part
 from quadlab.kit.kit import Kit
 from quadlab.kit.specs import PROVENANCE, SPECS
-from quadlab.params import InputError
 
 
 def own_part(kit: Kit, slot: str, typed: Mapping[str, Any], editing: Part | None = None) -> Part:

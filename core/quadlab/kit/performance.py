@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from quadlab.design.vehicle import Span, Triple
+from quadlab.base.result import listed
 from quadlab.kit.assembly import AIRFRAME, Assembly, slot_words
 from quadlab.kit.catalogue import Part
 from quadlab.kit.fitting import fit_table, misses
@@ -21,7 +21,7 @@ from quadlab.kit.propulsion import (
     top_speed,
 )
 from quadlab.kit.specs import SLOTS, SPECS
-from quadlab.result import listed
+from quadlab.model.vehicle import Span, Triple
 
 BASES = {"table": "thrust table", "model": "general model", "estimate": "estimate", "weighed": "weighed"}
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from quadlab.base.params import Choice, Number, Param, Span, Switch, Text, quoted
 from quadlab.firmware import FIRMWARES
-from quadlab.params import Choice, Number, Param, Span, Switch, Text, quoted
 
 MOST_ITEMS = 60
 KINDS = {  # of accessory, and of what may come in another part's box

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from quadlab import files
-from quadlab.design.gains import significant
+from quadlab.base import files
+from quadlab.base.params import InputError, quoted
 from quadlab.kit.propulsion import GRAM_FORCE, Row
 from quadlab.kit.thrust_table import COLUMNS, FEWEST_ROWS, MOST_ROWS, OPTIONAL, read_row
-from quadlab.params import InputError, quoted
+from quadlab.model.gains import significant
 
 EXAMPLE = "Throttle (%),Thrust (g),Current (A),Voltage (V),RPM"
 _HEADER_WITHIN = 50  # lines

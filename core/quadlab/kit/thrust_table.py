@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from quadlab.base.params import InputError, Number, Param
 from quadlab.kit.propulsion import Row
 from quadlab.kit.specs import check_id
-from quadlab.params import InputError, Number, Param
 
 FEWEST_ROWS, MOST_ROWS = 3, 25
 COLUMNS = {

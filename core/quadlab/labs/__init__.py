@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from quadlab.params import unknown
+from quadlab.base.params import unknown
 
 # In the order that they are meant to be taken.
 TITLES = {

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from quadlab.cache import cached
-from quadlab.params import Params, unknown
-from quadlab.result import Metric, Run
+from quadlab.base.cache import cached
+from quadlab.base.params import Params, unknown
+from quadlab.base.result import Metric, Run
 
 Settings = Mapping[str, Any]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from quadlab.design import warmup
+from quadlab.flight import warmup
 from quadlab.ui.browser import Message, mount
 from quadlab.ui.site import LABS, PAGE_TITLES
 from quadlab.ui.waiting import taking_turns

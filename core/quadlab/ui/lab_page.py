@@ -9,11 +9,11 @@ from typing import Any
 
 import streamlit as st
 
+from quadlab.base import progress
+from quadlab.base.result import Metric, Run, Verdict, listed
 from quadlab.charts.figure import Figure, Panel, points_csv, time_figure
-from quadlab.design import progress
 from quadlab.labs import TITLES
 from quadlab.labs.lab import Experiment, Lab, cached_run
-from quadlab.result import Metric, Run, Verdict, listed
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import Message, plots
 from quadlab.ui.player import Action, Readout, player

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import streamlit as st
 
+from quadlab.analysis.margins import Loop, Margins
+from quadlab.base.result import NO_VALUE, Metric
 from quadlab.charts.bode import bode_figure
-from quadlab.design.margins import Loop, Margins
-from quadlab.result import NO_VALUE, Metric
 from quadlab.ui.browser import plots
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.widgets import table

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from quadlab.base.result import Run
 from quadlab.charts.figure import stride
-from quadlab.result import Run
 from quadlab.ui.browser import Message, mount
 
 FEWEST_SAMPLES, MOST_SAMPLES = 640, 1300

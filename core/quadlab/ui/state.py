@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 
-from quadlab.params import InputError, Pairs, Params
+from quadlab.base.params import InputError, Pairs, Params
 from quadlab.ui import internals
 from quadlab.ui.site import sentence
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from quadlab.design import progress
+from quadlab.base import progress
 from quadlab.ui import internals
 
 Value = TypeVar("Value")

@@ -7,8 +7,8 @@ from typing import Any
 
 import streamlit as st
 
-from quadlab.files import MOST_BYTES
-from quadlab.params import DERIVED, Choice, Number, Span, Switch
+from quadlab.base.files import MOST_BYTES
+from quadlab.base.params import DERIVED, Choice, Number, Span, Switch
 from quadlab.ui import internals
 from quadlab.ui.site import plain
 from quadlab.ui.state import PageState

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from quadlab.base.result import Run
 from quadlab.labs.altitude.params import MASS, PAYLOAD
 from quadlab.labs.lab import Experiment, Preset
-from quadlab.result import Run
 from quadlab.sim import GRAVITY
 
 _P_ONLY = {"kp": 10, "ki": 0, "kd": 0, "feed_forward": False}

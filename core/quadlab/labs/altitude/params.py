@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from quadlab.params import Params, after_the_end, integer, number, switch, times
+from quadlab.base.params import Params, after_the_end, integer, number, switch, times
 from quadlab.sim import GRAVITY
 from quadlab.sim.control import Pid
 

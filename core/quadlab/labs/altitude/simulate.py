@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.design.height_loop import height_loop
-from quadlab.design.margins import Loop
-from quadlab.design.step import SETTLING_BAND, overshoot_pct, settling_time
+from quadlab.analysis.margins import Loop
+from quadlab.analysis.step import SETTLING_BAND, overshoot_pct, settling_time
+from quadlab.base.result import Event, Metric, Run, Verdict
+from quadlab.labs.altitude.height_loop import height_loop
 from quadlab.labs.altitude.params import DRAG, MASS, PAYLOAD, AltitudeParams
 from quadlab.labs.altitude.theory import Rest, expected_d_term_noise, expected_rest, transient_s
-from quadlab.result import Event, Metric, Run, Verdict
 from quadlab.sim.climb import COLUMNS, HeightHold, climb
 from quadlab.sim.noise import POSITION_NOISE
 

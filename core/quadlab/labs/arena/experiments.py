@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from quadlab.design.mission import GUST_S
+from quadlab.base.result import Run
+from quadlab.flight.mission import GUST_S
 from quadlab.labs.arena.metrics import overshoots
 from quadlab.labs.arena.presets import DIVE
 from quadlab.labs.lab import Experiment
-from quadlab.result import Run
 
 
 def _step(run: Run) -> str:

@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
-from quadlab import files
-from quadlab.cache import cached
-from quadlab.design.defaults import OUTER_MARGINS
-from quadlab.design.gains import significant
-from quadlab.design.loops import CASCADES, analyse
+from quadlab.analysis.cascade import CASCADES, analyse
+from quadlab.base import files
+from quadlab.base.cache import cached
+from quadlab.base.params import Number
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.importing import Import, import_tune
 from quadlab.firmware.reading import Reading
@@ -18,7 +17,8 @@ from quadlab.firmware.release import clamp
 from quadlab.firmware.stock import stock_autopilot, stock_gains
 from quadlab.labs.arena.params import MOST_STEPS, ArenaParams
 from quadlab.labs.lab import Settings
-from quadlab.params import Number
+from quadlab.model.gains import significant
+from quadlab.tuning.defaults import OUTER_MARGINS
 
 LONGEST_S = MOST_STEPS / 8000  # at the fastest loop rate
 _POSITION = ("position_kp", "position_ki", "position_kd")

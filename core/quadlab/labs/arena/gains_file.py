@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from quadlab import files
-from quadlab.design.gains import Gains, significant
-from quadlab.design.loops import analyse
+from quadlab.analysis.cascade import analyse
+from quadlab.base import files
+from quadlab.base.links import link
+from quadlab.base.params import InputError, unknown
 from quadlab.firmware import CAUTION
 from quadlab.labs.arena.params import TUNE_SETTINGS, ArenaParams
 from quadlab.labs.arena.presets import TUNE
 from quadlab.labs.lab import Settings
-from quadlab.links import link
-from quadlab.params import InputError, unknown
+from quadlab.model.gains import Gains, significant
 
 FORMAT, VERSION = "quadlab-gains", 1
 FILE_NAME = "pid-gains.json"

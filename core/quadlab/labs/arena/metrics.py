@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.design.flight import Flown
-from quadlab.design.loops import Analysis
-from quadlab.design.step import SETTLING_BAND, overshoot_pct, settling_time
+from quadlab.analysis.cascade import Analysis
+from quadlab.analysis.step import SETTLING_BAND, overshoot_pct, settling_time
+from quadlab.base.result import Metric
+from quadlab.flight.simulator import Flown
 from quadlab.labs.arena.params import ArenaParams
-from quadlab.result import Metric
 from quadlab.sim.flight import GROUND
 
 METRICS = {

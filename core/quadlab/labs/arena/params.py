@@ -6,19 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from quadlab.cache import cached
-from quadlab.design.autopilot import Autopilot
-from quadlab.design.defaults import default_gains
-from quadlab.design.gains import AXES, Gains, significant
-from quadlab.design.lqr import Weights
-from quadlab.design.mission import Mission
-from quadlab.design.pilot import Pilot
-from quadlab.design.vehicle import Span, Vehicle, World
-from quadlab.design.worlds import Ranges, draws_for, varied
-from quadlab.firmware import FIRMWARES
-from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_autopilot, stock_gains
-from quadlab.kit.vehicles import VEHICLE_NAMES, check_vehicle, find_vehicle, vehicle_pairs
-from quadlab.params import (
+from quadlab.base.cache import cached
+from quadlab.base.params import (
     DERIVED,
     InputError,
     Params,
@@ -31,6 +20,17 @@ from quadlab.params import (
     text,
     times,
 )
+from quadlab.firmware import FIRMWARES
+from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_autopilot, stock_gains
+from quadlab.flight.mission import Mission
+from quadlab.flight.worlds import Ranges, draws_for, varied
+from quadlab.model.config import Pilot
+from quadlab.model.flight_controller import Autopilot
+from quadlab.model.gains import AXES, Gains, significant
+from quadlab.model.lqr import Weights
+from quadlab.model.vehicle import Span, Vehicle, World
+from quadlab.tuning.defaults import default_gains
+from quadlab.vehicles.registry import VEHICLE_NAMES, check_vehicle, find_vehicle, vehicle_pairs
 
 LONGEST_S = 60
 MOST_STEPS = 240_000  # duration × rate

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.design.flight import Flights, Flown
-from quadlab.design.vehicle import World
+from quadlab.flight.simulator import Flights, Flown
+from quadlab.model.vehicle import World
 from quadlab.sim.flight import TRACE
 
 Array = NDArray[np.float64]

@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quadlab.design import progress
-from quadlab.design.flight import Array, Flights, Flown
-from quadlab.design.loops import Analysis, analyse
-from quadlab.design.mpc import Plans
-from quadlab.design.mpc_problem import LIMITS
-from quadlab.design.sampling import confidence_interval, count_verdict
-from quadlab.design.worlds import PERCENTILES, Survey, culprits, survey
-from quadlab.design.worlds import judge as judge_worlds
+from quadlab.analysis.cascade import Analysis, analyse
+from quadlab.base import progress
+from quadlab.base.result import Event, Run, combined
+from quadlab.flight.mpc import Plans
+from quadlab.flight.mpc_problem import LIMITS
+from quadlab.flight.sampling import confidence_interval, count_verdict
+from quadlab.flight.simulator import Array, Flights, Flown
+from quadlab.flight.worlds import PERCENTILES, Survey, culprits, survey
+from quadlab.flight.worlds import judge as judge_worlds
 from quadlab.labs.arena.metrics import measure
 from quadlab.labs.arena.params import CONTROLLERS, MOST_WORLDS, MPC_AT_LIMITS, ArenaParams
 from quadlab.labs.arena.signals import UNITS, read_signals
 from quadlab.labs.arena.verdict import judge, with_crashes_first
 from quadlab.labs.lab import cached_run
-from quadlab.result import Event, Run, combined
 
 MOST_WORK_ON_A_CAUSE = 5_000_000  # steps
 WORLD_METRICS = ("good_worlds", "good_worlds_interval_pct", "worst_world")

@@ -4,23 +4,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from quadlab.cache import cached
-from quadlab.design.autopilot import Autopilot
-from quadlab.design.gains import AXES
-from quadlab.design.loops import analyse
-from quadlab.design.vehicle import Vehicle
+from quadlab.analysis.cascade import analyse
+from quadlab.base.cache import cached
+from quadlab.base.links import link
+from quadlab.base.params import InputError, text
 from quadlab.firmware.check import NO_FEEDBACK, Check
 from quadlab.firmware.exporting import Export, export_tune
 from quadlab.firmware.reading import Reading
 from quadlab.firmware.release import Release
 from quadlab.firmware.versions import find_release
 from quadlab.firmware.writing import write_export
-from quadlab.kit.vehicles import VEHICLE_NAMES, find_vehicle
 from quadlab.labs.arena.from_firmware import flight_controller, with_gains
 from quadlab.labs.arena.params import CONTROLLERS, MOST_WORK, ArenaParams
 from quadlab.labs.lab import Settings
-from quadlab.links import link
-from quadlab.params import InputError, text
+from quadlab.model.flight_controller import Autopilot
+from quadlab.model.gains import AXES
+from quadlab.model.vehicle import Vehicle
+from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
 
 NEWEST = "newest"
 NOT_A_TUNE = ("worlds",)  # It plays no part in an export, and may be too much work at a firmware's loop rate.

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from quadlab.cache import cached
-from quadlab.design.defaults import default_gains
-from quadlab.design.gains import AXES, Gains
-from quadlab.design.loops import Plant, analyse
-from quadlab.design.pilot import Pilot
-from quadlab.design.tuner import LOOPS, Tune, tune
-from quadlab.design.tuning_problems import POINTS, Stock
-from quadlab.design.vehicle import Span, Vehicle
+from quadlab.analysis.cascade import Plant, analyse
+from quadlab.base.cache import cached
 from quadlab.firmware.stock import gain_ranges, outer_ranges, overlap, stock_autopilot, stock_gains
 from quadlab.labs.arena.params import ArenaParams
+from quadlab.model.config import Pilot
+from quadlab.model.gains import AXES, Gains
+from quadlab.model.vehicle import Span, Vehicle
+from quadlab.tuning.defaults import default_gains
+from quadlab.tuning.problems import POINTS, Stock
+from quadlab.tuning.tuner import LOOPS, Tune, tune
 
 # A vehicle with none of the three firmwares is kept within the ranges of these. ArduPilot's lower ends would conflict.
 LIKELY_TARGETS = ("betaflight", "px4")

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.design.flight import Flown
-from quadlab.design.loops import Analysis
-from quadlab.design.mission import RECOVERY_S
-from quadlab.design.step import settling_time
-from quadlab.design.worlds import SATURATED_SHARE
+from quadlab.analysis.cascade import Analysis
+from quadlab.analysis.step import settling_time
+from quadlab.base.result import Run, Verdict, combined, listed
+from quadlab.flight.mission import RECOVERY_S
+from quadlab.flight.simulator import Flown
+from quadlab.flight.worlds import SATURATED_SHARE
 from quadlab.labs.arena.metrics import overshoots
 from quadlab.labs.arena.params import CONTROLLERS, ArenaParams
-from quadlab.result import Run, Verdict, combined, listed
 
 STILL_M = 0.1  # A craft that is asked to hover has settled once it stays this near.
 # How each field of a World is named as a cause.

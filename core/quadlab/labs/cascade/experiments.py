@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from quadlab.base.result import Run
 from quadlab.labs.lab import Experiment, Preset
-from quadlab.result import Run
 
 _TUNE = ("outer_bw", "inner_bw", "fully_actuated")
 

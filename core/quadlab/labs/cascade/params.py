@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from quadlab.params import MOST_TIMES, InputError, Number, Params, after_the_end, number, quoted, switch, text
+from quadlab.base.params import MOST_TIMES, InputError, Number, Params, after_the_end, number, quoted, switch, text
 
 LONGEST_S = 60
 X_RANGE = (-10, 10)  # m, of a target

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quadlab.design.margins import Loop
-from quadlab.design.planar import UNITS, PlanarFlight, fly_planar, planar_loops, steady_targets
-from quadlab.design.step import overshoot_pct, settling_time
+from quadlab.analysis.margins import Loop
+from quadlab.analysis.step import overshoot_pct, settling_time
+from quadlab.base.result import Event, Metric, Run, Verdict, combined
 from quadlab.labs.cascade.params import CascadeParams, read_moves
-from quadlab.result import Event, Metric, Run, Verdict, combined
+from quadlab.labs.planar import UNITS, PlanarFlight, fly_planar, planar_loops, steady_targets
 from quadlab.sim import GRAVITY
 from quadlab.sim.planar import DT, MASS, TILT_MAX, Reality, Tune
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from quadlab.base.result import Run
 from quadlab.labs.fusion.estimates import WINDOW_S
 from quadlab.labs.fusion.params import DROPOUT_S
 from quadlab.labs.fusion.sweep import ASSUMED, SEEDS, sweep
 from quadlab.labs.lab import Experiment
-from quadlab.result import Run
 
 
 def _at(run: Run, signal: str, time: float) -> float:

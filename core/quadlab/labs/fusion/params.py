@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from quadlab.params import Params, after_the_end, integer, number, switch, times
+from quadlab.base.params import Params, after_the_end, integer, number, switch, times
 
 LONGEST_S = 120
 DROPOUT_S = 5.0

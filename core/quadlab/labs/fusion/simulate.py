@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from quadlab.base.result import Event, Metric, Run, Verdict
 from quadlab.labs.fusion import estimates
 from quadlab.labs.fusion.estimates import DT, EVERY, WINDOW_S
 from quadlab.labs.fusion.params import DROPOUT_S, FusionParams
-from quadlab.result import Event, Metric, Run, Verdict
 
 HONEST_INSIDE_PCT = 100 * (1 - math.exp(-2))  # of a 2-D normal distribution, within 2σ
 _SCORED = f"RMS distance from the truth over the last {WINDOW_S:g} s."

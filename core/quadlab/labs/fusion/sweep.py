@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quadlab.cache import cached
-from quadlab.design import progress
+from quadlab.base import progress
+from quadlab.base.cache import cached
 from quadlab.labs.fusion.estimates import Array, fuse, read_sensors, score
 from quadlab.labs.fusion.params import FusionParams
 

@@ -1,8 +1,8 @@
 """The integrators lab's questions, with answers worked out from the runs that they set up."""
 
+from quadlab.base.result import Run
 from quadlab.labs.integrators import theory
 from quadlab.labs.lab import Experiment
-from quadlab.result import Run
 
 
 def _halved_step(coarse: Run, fine: Run) -> str:

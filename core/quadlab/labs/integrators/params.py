@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from quadlab.params import Params, choice, integer, number, switch
+from quadlab.base.params import Params, choice, integer, number, switch
 
 METHODS = {"explicit": "Explicit", "semi-implicit": "Semi-implicit", "rk4": "RK4"}
 

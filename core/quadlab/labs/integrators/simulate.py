@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from quadlab.base.result import Metric, Run, Verdict
 from quadlab.labs.integrators import theory
 from quadlab.labs.integrators.params import METHODS, IntegratorParams
-from quadlab.result import Metric, Run, Verdict
 from quadlab.sim import integrators
 
 ATTITUDE_S = 4.0

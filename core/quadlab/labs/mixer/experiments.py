@@ -1,9 +1,9 @@
 """The mixer lab's questions, with answers worked out from the mixes that they set up."""
 
+from quadlab.base.result import Run
 from quadlab.labs.lab import Experiment
 from quadlab.labs.mixer.airframe import DRAG, HOVER_N, LEVER, MOTOR_MAX, Wrench
 from quadlab.labs.mixer.params import AGGRESSIVE
-from quadlab.result import Run
 
 
 def _achieved(run: Run) -> Wrench:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from quadlab.base.params import Params, choice, number
 from quadlab.labs.lab import Preset
 from quadlab.labs.mixer.airframe import HOVER_N, Wrench
-from quadlab.params import Params, choice, number
 
 STRATEGIES = {"clip": "Clip", "prioritised": "Prioritised", "px4": "PX4"}
 AIR_MODES = {"0": "Off", "1": "Roll, pitch", "2": "And yaw"}

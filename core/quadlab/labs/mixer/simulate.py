@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from quadlab.base.result import Metric, Run, Verdict, listed
 from quadlab.labs.mixer import airframe
 from quadlab.labs.mixer.airframe import MOTOR_MAX, ROUNDING, Wrench
 from quadlab.labs.mixer.params import COMMANDS, MixerParams
-from quadlab.result import Metric, Run, Verdict, listed
 
 MOTORS = ("motor_1", "motor_2", "motor_3", "motor_4")
 AXES = {"thrust": Metric("Thrust", "N", 3)} | {name: Metric(name.capitalize(), "N·m", 4) for name in COMMANDS[1:]}

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.cache import cached
-from quadlab.design import progress
-from quadlab.design.planar import RECORD_EVERY, PlanarFlight, fly_planar, planar_loops, steady_targets
-from quadlab.design.sampling import draw
+from quadlab.base import progress
+from quadlab.base.cache import cached
+from quadlab.flight.sampling import draw
+from quadlab.labs.planar import RECORD_EVERY, PlanarFlight, fly_planar, planar_loops, steady_targets
 from quadlab.labs.sim_to_real.params import EFFECTS, Range, World
 from quadlab.sim.planar import DT, START_Z, TILT_MAX, Tune
 

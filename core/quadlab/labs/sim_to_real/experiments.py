@@ -2,12 +2,12 @@
 
 from statistics import fmean
 
-from quadlab.cache import cached
+from quadlab.base.cache import cached
+from quadlab.base.result import Run
 from quadlab.labs.lab import Experiment, Preset
 from quadlab.labs.sim_to_real.episode import BAND, fly_episode
 from quadlab.labs.sim_to_real.params import EFFECTS, SimToRealParams
 from quadlab.labs.sim_to_real.simulate import METRICS
-from quadlab.result import Run
 from quadlab.sim.planar import MASS
 
 WEATHERS = 50  # One gusty flight proves little.

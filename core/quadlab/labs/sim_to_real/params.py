@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from quadlab.params import Params, integer, number, span
+from quadlab.base.params import Params, integer, number, span
 from quadlab.sim.planar import Reality, Tune
 
 HEIGHT_BW = 3.0  # rad/s

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quadlab.design.margins import Loop, Margins
-from quadlab.design.planar import UNITS, planar_loops
-from quadlab.design.sampling import confidence_interval, count_verdict
-from quadlab.design.step import overshoot_pct
+from quadlab.analysis.margins import Loop, Margins
+from quadlab.analysis.step import overshoot_pct
+from quadlab.base.result import Metric, Run, Verdict, combined
+from quadlab.flight.sampling import confidence_interval, count_verdict
+from quadlab.labs.planar import UNITS, planar_loops
 from quadlab.labs.sim_to_real.episode import (
     BAND,
     JUDGED_FROM_S,
@@ -22,7 +23,6 @@ from quadlab.labs.sim_to_real.episode import (
     survey,
 )
 from quadlab.labs.sim_to_real.params import SimToRealParams
-from quadlab.result import Metric, Run, Verdict, combined
 from quadlab.sim.planar import DT
 
 THIN_MARGIN_DEG = 20

@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from quadlab.base.result import Verdict
 from quadlab.charts.arena import EFFECTS, causes_figure, envelope_figure, rivals_figure
-from quadlab.design.mission import RECOVERY_S
-from quadlab.design.sampling import count_verdict
-from quadlab.design.worlds import ENVELOPE_WORLDS, OUTCOMES, SATURATED_SHARE, Ranges, Survey
+from quadlab.flight.mission import RECOVERY_S
+from quadlab.flight.sampling import count_verdict
+from quadlab.flight.worlds import ENVELOPE_WORLDS, OUTCOMES, SATURATED_SHARE, Ranges, Survey
 from quadlab.labs.arena.params import CONTROLLERS, MOST_WORK_ON_SITE
 from quadlab.labs.arena.simulate import worlds_within
-from quadlab.result import Verdict
 from quadlab.ui import widgets
 from quadlab.ui.browser import plots
 from quadlab.ui.lab_page import LabPage, show_verdict

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from quadlab.charts.arena import CONTROLLER_STYLES
-from quadlab.design.gains import AXES
-from quadlab.design.mission import RECOVERY_S
+from quadlab.flight.mission import RECOVERY_S
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.params import CONTROLLERS
 from quadlab.labs.arena.signals import MOTORS
+from quadlab.model.gains import AXES
 from quadlab.ui import widgets
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.player import Action, Readout, flight_data, player

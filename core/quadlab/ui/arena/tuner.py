@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from quadlab.design.tuner import Tune
-from quadlab.design.tuning_problems import STYLES
 from quadlab.firmware import FIRMWARES
 from quadlab.labs.arena.params import ArenaParams
 from quadlab.labs.arena.tuning import COMPARISON_HEADER, compare, tune_for
+from quadlab.tuning.problems import STYLES
+from quadlab.tuning.tuner import Tune
 from quadlab.ui import internals, widgets
 from quadlab.ui.state import PageState, Replaced
 from quadlab.ui.waiting import patiently

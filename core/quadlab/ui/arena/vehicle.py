@@ -4,15 +4,22 @@ from typing import Any
 
 import streamlit as st
 
-from quadlab.design.vehicle import Vehicle
-from quadlab.kit import own_vehicle
-from quadlab.kit.own_vehicle import OwnVehicle
-from quadlab.kit.vehicles import VEHICLE_NAMES, check_vehicle, design_of, find_vehicle, vehicle_in_file, vehicle_text
-from quadlab.params import DERIVED, InputError
+from quadlab.base.params import DERIVED, InputError
+from quadlab.model.vehicle import Vehicle
 from quadlab.ui import site, widgets
 from quadlab.ui.kit import forms
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.state import PageState
+from quadlab.vehicles import own as own_vehicle
+from quadlab.vehicles.own import OwnVehicle
+from quadlab.vehicles.registry import (
+    VEHICLE_NAMES,
+    check_vehicle,
+    design_of,
+    find_vehicle,
+    vehicle_in_file,
+    vehicle_text,
+)
 
 
 def vehicle_menu(state: PageState[Any]) -> None:

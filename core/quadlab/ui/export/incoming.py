@@ -4,15 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from quadlab import files
-from quadlab.design.gains import AXES
+from quadlab.base import files
+from quadlab.base.params import InputError
+from quadlab.base.result import NO_VALUE, Verdict
 from quadlab.firmware.reading import Reading, read_settings
 from quadlab.firmware.release import ANGLE_SLOTS, TERMS
 from quadlab.labs.arena import LAB, gains_file
 from quadlab.labs.arena.from_firmware import Imported, flight_controller, imported, is_gains_file
 from quadlab.labs.arena.to_firmware import aimed_at
-from quadlab.params import InputError
-from quadlab.result import NO_VALUE, Verdict
+from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
 from quadlab.ui.arena import stage
 from quadlab.ui.export import report, target

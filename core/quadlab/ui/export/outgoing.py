@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from quadlab.design.gains import AXES
+from quadlab.base.result import NO_VALUE, Verdict
 from quadlab.firmware import CAUTION, FIRMWARES, writing
 from quadlab.firmware.convert import arena_name
 from quadlab.firmware.exporting import Export
-from quadlab.kit.vehicles import find_vehicle
 from quadlab.labs.arena.to_firmware import ExportParams, as_flown, export_for, export_text
-from quadlab.result import NO_VALUE, Verdict
+from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
 from quadlab.ui.export import report, target
 from quadlab.ui.lab_page import show_verdict
+from quadlab.vehicles.registry import find_vehicle
 
 # The box opens scrolled to its end, because the settings come after the comments.
 _FILE_STYLE = """<style>

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
+from quadlab.analysis.cascade import LABELS
+from quadlab.analysis.margins import Margins
+from quadlab.base.result import NO_VALUE
 from quadlab.charts.firmware import step_figures
-from quadlab.design.gains import AXES
-from quadlab.design.loops import LABELS
-from quadlab.design.margins import Margins
 from quadlab.firmware.check import AROUND_UNSTABLE, HIGH_THROTTLE, Check
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.release import Numbers
-from quadlab.result import NO_VALUE
+from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
 from quadlab.ui.margins import margin_cells

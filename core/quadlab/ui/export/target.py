@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from quadlab.cache import cached
+from quadlab.base.cache import cached
+from quadlab.base.params import InputError
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.reading import Reading, read_settings
 from quadlab.firmware.versions import RELEASES
 from quadlab.labs.arena.to_firmware import NEWEST, ExportParams, aimed_at
-from quadlab.params import InputError
 from quadlab.ui import widgets
 from quadlab.ui.arena.vehicle import vehicle_menu
 from quadlab.ui.state import PageState

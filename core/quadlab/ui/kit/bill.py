@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from quadlab.charts.kit import cost_chart, mass_chart
-from quadlab.kit import documents
 from quadlab.kit.bill import GROUPS, Line, dollars
 from quadlab.kit.catalogue import PRICE_CAUTION, Part, featured, sources
 from quadlab.kit.kit import MOST_PIECES
 from quadlab.ui import site
 from quadlab.ui.kit.page import KitPage, bound, decimal_box
 from quadlab.ui.widgets import download
+from quadlab.workflow import kit_documents as documents
 
 
 def _linked(part: Part) -> str:

@@ -4,21 +4,22 @@ from functools import partial
 
 import streamlit as st
 
+from quadlab.base.result import listed
 from quadlab.charts.kit import payload_figures
 from quadlab.charts.kit_drawing import reach_mm
 from quadlab.firmware import FIRMWARES
-from quadlab.kit import documents, instructions
+from quadlab.kit import instructions
 from quadlab.kit.bill import GROUPS, dollars
 from quadlab.kit.catalogue import builds
 from quadlab.kit.kit import Kit
 from quadlab.kit.performance import BASES
-from quadlab.kit.report import FIGURES, LEVEL_NAMES, Report, assess
 from quadlab.kit.specs import SLOTS
-from quadlab.result import listed
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
 from quadlab.ui.kit.page import KitPage, bound, show_drawing
 from quadlab.ui.widgets import download
+from quadlab.workflow import kit_documents as documents
+from quadlab.workflow.kit_report import FIGURES, LEVEL_NAMES, Report, assess
 
 
 def show_performance(page: KitPage) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
+from quadlab.base.params import Choice, InputError, Param, Switch
 from quadlab.kit.specs import Several
-from quadlab.params import Choice, InputError, Param, Switch
 from quadlab.ui import site, widgets
 from quadlab.ui.state import PageState
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import streamlit as st
 
+from quadlab.base.params import Choice, InputError, Switch
 from quadlab.kit import kit_file
 from quadlab.kit.catalogue import Part, parts
 from quadlab.kit.own_parts import own_part
 from quadlab.kit.specs import BASIC, SLOTS, SPECS
 from quadlab.kit.thrust_csv import EXAMPLE, read_thrust_csv
 from quadlab.kit.thrust_table import OwnTable
-from quadlab.params import Choice, InputError, Switch
 from quadlab.ui import site, widgets
 from quadlab.ui.kit import forms
 from quadlab.ui.kit.page import KitPage, decimal_box

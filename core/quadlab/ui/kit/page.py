@@ -8,13 +8,13 @@ from typing import Any
 
 import streamlit as st
 
+from quadlab.base.params import InputError, Number
 from quadlab.charts.kit_drawing import describe, drawing
 from quadlab.kit.catalogue import Part
 from quadlab.kit.kit import PER_PART, Kit
-from quadlab.kit.report import Report, assess
 from quadlab.kit.specs import SLOTS
-from quadlab.params import InputError, Number
 from quadlab.ui.state import PageState
+from quadlab.workflow.kit_report import Report, assess
 
 _STYLE = f"<style>{(Path(__file__).parent / 'kit.css').read_text(encoding='utf-8')}</style>"
 

@@ -8,8 +8,8 @@ import streamlit as st
 from quadlab.kit.bill import dollars
 from quadlab.kit.catalogue import builds
 from quadlab.kit.checks import Trial, trials
+from quadlab.kit.compatibility import LEVELS
 from quadlab.kit.kit import NONE
-from quadlab.kit.rules import LEVELS
 from quadlab.kit.specs import SLOTS
 from quadlab.ui import site, widgets
 from quadlab.ui.kit.page import KitPage, bound

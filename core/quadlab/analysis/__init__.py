@@ -1,0 +1,1 @@
+"""Linear analysis near hover: the plant, margins and the one cascade."""

@@ -1,0 +1,1 @@
+"""What every layer uses: parameters, results, files, links, caches and progress."""

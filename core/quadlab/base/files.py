@@ -1,0 +1,107 @@
+"""Reading what users give us: bytes to text, and text to the JSON of one of our own formats."""
+
+import codecs
+import json
+import sys
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+from quadlab.base.params import InputError, quoted
+
+MOST_BYTES = 1_000_000  # A whole flight controller's settings take about 50 kB.
+MOST_LINES = 20_000  # and under 2,000 lines
+
+
+def read_bytes(path: str | Path) -> bytes:
+    """A file's content, without reading far past the size limit."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(MOST_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {str(path)[:200]!r}: {getattr(error, 'strerror', error)}") from None
+
+
+def read_standard_input() -> bytes:
+    try:
+        return sys.stdin.buffer.read(MOST_BYTES + 1)
+    except (AttributeError, OSError):  # Python has no sys.stdin if it was closed before the start.
+        raise InputError("cannot read standard input: it is closed") from None
+
+
+def write_text(path: str | Path, content: str) -> None:
+    try:
+        Path(path).write_text(content, encoding="utf-8", newline="")
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write {str(path)[:200]!r}: {getattr(error, 'strerror', error)}") from None
+
+
+def decode(data: bytes | str) -> str:
+    """Text with plain line feeds, from UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
+    if len(data) > MOST_BYTES:
+        raise InputError(f"the file is larger than the limit of {MOST_BYTES // 1_000_000} MB")
+    content = data if isinstance(data, str) else _decode_bytes(data)
+    if "\0" in content:
+        raise InputError("this is a binary file, such as a log or a spreadsheet, and not text")
+    content = content.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    if not content.strip():
+        raise InputError("the file is empty")
+    return content
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines, with look-alikes such as a no-break space or a full-width digit made plain."""
+    lines = text.split("\n")
+    if len(lines) > MOST_LINES:
+        raise InputError(f"the file has more than {MOST_LINES:,} lines, which is the limit of what is read")
+    # One character at a time, since sorting a long run of accents takes quadratic time.
+    plain = {ord(one): unicodedata.normalize("NFKC", one) for one in set(text) if not one.isascii()}
+    return [line.translate(plain) for line in lines] if plain else lines
+
+
+def _decode_bytes(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    for encoding, high_bytes, low_bytes in (("utf-16-le", data[1::2], data[::2]), ("utf-16-be", data[::2], data[1::2])):
+        if high_bytes.count(0) > 0.9 * len(high_bytes) and 0 not in low_bytes:
+            return data.decode(encoding, errors="replace")
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def read_saved(data: bytes | str, format_name: str, newest_version: int) -> dict[str, Any]:
+    """The content of a file that quadlab saved, after checking its `format` and `version`."""
+    try:
+        saved = json.loads(decode(data), object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise InputError(f"this is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}") from None
+    except RecursionError:
+        raise InputError("the JSON is nested too deeply") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("the JSON holds a number that is too long") from None
+    found = saved.get("format") if isinstance(saved, dict) else None
+    if found != format_name:
+        instead = "it has no format field" if found is None else f"its format is {quoted(found)}"
+        raise InputError(f"this is not a {format_name} file: {instead}")
+    version = saved.get("version")
+    if isinstance(version, bool) or not isinstance(version, int | float) or version not in range(1, newest_version + 1):
+        raise InputError(f"the file's version is {quoted(version)}, but must be a number from 1 to {newest_version}")
+    return saved
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) is not value and found[key] != value:
+            raise InputError(f"the file gives {quoted(key)} twice, with different values")
+    return found
+
+
+def saved_text(format_name: str, version: int, content: dict[str, Any]) -> str:
+    """Strict JSON that `read_saved` reads back."""
+    whole = {"format": format_name, "version": version, **content}
+    return json.dumps(whole, indent=2, allow_nan=False) + "\n"

@@ -1,1 +1,0 @@
-"""Vehicles, filters, margins, optimal control, random worlds and the tuner."""

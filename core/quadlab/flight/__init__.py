@@ -1,0 +1,1 @@
+"""Flying: the simulator, trajectories, outer controllers and random worlds."""

@@ -1,0 +1,166 @@
+"""Sets a flight up for the kernel, runs it, and hands back what it recorded."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadlab.base import progress
+from quadlab.flight import warmup
+from quadlab.flight.mission import Mission
+from quadlab.flight.mpc import Mpc, Plans
+from quadlab.model.config import Pilot
+from quadlab.model.flight_controller import sections, smoothing
+from quadlab.model.gains import AXES, Gains
+from quadlab.model.vehicle import ARENA, World, lag_decay
+from quadlab.sim.control import Pid
+from quadlab.sim.fleet import FLEET, LANES, SECTIONS
+from quadlab.sim.flight import GROUND, NARROW_TRACE, TRACE, Controller, Setup, advance
+from quadlab.sim.jit import directly
+from quadlab.sim.mixer import Rotors
+
+Array = NDArray[np.float64]
+
+RECORD_HZ = 250.0  # A faster controller's flight is recorded at about this rate.
+# A flight goes in pieces of up to about 0.1 s of work, between which it can show its progress and be stopped.
+STEPS_PER_REPORT = 400_000
+INTERPRETED_STEPS_PER_REPORT = 1000
+PLANS_PER_REPORT = 32
+
+
+@dataclass(frozen=True)
+class Flown:
+    """Up to LANES flights. Arrays hold the world in their last axis."""
+
+    time: Array
+    trace: Array  # sample, column of TRACE, world
+    score: Any  # the fleet's record at the end
+    worlds: int
+    plans: Plans | None  # what the MPC had in mind in the first world
+
+    def signal(self, name: str) -> Array:
+        return self.trace[:, TRACE.index(name), 0]
+
+    def final(self, name: str) -> Array:
+        return self.score[name][: self.worlds]
+
+
+class Flights:
+    """One pilot on one mission, ready to fly in any world."""
+
+    def __init__(self, pilot: Pilot, mission: Mission, record_hz: float = RECORD_HZ) -> None:
+        autopilot = pilot.vehicle.autopilot
+        self.pilot, self.mission, self.dt = pilot, mission, autopilot.dt
+        self.record_every = max(1, round(autopilot.rate_hz / record_hz))
+        self.steps = max(1, round(mission.duration_s / self.dt / self.record_every)) * self.record_every
+        self.plan = mission.plan(np.arange(self.steps + 1, dtype=np.float64) * self.dt)
+        self.controller = _controller(pilot)
+        self.mpc = Mpc(pilot, mission, self.steps) if pilot.controller == "mpc" else None
+        self.filters = np.zeros((3, SECTIONS, 5))
+        for index, chain in enumerate((autopilot.gyro, autopilot.setpoint, autopilot.dterm)):
+            for place, section in enumerate(sections(chain, self.dt)):
+                self.filters[index, place] = section
+
+    def fly(self, world: World, *, narrow: bool = False) -> Flown:
+        """Fly one world, or as many as LANES if its fields are arrays. `narrow` records position and tilt only."""
+        worlds = np.broadcast(*world).size
+        fleets = np.zeros(1, FLEET)
+        fleet = fleets[0]
+        self._prepare(fleet, world, worlds)
+        slots = 1 << (int(fleet["delay_steps"].max()) + 1).bit_length()
+        in_transit = np.empty((worlds, slots, 4))
+        in_transit[:] = self.pilot.vehicle.hover_speed
+        time = np.arange(0, self.steps + 1, self.record_every, dtype=np.float64) * self.dt
+        trace = np.empty((len(time), NARROW_TRACE if narrow else len(TRACE), worlds))
+        half_turn = self.mission.heading_rad / 2
+        setup = Setup(
+            dt=self.dt,
+            drag=float(self.pilot.vehicle.drag_per_s),
+            heading=(math.cos(half_turn), 0.0, 0.0, math.sin(half_turn)),
+            cost_weights=_floats(self.pilot.weights),
+            record_every=self.record_every,
+            noisy=bool(np.any(world.noise) or np.any(world.turbulence_n)),
+        )
+        shared = (self.controller, setup, self.filters, self.plan, in_transit, trace)
+        end = self.steps + 1  # The state at the very end is recorded at the start of one more step.
+        step = warmup.flight_kernel(self.steps * worlds)
+        piece = STEPS_PER_REPORT // worlds if step is advance else INTERPRETED_STEPS_PER_REPORT
+        if self.mpc is None:
+            for first in range(0, end, piece):
+                progress.report(first / end, "Flying")
+                step(fleets, worlds, first, min(first + piece, end), *shared)
+            return Flown(time, trace, fleet, worlds, None)
+        planner, every = self.mpc.start(fleets, worlds), self.mpc.every
+        if step is advance:
+            advance(fleets, worlds, 0, 0, *shared)  # no steps: it loads the kernel
+            step = directly(advance)
+        ticks_per_report = max(1, PLANS_PER_REPORT // worlds)
+        for tick, first in enumerate(range(0, end, every)):
+            if tick % ticks_per_report == 0:
+                progress.report(first / end, "Flying the MPC")
+            planner.replan(tick)
+            step(fleets, worlds, first, min(first + every, end), *shared)
+        return Flown(time, trace, fleet, worlds, None if narrow else planner.plans())
+
+    def _prepare(self, fleet: Any, world: World, worlds: int) -> None:
+        if worlds > LANES:
+            raise ValueError(f"a fleet holds at most {LANES} worlds")
+        vehicle = self.pilot.vehicle
+        decay, mean_decay = np.transpose([lag_decay(lag, self.dt) for lag in np.atleast_1d(world.lag_s)])
+        direction = np.atleast_1d(world.wind_direction_rad)
+        start = {
+            "mass": vehicle.mass_kg * world.mass,
+            "inertia": np.outer(vehicle.inertia_kg_m2, world.inertia),
+            "thrust_max": vehicle.thrust_max_n * world.thrust,
+            "rotor_momentum": vehicle.rotor_momentum * world.lag_s / vehicle.motor_lag_s,
+            "lag_decay": decay,
+            "lag_mean_decay": mean_decay,
+            "delay_steps": world.delay_s / self.dt,
+            "noise": world.noise,
+            "wind": np.array([np.cos(direction), np.sin(direction)]) * world.wind_n,
+            "turbulence": world.turbulence_n,
+            "stream": np.atleast_1d(world.seed).astype(np.uint64) * np.uint64(0xD1342543DE82EF95),
+            "position": [[0.0], [0.0], [max(self.mission.start_z, GROUND)]],
+            "attitude": [[1.0], [0.0], [0.0], [0.0]],
+            "rotor_speed": vehicle.hover_speed,
+            "crashed_at": math.inf,
+            "diverged_at": math.inf,
+            "lowest": math.inf,
+            "least_upright": 1.0,
+        }
+        for name, value in start.items():
+            fleet[name][..., :worlds] = value
+
+
+def compile_kernel() -> None:
+    """Make the shortest of flights, which leaves the kernel's machine code on disk."""
+    Flights(Pilot(vehicle=ARENA, gains=Gains()), Mission(duration_s=0.0)).fly(ARENA.world())
+
+
+def _floats(values: tuple[float, ...]) -> Any:
+    """An int in place of a float would make Numba compile the kernel again."""
+    return tuple(float(value) for value in values)
+
+
+def _controller(pilot: Pilot) -> Controller:
+    vehicle, gains, autopilot = pilot.vehicle, pilot.gains, pilot.vehicle.autopilot
+    roll, pitch, yaw = (Pid(*_floats(gains.pid(axis))) for axis in AXES)
+    lqr_kp, lqr_kd = pilot.lqr_gain if pilot.controller == "lqr" else (0.0, 0.0)
+    return Controller(
+        mass=float(vehicle.mass_kg),
+        inertia=_floats(vehicle.inertia_kg_m2),
+        rotors=Rotors(_floats(vehicle.levers_m), float(vehicle.thrust_max_n)),
+        position=Pid(*_floats(gains.pid("position"))),
+        altitude=Pid(*_floats(gains.pid("altitude"))),
+        attitude_kp=_floats((gains.angle_kp, gains.angle_kp, gains.heading_kp)),
+        rate=(roll, pitch, yaw),
+        climb_limits=_floats(pilot.climb_limits),
+        tan_tilt_max=math.tan(pilot.tilt_max_rad),
+        authority=_floats((pilot.level_authority, pilot.level_authority, pilot.climb_authority)),
+        lqr=Pid(lqr_kp, 0.0, lqr_kd),
+        setpoint_in_d=float(autopilot.d_on_error),
+        smoothing=_floats(tuple(smoothing(hz, autopilot.dt) for hz in autopilot.output_hz)),
+        smooth_all_terms=float(not autopilot.output_on_p_only),
+    )

@@ -1,0 +1,157 @@
+"""The robustness test: one tune flown in many worlds, each a little different from what the controller believes."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadlab.base import progress
+from quadlab.base.cache import cached
+from quadlab.flight import warmup
+from quadlab.flight.mission import Mission
+from quadlab.flight.sampling import draw
+from quadlab.flight.simulator import Flights, Flown
+from quadlab.model.config import Pilot
+from quadlab.model.vehicle import Span, World
+from quadlab.sim.fleet import LANES
+
+Array = NDArray[np.float64]
+
+SATURATED_SHARE = 0.1  # of half the flight. An unstable loop always grows until the motors reach their limits.
+ENVELOPE_WORLDS = 1000  # The envelope is of this many at most, so that memory does not grow with the count.
+ENVELOPE_SAMPLES = 150
+PERCENTILES = (0, 5, 50, 95, 100)
+OUTCOMES = ("good", "strays from the target", "motors at their limits", "crashes or tumbles")
+# The fields of a World that can make it fail, the likeliest first.
+SUSPECTS = ("wind_n", "mass", "thrust", "turbulence_n", "lag_s", "delay_s", "inertia", "noise")
+
+
+class Ranges(NamedTuple):
+    """The first five multiply the base world's values; noise and wind (N) add to them."""
+
+    mass: Span
+    inertia: Span
+    thrust: Span
+    lag: Span
+    delay: Span
+    noise: Span
+    wind: Span
+
+
+class Cause(NamedTuple):
+    """The share of worlds that fail in the lowest and in the highest third of one effect's range."""
+
+    effect: str
+    failing_low: float
+    failing_high: float
+    significant: bool
+
+
+@dataclass(frozen=True)
+class Survey:
+    draws: dict[str, Array]
+    outcome: NDArray[np.int64]  # index into OUTCOMES
+    badness: Array  # above 1 is a failure
+    time: Array
+    envelope: dict[str, Array]  # "distance" (m) and "tilt" (°): percentile, sample
+
+    @property
+    def good(self) -> int:
+        return int(np.sum(self.outcome == 0))
+
+    @property
+    def worst(self) -> int:
+        """The worst world's number, counted from 1."""
+        return int(np.argmax(self.badness)) + 1
+
+    def causes(self) -> list[Cause]:
+        """The effects that vary, the most harmful first."""
+        failed, third = self.outcome > 0, len(self.outcome) // 3
+        found = []
+        for effect in Ranges._fields:
+            if third and np.ptp(self.draws[effect]) > 0:
+                in_order = failed[np.argsort(self.draws[effect])]
+                low, high = float(in_order[:third].mean()), float(in_order[-third:].mean())
+                pooled = (low + high) / 2
+                # Three standard errors, because seven effects are tried.
+                found.append(
+                    Cause(effect, low, high, abs(high - low) > 3 * math.sqrt(2 * pooled * (1 - pooled) / third))
+                )
+        return sorted(found, key=lambda cause: -abs(cause.failing_high - cause.failing_low))
+
+
+def draws_for(ranges: Ranges, count: int, seed: int) -> dict[str, Array]:
+    return draw({**ranges._asdict(), "direction": (0.0, math.tau), "stream": (0.0, 2.0**52)}, count, seed)
+
+
+def varied(base: World, draws: dict[str, Array], which: int | slice) -> World:
+    """The drawn world at an index, or those in a slice side by side."""
+    drawn: dict[str, Any] = {name: values[which] for name, values in draws.items()}
+    return World(
+        lag_s=base.lag_s * drawn["lag"],
+        delay_s=base.delay_s * drawn["delay"],
+        mass=base.mass * drawn["mass"],
+        inertia=base.inertia * drawn["inertia"],
+        thrust=base.thrust * drawn["thrust"],
+        noise=base.noise + drawn["noise"],
+        wind_n=base.wind_n + drawn["wind"],
+        wind_direction_rad=drawn["direction"],
+        turbulence_n=base.turbulence_n,
+        seed=drawn["stream"].astype(np.int64),
+    )
+
+
+def judge(flown: Flown, tolerance_m: float) -> tuple[NDArray[np.int64], Array]:
+    """Each world's outcome and badness, by the steps that the mission judges. A crash counts at any time."""
+    duration = flown.time[-1]
+    astray = np.sqrt(flown.final("late_error")) / tolerance_m
+    strained = flown.final("late_saturation") / (SATURATED_SHARE * duration / 2)
+    lost_at = np.minimum(flown.final("crashed_at"), flown.final("diverged_at"))
+    lost = np.isfinite(lost_at)
+    badness = np.where(lost, 1e6 - lost_at, np.maximum(astray, strained))
+    return np.select([lost, strained > 1, astray > 1], [3, 2, 1], 0), badness
+
+
+def culprits(flights: Flights, world: World, tolerance_m: float, most_flights: int) -> list[tuple[str, ...]]:
+    """What makes a world fail, found by flying it again with each of its fields in turn put back to nominal.
+
+    Returns each field whose removal alone gives a good flight, the most helpful first. If none does, and the nominal
+    world is good, returns them all as one group.
+    """
+    nominal = flights.pilot.vehicle.world()
+    suspects = [name for name in SUSPECTS if getattr(world, name) != getattr(nominal, name)]
+    groups: list[tuple[str, ...]] = [(name,) for name in suspects]
+    groups = (groups + [tuple(suspects)] * (len(suspects) > 1))[:most_flights]
+    if not groups:
+        return []
+    trials = [world._replace(**{name: getattr(nominal, name) for name in group}) for group in groups]
+    with progress.part(0, 1, "Looking for the cause"):
+        flown = flights.fly(World._make(map(np.array, zip(*trials, strict=True))), narrow=True)
+    outcome, badness = judge(flown, tolerance_m)
+    cures = [groups[index] for index in np.argsort(badness) if outcome[index] == 0]
+    return [group for group in cures if len(group) == 1] or cures
+
+
+@cached(megabytes=6)
+def survey(
+    pilot: Pilot, mission: Mission, base: World, ranges: Ranges, count: int, seed: int, tolerance_m: float
+) -> Survey:
+    warmup.wait()
+    draws = draws_for(ranges, count, seed)
+    flights = Flights(pilot, mission, record_hz=ENVELOPE_SAMPLES / mission.duration_s)
+    target = flights.plan[:: flights.record_every, :3, None]
+    outcome, badness = np.empty(count, np.int64), np.empty(count)
+    shown = np.empty((2, len(target), min(count, ENVELOPE_WORLDS)))
+    for first in range(0, count, LANES):
+        batch = slice(first, first + LANES)
+        with progress.part(first / count, min(batch.stop / count, 1), f"Flying {count:,} random worlds"):
+            flown = flights.fly(varied(base, draws, batch), narrow=True)
+        outcome[batch], badness[batch] = judge(flown, tolerance_m)
+        if first < ENVELOPE_WORLDS:
+            kept = flown.trace[..., : ENVELOPE_WORLDS - first]
+            shown[0, :, batch] = np.linalg.norm(kept[:, :3] - target, axis=1)
+            shown[1, :, batch] = np.degrees(np.arccos(np.clip(kept[:, 3], -1, 1)))
+    distance, tilt = np.percentile(shown, PERCENTILES, axis=2).transpose(1, 0, 2)
+    return Survey(draws, outcome, badness, flown.time, {"distance": distance, "tilt": tilt})

@@ -1,0 +1,127 @@
+"""The rules that need a prediction: currents, thrust and mass against their limits."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from quadlab.base.result import listed
+from quadlab.kit.assembly import AIRFRAME, Assembly
+from quadlab.kit.catalogue import Part, builds
+from quadlab.kit.compatibility import Check, Finding, judge, ok_or, same
+from quadlab.kit.performance import Estimate, Performance, why_no_figures
+from quadlab.model.gains import significant
+
+ESC_MARGIN = 1.2
+LEAST_LIFT = 1.5  # thrust ÷ weight
+LEGAL_MASS_G = 250
+PLUG_AMPS = {"BT2.0": 15, "XT30": 30, "XT60": 60, "XT90": 90, "EC5": 120}  # estimates: the usual rules of thumb
+_DRIVE = ("battery", "propeller", "motor")
+_BRIEF = "Keep full throttle to short bursts."
+
+
+def limit_checks(assembly: Assembly, figures: Performance | None) -> Iterator[Check]:
+    if figures is None:
+        message = f"Thrust and current cannot be worked out: {why_no_figures(assembly)}."
+        yield Check("figures", "Thrust and current", "unknown", message, ())
+        return
+    for check in _currents(assembly, figures):
+        yield replace(check, slots=tuple(dict.fromkeys((*check.slots, *_DRIVE))))
+    for check in _weight(assembly, figures):
+        if figures.unweighed and check.level == "ok":
+            message = f"{check.message} But that leaves out {listed(part.name for part in figures.unweighed)}."
+            slots = tuple(part.slot for part in figures.unweighed)
+            check = replace(check, level="unknown", message=message, slots=slots, advice="Enter a weighed mass.")
+        yield check
+
+
+def _currents(assembly: Assembly, figures: Performance) -> Iterator[Check]:
+    amps, thrust = figures.max_current_per_motor_a.value, figures.max_thrust_per_motor_g.value
+    draw = f"Four motors at full throttle draw about {4 * amps:.0f} A"
+    if (escs := assembly.escs) and (motor := assembly["motor"]):
+        yield _esc_current(escs, motor, figures.max_current_per_motor_a)
+    if battery := assembly["battery"]:
+        yield judge(
+            "battery-current",
+            "Battery current",
+            [(battery, "capacity_mah"), (battery, "c_rating")],
+            lambda mah, c: (
+                ok_or("warn", 4 * amps <= mah * c / 1000),
+                f"{draw}, and {battery.name} is rated for {mah * c / 1000:.0f} A.",
+            ),
+            _BRIEF,
+        )
+    if assembly.inlet:
+        yield _plug_current(assembly.inlet, 4 * amps, draw)
+    # Few makers publish these two limits, so they are mentioned only when one is known to be passed.
+    for slot, key, value, unit in (("motor", "rated_a", amps, "A"), ("propeller", "rated_thrust_g", thrust, "g")):
+        if (part := assembly[slot]) and value > 1.05 * part.get(key, value):
+            message = (
+                f"{part.name} is rated for {part[key]:,g} {unit}, and would reach about {significant(value):,g} {unit}."
+            )
+            yield Check(f"{slot}-rating", f"{slot.capitalize()} rating", "warn", message, (slot,), _BRIEF)
+
+
+def _esc_current(escs: Part, motor: Part, current: Estimate) -> Check:
+    amps, draw = current.value, f"A motor at full throttle draws about {current.value:.1f} A"
+    # The general model can be a quarter low, so with no table the ESC must also carry what the motor is made for.
+    if current.basis == "model" and motor.get("rated_a", 0) > amps:
+        amps = motor["rated_a"]
+        draw = f"No table gives the current with this prop, but {motor.name} is made to draw up to {amps:g} A"
+
+    def carry(rated: float) -> Finding:
+        message = f"{draw}, and {escs.name} is rated for {rated:g} A."
+        if amps <= rated < ESC_MARGIN * amps:
+            return "warn", f"{message} That is a margin of under 20 %."
+        return ok_or("block", rated >= amps), message
+
+    return judge("esc-current", "ESC current", [(escs, "esc_a")], carry)
+
+
+def _plug_current(inlet: Part, amps: float, draw: str) -> Check:
+    usual = next((rated for plug, rated in PLUG_AMPS.items() if same(plug, inlet["plug"])), None)
+    if usual and not inlet.get("rated_a"):
+        message = f"{draw}, and by rule of thumb the {inlet['plug']} plug carries {usual} A."
+        return Check("plug-current", "Plug current", ok_or("warn", amps <= usual), message, (), _BRIEF * (amps > usual))
+    brief = f", or {inlet['burst_a']:g} A briefly" if inlet.get("burst_a") else ""
+    return judge(
+        "plug-current",
+        "Plug current",
+        [(inlet, "rated_a")],
+        lambda rated: (ok_or("warn", amps <= rated), f"{draw}, and {inlet.name} carries {rated:g} A{brief}."),
+        "Even a burst is too much: cap the throttle." if amps > inlet.get("burst_a", amps) else _BRIEF,
+    )
+
+
+def _weight(assembly: Assembly, figures: Performance) -> Iterator[Check]:
+    ratio, mass = figures.thrust_to_weight.value, figures.mass_g
+    wanted = builds()[assembly.kit.start].thrust_to_weight_wanted
+    level, meaning = next(
+        (level, meaning)
+        for below, level, meaning in (
+            (1, "block", "it cannot lift itself"),
+            (LEAST_LIFT, "block", f"under {LEAST_LIFT:g}, too little is left to steer with"),
+            (2, "warn", "under 2, it will be sluggish and struggle in wind"),
+            (wanted, "warn", f"this kind of flying wants {wanted:g} or more"),
+            (float("inf"), "ok", f"{wanted:g} is enough"),
+        )
+        if ratio < below
+    )
+    advice = "Carry less payload." if assembly.kit.payload_g and level != "ok" else ""
+    yield Check(
+        "thrust-to-weight", "Thrust ÷ weight", level, f"Thrust ÷ weight is {ratio:.2f}: {meaning}.", _DRIVE, advice
+    )
+
+    if (weighed := assembly.kit.weighed_g) and abs(weighed / figures.summed_g - 1) > 0.15:
+        message = f"It was weighed at {weighed:,.0f} g, but its parts add up to {figures.summed_g:,.0f} g."
+        yield Check("weighed-mass", "Weighed mass", "warn", message, (), "Weigh it with its battery, after every swap.")
+
+    near = mass.value < LEGAL_MASS_G <= mass.high
+    where = (
+        f"may well reach {LEGAL_MASS_G} g"
+        if near
+        else f"is {'under' if mass.high < LEGAL_MASS_G else 'past'} {LEGAL_MASS_G} g"
+    )
+    message = f"At about {significant(mass.value):,.12g} g it {where}, where many countries' rules change."
+    light = mass.high < LEGAL_MASS_G
+    advice = "" if light else "Check whether you must register it or take a test."
+    slots = AIRFRAME if mass.value < 1.3 * LEGAL_MASS_G else ()  # Further off, no one part is to blame.
+    yield Check("legal-mass", "Legal class", ok_or("warn", light), message, slots, advice)

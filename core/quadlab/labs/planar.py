@@ -1,0 +1,78 @@
+"""Flying the planar quadrotor, and its loops near hover."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadlab.analysis.margins import Loop, frequencies, loop
+from quadlab.base.result import Event
+from quadlab.sim.planar import COLUMNS, DT, Reality, Tune, fly
+
+Array = NDArray[np.float64]
+
+RECORD_EVERY = 10  # steps
+UNITS = {
+    "time": "s",
+    **dict.fromkeys(("x", "z", "target_x", "target_z", "distance"), "m"),
+    **dict.fromkeys(("vx", "vz"), "m/s"),
+    **dict.fromkeys(("tilt", "wanted_tilt"), "deg"),
+    "tilt_rate": "deg/s",
+    **dict.fromkeys(("rotor_1", "rotor_2", "side_force", "wind"), "N"),
+}
+_OMEGA = frequencies(3000, 900, 0.01)
+
+
+class PlanarFlight(NamedTuple):
+    targets: Array  # a row (x, z) for each step, m
+    trace: Array  # a row of COLUMNS for each step
+    crashed_at: float | None  # s
+
+    def signal(self, name: str) -> Array:
+        """At every step, in SI units."""
+        return self.trace[:, COLUMNS.index(name)]
+
+    def signals(self) -> dict[str, Array]:
+        """Thinned out, and in UNITS."""
+        found = dict(zip(COLUMNS, self.trace[::RECORD_EVERY].T.copy(), strict=True))
+        found["target_x"], found["target_z"] = self.targets[::RECORD_EVERY].T.copy()
+        found["distance"] = np.hypot(found["x"] - found["target_x"], found["z"] - found["target_z"])
+        found["time"] = np.arange(0, len(self.trace), RECORD_EVERY) * DT
+        return {name: np.degrees(found[name]) if "deg" in unit else found[name] for name, unit in UNITS.items()}
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        return () if self.crashed_at is None else (Event(self.crashed_at, "Crash", "failure"),)
+
+
+def steady_targets(x: float, z: float, duration: float) -> Array:
+    return np.tile([float(x), float(z)], (RECORD_EVERY * round(duration / (RECORD_EVERY * DT)) + 1, 1))
+
+
+def fly_planar(tune: Tune, reality: Reality, targets: Array, seed: int = 0, weather: int = 0) -> PlanarFlight:
+    """`seed` and `weather` together choose the noise and the gusts."""
+    stream = np.random.SeedSequence([seed, weather]).generate_state(1, np.uint64)[0]
+    trace = np.empty((len(targets), len(COLUMNS)))
+    crashed_at = fly(tune, reality, stream, targets, trace)
+    return PlanarFlight(targets, trace, crashed_at if math.isfinite(crashed_at) else None)
+
+
+def planar_loops(tune: Tune, reality: Reality) -> dict[str, Loop]:
+    """The loops near hover, in continuous time. The delay is the exact e^(−sT)."""
+    s = 1j * _OMEGA
+    # From a wanted acceleration, linear or angular, to the measured position or angle.
+    plant = np.exp(-s * reality.delay) / ((reality.lag * s + 1) * reality.heaviness * s**2)
+    outer, height = (bandwidth * (bandwidth + 2 * s) for bandwidth in (tune.outer, tune.height))
+    altitude = loop("Altitude", _OMEGA, height * plant)
+    if tune.fully_actuated:
+        return {"position": loop("Position", _OMEGA, outer * plant), "altitude": altitude}
+    tilt = tune.inner * (tune.inner + 2 * tune.inner_damping * s) * plant
+    # A heavy craft hovers with the controller asking for more lift, and so for less tilt per m/s² sideways.
+    through_position = tune.inner**2 * plant * outer / (reality.heaviness * s**2)
+    return {
+        "position": loop("Position", _OMEGA, through_position / (1 + tilt)),
+        "tilt": loop("Tilt", _OMEGA, tilt),
+        "whole": loop("Whole", _OMEGA, tilt + through_position),
+        "altitude": altitude,
+    }

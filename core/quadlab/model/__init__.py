@@ -1,0 +1,1 @@
+"""What is flown: the airframe, the flight controller, and the controller's gains and settings."""

@@ -1,0 +1,102 @@
+"""A quadrotor as the controller believes it to be, and a world in which it really flies."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from quadlab.model.flight_controller import Autopilot, LowPass
+from quadlab.sim import GRAVITY
+
+Span = tuple[float, float]
+Triple = tuple[float, float, float]
+
+
+class Uncertainty(NamedTuple):
+    """The lowest and highest plausible value of each figure, as multiples of the nominal one."""
+
+    mass: Span = (0.9, 1.1)
+    inertia: Span = (0.7, 1.3)
+    thrust: Span = (0.9, 1.1)
+    lag: Span = (0.7, 1.5)
+    delay: Span = (0.5, 2.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vehicle:
+    name: str
+    basis: str  # one sentence on where the figures come from, and how far to trust them
+    mass_kg: float
+    inertia_kg_m2: Triple
+    levers_m: Triple  # roll, pitch and yaw torque per newton of one rotor's thrust
+    thrust_max_n: float  # one rotor
+    motor_lag_s: float
+    rotor_inertia_kg_m2: float
+    rotor_speed_max_rad_s: float
+    prop_diameter_m: float
+    autopilot: Autopilot
+    drag_per_s: float = 0.1  # assumed: linear, and the same in every direction
+    uncertainty: Uncertainty = Uncertainty()
+    firmware: str | None = None  # the stock firmware that `autopilot` stands for, if any
+    parts_query: str | None = None  # the query of its page in the kit builder, if it was built from parts
+
+    @property
+    def weight_n(self) -> float:
+        return self.mass_kg * GRAVITY
+
+    @property
+    def thrust_to_weight(self) -> float:
+        return 4 * self.thrust_max_n / self.weight_n
+
+    @property
+    def hover_speed(self) -> float:
+        """Rotor speed in hover, as a fraction of top speed."""
+        return 1 / math.sqrt(self.thrust_to_weight)
+
+    @property
+    def wheelbase_m(self) -> float:
+        return 2 * math.hypot(*self.levers_m[:2])
+
+    @property
+    def rotor_momentum(self) -> float:
+        """One rotor's angular momentum at top speed, N·m·s."""
+        return self.rotor_inertia_kg_m2 * self.rotor_speed_max_rad_s
+
+    def world(self) -> "World":
+        """The world in which the controller's beliefs are all true."""
+        return World(lag_s=self.motor_lag_s, delay_s=self.autopilot.delay_s)
+
+
+class World(NamedTuple):
+    """The truth. Any field may be an array with one value per world."""
+
+    lag_s: float  # More lag is taken to come from heavier rotors, so their inertia scales with it.
+    delay_s: float
+    mass: float = 1.0  # multiples of what the controller believes
+    inertia: float = 1.0
+    thrust: float = 1.0
+    noise: float = 0.0  # multiples of the standard sensor noise
+    wind_n: float = 0.0
+    wind_direction_rad: float = 0.0  # where it blows to, from +x toward +y
+    turbulence_n: float = 0.0
+    seed: int = 0
+
+
+def lag_decay(lag_s: float, dt: float) -> tuple[float, float]:
+    """What is left of a rotor's speed error after one step, and on average during it."""
+    steps = dt / max(lag_s, 1e-12)
+    return math.exp(-steps), -math.expm1(-steps) / steps
+
+
+ARENA = Vehicle(
+    name="Arena quad",
+    basis="A teaching vehicle of about the size of a 450 mm frame. Its figures are chosen, not measured.",
+    mass_kg=1.02,
+    inertia_kg_m2=(0.01, 0.012, 0.02),
+    levers_m=(0.16, 0.16, 0.016),
+    thrust_max_n=8.0,
+    motor_lag_s=0.03,
+    rotor_inertia_kg_m2=2e-5,
+    rotor_speed_max_rad_s=1000.0,
+    prop_diameter_m=0.229,
+    autopilot=Autopilot(rate_hz=250.0, delay_s=0.002, gyro=(LowPass("pt1", 90.0),), dterm=(LowPass("pt1", 50.0),)),
+)

@@ -1,0 +1,1 @@
+"""Finding gains: the defaults, the search and the tuner."""

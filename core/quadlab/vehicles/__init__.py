@@ -1,0 +1,1 @@
+"""Every vehicle that can be flown, and how one is saved."""

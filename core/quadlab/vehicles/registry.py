@@ -1,0 +1,133 @@
+"""Every vehicle that the arena can fly, found by the text of its `vehicle` parameter.
+
+The text is a built-in id, or holds the whole vehicle: `kit:start=micro-3in;battery=gnb-4s-850` or
+`custom:mass_kg=0.8;wheelbase_mm=250`.
+"""
+
+import math
+import os
+
+from quadlab.base import files
+from quadlab.base.cache import cached
+from quadlab.base.packing import pack_text, packed_pairs, unpack_text
+from quadlab.base.params import InputError, Pairs, unknown
+from quadlab.kit import kit_file
+from quadlab.kit.assembly import AIRFRAME, Assembly
+from quadlab.kit.catalogue import builds, parts
+from quadlab.kit.checks import blocks, run_checks
+from quadlab.kit.kit import Kit
+from quadlab.kit.performance import INERTIA, LAG, predict, why_no_figures
+from quadlab.kit.propulsion import GRAM_FORCE
+from quadlab.model.vehicle import ARENA, Span, Uncertainty, Vehicle
+from quadlab.vehicles import own as own_vehicle
+from quadlab.vehicles.own import OwnVehicle, check_lift
+from quadlab.vehicles.published import AGILICIOUS, CRAZYFLIE, on_firmware
+
+_READY_MADE = {"arena": ARENA, "crazyflie-2x": CRAZYFLIE, "agilicious": AGILICIOUS}
+VEHICLE_NAMES = {
+    "arena": ARENA.name,
+    **{name: one.name for name, one in builds().items() if set(AIRFRAME) <= {parts()[part].slot for part in one.parts}},
+    **{name: vehicle.name for name, vehicle in _READY_MADE.items()},
+}
+_LAG_RANGE_S = (0.002, 0.3)
+
+
+def check_vehicle(text: str) -> str:
+    """The standard spelling of a vehicle's text. It never reads a file, since it may come from a link."""
+    return _resolve(text)[0]
+
+
+def vehicle_pairs(text: str) -> Pairs:
+    """The settings that a kit's or a typed-in vehicle's text holds."""
+    return packed_pairs(text.partition(":")[2])
+
+
+def find_vehicle(text: str) -> Vehicle:
+    return _resolve(text)[1]
+
+
+def vehicle_argument(argument: str) -> str:
+    """The `vehicle` text for what was typed at a command line, where a kit file or a vehicle file may be named too."""
+    if names_a_file(argument):
+        return check_vehicle(vehicle_in_file(files.read_bytes(argument)))
+    return check_vehicle(argument)
+
+
+def names_a_file(argument: str) -> bool:
+    lower = argument.lower()
+    if lower in VEHICLE_NAMES or lower in builds() or lower.startswith(("kit:", "custom:")):
+        return False
+    return os.path.exists(argument) or any(mark in argument for mark in "./\\")
+
+
+def vehicle_in_file(data: bytes | str) -> str:
+    """The `vehicle` text of a kit file or a vehicle file."""
+    if f'"{kit_file.FORMAT}"' in files.decode(data):
+        return vehicle_text(kit_file.read_kit(data)[0])
+    return vehicle_text(own_vehicle.read_vehicle(data))
+
+
+def vehicle_text(design: Kit | OwnVehicle) -> str:
+    if isinstance(design, OwnVehicle):
+        return "custom:" + pack_text(design, "mass_kg", "wheelbase_mm")
+    return design.start if design.is_stock else "kit:" + pack_text(design, "start")
+
+
+def design_of(text: str) -> Kit | OwnVehicle | None:
+    """What a vehicle's text describes, unless it is ready-made."""
+    kind, colon, settings = text.strip().partition(":")
+    kind = kind.lower()
+    if colon and kind == "kit":
+        return Kit.build(unpack_text(settings))
+    if colon and kind == "custom":
+        return own_vehicle.own_vehicle(unpack_text(settings))
+    if colon or (kind not in builds() and kind not in _READY_MADE):
+        raise unknown("vehicle", text, VEHICLE_NAMES)
+    return Kit.build({"start": kind}) if kind in builds() else None
+
+
+@cached(megabytes=1)
+def _resolve(text: str) -> tuple[str, Vehicle]:
+    design = design_of(text)
+    if design is None:
+        return text.strip().lower(), _READY_MADE[text.strip().lower()]
+    return vehicle_text(design), kit_vehicle(design) if isinstance(design, Kit) else design.vehicle()
+
+
+def kit_vehicle(kit: Kit) -> Vehicle:
+    """Raises InputError, with the reason, for a kit that could not hover."""
+    assembly = Assembly(kit)
+    if (figures := predict(assembly)) is None:
+        raise InputError(f"this kit cannot fly yet: {why_no_figures(assembly)}")
+    thrust, lag, lever = figures.max_thrust_per_motor_g, figures.motor_tau_s.value, figures.wheelbase_m / math.sqrt(8)
+    check_lift(4 * thrust.value * GRAM_FORCE, figures.mass_g.value)
+    if not _LAG_RANGE_S[0] <= lag <= _LAG_RANGE_S[1]:
+        raise InputError(f"this motor and prop are too ill-matched to fly: their lag would be {1000 * lag:.3g} ms")
+    mass_from = (
+        "weighed" if kit.weighed_g else "the sum of its parts" + ", less any of unknown mass" * bool(figures.unweighed)
+    )
+    thrust_from = "a thrust table" if thrust.basis == "table" else "the general model"
+    unbuildable = " As it stands, the kit fails its checks." * bool(blocks(run_checks(assembly, figures)))
+    vehicle = Vehicle(
+        name=kit.name,
+        basis=f"Worked out from its parts, and never flown: the mass is {mass_from}, the thrust comes from "
+        f"{thrust_from}, and the inertia, motor lag and yaw torque are estimates.{unbuildable}",
+        mass_kg=figures.mass_g.value / 1000,
+        inertia_kg_m2=figures.inertia_kg_m2,
+        levers_m=(lever, lever, figures.pair.torque_per_thrust_m),
+        thrust_max_n=thrust.value * GRAM_FORCE,
+        motor_lag_s=lag,
+        rotor_inertia_kg_m2=figures.rotor_inertia_kg_m2,
+        rotor_speed_max_rad_s=figures.top_speed_rad_s,
+        prop_diameter_m=figures.pair.diameter_m,
+        autopilot=ARENA.autopilot,
+        uncertainty=Uncertainty(
+            mass=_rounded(figures.mass_g.span), inertia=INERTIA, thrust=_rounded(thrust.span), lag=LAG
+        ),
+        parts_query=kit.link_query(),
+    )
+    return on_firmware(vehicle, kit.firmware)
+
+
+def _rounded(span: Span) -> Span:
+    return round(max(span[0], 0.3), 2), round(min(span[1], 2.0), 2)

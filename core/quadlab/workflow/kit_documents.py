@@ -1,0 +1,115 @@
+"""A kit as files for people: the bill as CSV and as Markdown, and the checklist as a page to print."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from quadlab.base.links import link
+from quadlab.kit import instructions
+from quadlab.kit.bill import GROUPS, Line, dollars
+from quadlab.kit.catalogue import PRICE_CAUTION
+from quadlab.workflow.kit_report import LEVEL_NAMES, Report
+
+_PRINT_STYLE = """
+body { font: 11pt/1.4 system-ui, sans-serif; max-width: 48rem; margin: 2rem auto; padding: 0 1rem; }
+h2 { font-size: 1.1rem; margin: 1.2rem 0 0.3rem; break-after: avoid; }
+label { display: flex; gap: 0.5rem; align-items: baseline; margin: 0.25rem 0; break-inside: avoid; }
+table { border-collapse: collapse; width: 100%; }
+td, th { border-bottom: 1px solid #bbb; padding: 0.2rem 0.4rem; text-align: left; vertical-align: top; }
+"""
+
+
+def bill_csv(report: Report) -> str:
+    """One row for each line and no row of totals, so that a spreadsheet can sort and sum it."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    rows = [line.as_json() for line in report.bill.lines]
+    writer.writerows([*map(list, rows[:1]), *(map(_cell, row.values()) for row in rows)])
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    if isinstance(value, str):
+        # A spreadsheet runs what starts like a formula, and in some countries it starts a new cell at a semicolon.
+        return re.sub(r"""(^|;)(?=[\s"]*[=+\-@])""", r"\1'", value)
+    return value
+
+
+def to_buy(line: Line) -> str:
+    size = line.part.get("pack", 1)
+    return f"{line.quantity}" + f" ({line.packs} pack{'s' * (line.packs > 1)} of {size})" * (size > 1)
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|~&]|:(?=//)", r"\\\g<0>", text)
+
+
+def _markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def _markdown_line(line: Line) -> list[str]:
+    name = f"[{_markdown(line.part.name)}]({line.part.url})" if line.part.url else _markdown(line.part.name)
+    total = "owned" if line.owned else "unpriced" if line.total_usd is None else dollars(line.total_usd)
+    return [
+        name,
+        to_buy(line),
+        dollars(line.pack_usd),
+        total,
+        _markdown(f"{line.price_note} {line.note}".strip()),
+    ]
+
+
+def bill_markdown(report: Report, site: str | None = None) -> str:
+    bill = report.bill
+    blocks = [f"# {report.kit.name}", f"**Total: {bill.total_text}.** {PRICE_CAUTION}", report.verdict.text]
+    for group, label in GROUPS.items():
+        if rows := [_markdown_line(line) for line in bill.lines if line.group == group]:
+            header = ["Part", "Quantity", "Pack price", "Total", "Notes"]
+            blocks += [f"## {label}: {dollars(bill.total_usd(group))}", _markdown_table(header, rows)]
+    blocks += map(_markdown, bill.boxes_text)
+    figures = (list(map(_markdown, row)) for row in report.figure_rows())
+    blocks += ["## How it should fly", _markdown_table(["Figure", "Value", "Range", "Rests on"], figures)]
+    if doubts := open_checks(report):
+        blocks += ["## Checks", "\n".join(f"- {_markdown(doubt)}" for doubt in doubts)]
+    credits = (f"- {f'[{one.name}]({one.url})' if one.url else one.name}: {one.about}" for one in bill.credits)
+    blocks += ["## Sources", "\n".join(credits), f"[Open this kit]({link('kit', report.kit.link_query(), site)})"]
+    return "\n\n".join(blocks) + "\n"
+
+
+def open_checks(report: Report) -> list[str]:
+    """Each check that did not pass, as a line of text."""
+    return [
+        f"{LEVEL_NAMES[check.level]}: {check.message} {report.fix_text(check)}".strip()
+        for check in report.checks
+        if check.level != "ok"
+    ]
+
+
+def checklist_html(report: Report) -> str:
+    def section(title: str, items: Iterable[str]) -> str:
+        boxes = "".join(f'<label><input type="checkbox"><span>{escape(item)}</span></label>\n' for item in items)
+        return f"<h2>{escape(title)}</h2>\n{boxes}" if boxes else ""
+
+    wires = "".join(
+        f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in wire)}</tr>\n"
+        for wire in instructions.wiring(report.assembly)
+    )
+    title = escape(f"Build checklist: {report.kit.name}")
+    return (
+        f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">\n'
+        f"<title>{title}</title><style>{_PRINT_STYLE}</style>\n<h1>{title}</h1>\n"
+        f"<p>{escape(report.verdict.text)} {instructions.CAUTION}</p>\n"
+        + section("Settle these first", open_checks(report))
+        + section("Parts", (f"{line.quantity} × {line.part.name}" for line in report.bill.lines))
+        + f"<h2>Wiring plan</h2>\n<table><tr><th>From</th><th>To</th><th>How</th></tr>\n{wires}</table>\n"
+        + f"<p>{instructions.PORTS_CAUTION}</p>\n"
+        + "".join(section(*stage) for stage in instructions.stages(report.assembly))
+        + "</html>\n"
+    )

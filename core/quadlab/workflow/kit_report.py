@@ -1,0 +1,164 @@
+"""All that is known of a kit: its bill, its checks and its figures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from quadlab.base.cache import cached
+from quadlab.base.links import link
+from quadlab.base.params import InputError
+from quadlab.base.result import Verdict, listed
+from quadlab.kit.assembly import Assembly, slot_words
+from quadlab.kit.bill import Bill, make_bill
+from quadlab.kit.catalogue import PRICE_CAUTION
+from quadlab.kit.checks import Remedy, blocks, remedy, run_checks
+from quadlab.kit.compatibility import Check
+from quadlab.kit.kit import Kit
+from quadlab.kit.performance import BASES, INERTIA, Estimate, Performance, predict, why_no_figures
+from quadlab.model.gains import significant
+from quadlab.vehicles.own import THRUST_TO_WEIGHT
+from quadlab.vehicles.registry import check_vehicle, vehicle_text
+
+
+class Quantity(NamedTuple):
+    label: str
+    unit: str = ""
+    digits: int = 2  # significant
+    scale: float = 1.0
+
+    def number(self, value: float) -> str:
+        return f"{significant(self.scale * value, self.digits):,.12g}"
+
+    def show(self, estimate: Estimate | None) -> str:
+        return "–" if estimate is None else f"{self.number(estimate.value)} {self.unit}".rstrip()
+
+    def range(self, estimate: Estimate) -> str:
+        return f"{self.number(estimate.low)} to {self.number(estimate.high)}"
+
+
+FIGURES = {  # by the name that Performance and the JSON give it
+    "mass_g": Quantity("Mass", "g", 3),
+    "thrust_to_weight": Quantity("Thrust ÷ weight"),
+    "hover_min": Quantity("Hover time", "min"),
+    "max_current_per_motor_a": Quantity("Peak current, one motor", "A"),
+    "max_thrust_per_motor_g": Quantity("Top thrust, one motor", "g"),
+    "hover_power_w": Quantity("Hover power", "W"),
+    "motor_tau_s": Quantity("Motor lag", "ms", scale=1000),
+}
+LEVEL_NAMES = {"block": "Blocked", "warn": "Warning", "unknown": "Unknown", "ok": "OK"}
+
+
+@dataclass(frozen=True)
+class Report:
+    kit: Kit
+    assembly: Assembly
+    bill: Bill
+    figures: Performance | None
+    checks: list[Check]
+
+    def figure(self, name: str) -> Estimate | None:
+        return getattr(self.figures, name, None)
+
+    @property
+    def why_missing(self) -> str:
+        """The reason for any figure that is None."""
+        return why_no_figures(self.assembly) or "it cannot lift itself"
+
+    def figure_rows(self) -> Iterator[list[str]]:
+        """Label, value, range and basis."""
+        for name, quantity in FIGURES.items():
+            if estimate := self.figure(name):
+                yield [quantity.label, quantity.show(estimate), quantity.range(estimate), BASES[estimate.basis]]
+            else:
+                yield [quantity.label, "–", "", self.why_missing]
+        if self.figures:
+            inertia = ", ".join(f"{one:.2g}" for one in self.figures.inertia_kg_m2)
+            yield ["Inertia: roll, pitch, yaw", f"{inertia} kg·m²", "{:g} to {:g} times".format(*INERTIA), "estimate"]
+            yield ["Yaw torque ÷ thrust", f"{1000 * self.figures.pair.torque_per_thrust_m:.2g} mm", "", "estimate"]
+
+    def count(self, level: str) -> int:
+        return sum(check.level == level for check in self.checks)
+
+    @property
+    def verdict(self) -> Verdict:
+        if lacking := self.assembly.lacking():
+            return Verdict("bad", f"This cannot fly yet. It lacks: {slot_words(lacking)}.")
+        if blocked := blocks(self.checks):
+            titles = dict.fromkeys(check.title for check in blocked)
+            return Verdict("bad", f"Do not buy this yet. These checks fail: {listed(titles)}.")
+        doubts = [
+            f"{count} {words[count > 1]}"
+            for level, words in (("warn", ("warning", "warnings")), ("unknown", ("unknown", "unknowns")))
+            if (count := self.count(level))
+        ]
+        if doubts:
+            return Verdict("good", f"Nothing is known to clash. Read the {listed(doubts)} before you buy.")
+        return Verdict("good", "Every check passes.")
+
+    def remedy(self, check: Check) -> Remedy | None:
+        return remedy(self.kit, check, self.checks, self.figures)
+
+    def fix_text(self, check: Check) -> str:
+        if not (found := self.remedy(check)):
+            return check.advice or "No single part in the catalogue mends this." * (check.level == "block")
+        return f"{check.advice}{' Or choose' if check.advice else 'Choose'} {found.text}."
+
+    def flight(self) -> tuple[str | None, str | None]:
+        """The arena's `vehicle` for this kit, or else why there is none."""
+        try:
+            return check_vehicle(vehicle_text(self.kit)), None
+        except InputError as error:
+            return None, str(error)
+
+    def as_json(self, site: str | None = None) -> dict[str, Any]:
+        found = {name: self.figure(name) for name in FIGURES}
+        inertia = self.figures and [significant(one) for one in self.figures.inertia_kg_m2]
+        return {
+            "name": self.kit.name,
+            "verdict": self.verdict.text,
+            "lines": [line.as_json() for line in self.bill.lines],
+            "in_the_box": [{"name": name, "with": part.id} for name, part in self.bill.in_the_box],
+            "total_usd": self.bill.total_usd(),
+            "aircraft_usd": self.bill.total_usd("aircraft"),
+            "ground_gear_usd": self.bill.total_usd("ground_gear"),
+            "unpriced": self.bill.unpriced,
+            **{name: one and significant(one.value, 4 if name == "mass_g" else 3) for name, one in found.items()},
+            "inertia_kg_m2": inertia,
+            "torque_per_thrust_m": self.figures and significant(self.figures.pair.torque_per_thrust_m),
+            "ranges": {
+                name: {"low": significant(one.low), "high": significant(one.high), "basis": one.basis}
+                for name, one in found.items()
+                if one
+            },
+            "checks": [self._check_json(check) for check in self.checks],
+            "notes": [PRICE_CAUTION, *(self.figures.notes if self.figures else ())],
+            "vehicle": self.flight()[0],
+            "link": link("kit", self.kit.link_query(), site),
+        }
+
+    def _check_json(self, check: Check) -> dict[str, Any]:
+        found = self.remedy(check)
+        return {
+            "rule": check.rule,
+            "level": check.level,
+            "message": check.message,
+            "fix": self.fix_text(check) or None,
+            "fix_part": found and found.part.id,
+        }
+
+
+@cached(megabytes=4)
+def assess(kit: Kit) -> Report:
+    assembly = Assembly(kit)
+    figures = predict(assembly)
+    return Report(kit, assembly, make_bill(assembly), figures, run_checks(assembly, figures))
+
+
+def against_payload(report: Report, points: int = 25) -> list[tuple[float, Performance]]:
+    """The figures from no payload up to nearly all that it can lift. Payloads are in grams."""
+    if not report.figures:
+        return []
+    empty = report.figures.mass_g.value - report.kit.payload_g
+    most = 4 * report.figures.max_thrust_per_motor_g.value / THRUST_TO_WEIGHT[0] - empty
+    payloads = [most * step / (points - 1) for step in range(points)] if most > 0 else []
+    return [(grams, one) for grams in payloads if (one := predict(Assembly(replace(report.kit, payload_g=grams))))]
