@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from benchmarks import peers
 from benchmarks.report import ratio, report, seconds
-from quadlab.flight.simulator import Flights
+from quadlab.flight.simulator import Simulator
 from quadlab.flight.worlds import survey
 from quadlab.labs.arena import LAB
 
@@ -20,13 +20,13 @@ MPC_FLIGHTS = {
 def flight(**settings):
     """Setting the flight up, flying it, and recording every signal at every step."""
     params = LAB.params.build(settings)
-    pilot, mission, world = params.pilot, params.mission, params.base_world
-    return lambda: Flights(pilot, mission).fly(world)
+    config, mission, world = params.config, params.mission, params.base_world
+    return lambda: Simulator(config, mission).fly(world)
 
 
 def main():
     params = LAB.params.build({})
-    uncached = (params.pilot, params.mission, params.base_world, params.ranges, WORLDS, 0, params.tolerance)
+    uncached = (params.config, params.mission, params.base_world, params.ranges, WORLDS, 0, params.tolerance)
     in_mujoco, one, batch = peers.mujoco_flight(), flight(), partial(survey.__wrapped__, *uncached)
     report("one flight", 1000 * seconds(one, 41), "ms")
     report("one whole run, with signals, metrics and verdict", 1000 * seconds(lambda: LAB.simulate(params), 41), "ms")

@@ -25,10 +25,10 @@ def global_cost(problem):
 
 
 def examine(vehicle):
-    pilot, solved = LAB.params.build({"vehicle": vehicle}).pilot, []
-    stock = stock_for(pilot.vehicle)
-    report(f"{vehicle}: time", once(lambda: tune(pilot, stock, "balanced")), "s", at_most=2.2)
-    gains = tune(pilot, stock, "balanced", lambda _, problem, point: solved.append((problem, point))).gains
+    config, solved = LAB.params.build({"vehicle": vehicle}).config, []
+    stock = stock_for(config.vehicle)
+    report(f"{vehicle}: time", once(lambda: tune(config, stock, "balanced")), "s", at_most=2.2)
+    gains = tune(config, stock, "balanced", lambda _, problem, point: solved.append((problem, point))).gains
     good = LAB.run({"vehicle": vehicle, "worlds": 1000, "seed": UNSEEN_SEED, **gains._asdict()}).metrics["good_worlds"]
     report(f"{vehicle}: good worlds of 1,000", good, at_least=950)
     worst = max(problem.cost(point) / global_cost(problem) for problem, point in solved)

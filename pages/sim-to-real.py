@@ -7,7 +7,7 @@ import streamlit as st
 from quadlab.charts.sim_to_real import flight_figures, map_figure, worlds_figures
 from quadlab.labs.sim_to_real import LAB
 from quadlab.labs.sim_to_real.episode import SHOWN_WORLDS
-from quadlab.labs.sim_to_real.params import EFFECTS, RANGES, World
+from quadlab.labs.sim_to_real.params import EFFECTS, RANGES, PlanarWorld
 from quadlab.ui import planar, site, widgets
 from quadlab.ui.browser import Message, plots
 from quadlab.ui.lab_page import LabPage
@@ -33,7 +33,7 @@ def visit_world(click: Message) -> None:
 def leave_world(**changes: int) -> None:
     """A link to a visited world does not hold the visitor's own, so from there it is back to the ideal one."""
     if page.state.latest.weather:
-        ideal = {**dict.fromkeys(World._fields, 0), "worlds": SHOWN_WORLDS}
+        ideal = {**dict.fromkeys(PlanarWorld._fields, 0), "worlds": SHOWN_WORLDS}
         changes = st.session_state.pop(OWN_WORLD, ideal) | changes
     fly({"worlds": SHOWN_WORLDS, **changes})
 

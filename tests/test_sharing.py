@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from quadlab.base import progress
 from quadlab.base.cache import CACHES, cached, size_of
 from quadlab.flight import warmup
-from quadlab.flight.simulator import Flights
+from quadlab.flight.simulator import Simulator
 from quadlab.labs import TITLES, find_lab
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.params import MOST_WORK_ON_SITE
@@ -64,10 +64,10 @@ def test_a_visitors_session_keeps_no_run_alive(name):
 @given(any_settings(LAB.params, duration=st.just(0.5), rate_hz=st.floats(50, 500), worlds=st.just(0), world=st.just(1)))
 def test_the_interpreted_flight_equals_the_compiled_one_bit_for_bit(chosen):
     params = LAB.params.build({"duration": 0.5} | chosen)
-    compiled = Flights(params.pilot, params.mission).fly(params.shown_world)
+    compiled = Simulator(params.config, params.mission).fly(params.shown_world)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(warmup, "flight_kernel", lambda steps: advance_interpreted)
-        interpreted = Flights(params.pilot, params.mission).fly(params.shown_world)
+        interpreted = Simulator(params.config, params.mission).fly(params.shown_world)
     assert np.array_equal(interpreted.trace, compiled.trace)
 
 

@@ -11,28 +11,28 @@ from scipy import signal
 from quadlab.analysis.cascade import analyse
 from quadlab.analysis.margins import frequencies, margins
 from quadlab.flight.mission import Mission
-from quadlab.flight.simulator import Flights
-from quadlab.model.config import Pilot
-from quadlab.model.flight_controller import Autopilot, LowPass, response
+from quadlab.flight.simulator import Simulator
+from quadlab.model.config import ControllerConfig
+from quadlab.model.flight_controller import FlightController, LowPass, response
 from quadlab.model.lqr import Weights, regulator
 from quadlab.model.vehicle import ARENA
 from quadlab.tuning.defaults import default_gains
 
 s = control.tf("s")
 OMEGA = frequencies(1e5, 2000)
-PILOT = Pilot(vehicle=ARENA, gains=default_gains(ARENA))
+CONFIG = ControllerConfig(vehicle=ARENA, gains=default_gains(ARENA))
 powers = st.floats(-1, 2).map(lambda power: 10**power)
 
 
 @given(powers, powers, powers, st.floats(0.005, 0.2))
 def test_stability_and_margins_agree_with_python_control(kp, ki, kd, lag):
-    opened = (kp + ki / s + kd * s) / (s**2 * (1 + lag * s) * (1 + 0.01 * s))
-    ours = margins(OMEGA, opened(1j * OMEGA))
-    nearest_pole = control.feedback(opened).poles().real.max()
+    open_loop = (kp + ki / s + kd * s) / (s**2 * (1 + lag * s) * (1 + 0.01 * s))
+    ours = margins(OMEGA, open_loop(1j * OMEGA))
+    nearest_pole = control.feedback(open_loop).poles().real.max()
     if abs(nearest_pole) > 1e-2:
         assert ours.stable == (nearest_pole < 0)
     if ours.stable:
-        gains, phases, *_ = control.stability_margins(opened, returnall=True)
+        gains, phases, *_ = control.stability_margins(open_loop, returnall=True)
         assert ours.phase_margin_deg == approx(np.abs(phases).min(), abs=0.3)
         assert ours.gain_margin_db == approx(20 * np.log10(gains[gains > 1].min()), abs=0.1)
 
@@ -47,8 +47,8 @@ def test_a_delayed_integrator_has_its_closed_form_margins():
 
 
 def test_every_loop_agrees_with_a_continuous_model_in_python_control():
-    fast = replace(ARENA, autopilot=replace(ARENA.autopilot, rate_hz=200_000.0))
-    gains, lag = PILOT.gains, ARENA.motor_lag_s
+    fast = replace(ARENA, flight_controller=replace(ARENA.flight_controller, rate_hz=200_000.0))
+    gains, lag = CONFIG.gains, ARENA.motor_lag_s
     motors = control.tf(*control.pade(0.002, 4)) / (1 + lag * s)
     gyro, dterm = (1 / (1 + s / (2 * np.pi * hz)) for hz in (90, 50))
     rate_pi = gains.roll_kp + gains.roll_ki / s
@@ -66,51 +66,57 @@ def test_every_loop_agrees_with_a_continuous_model_in_python_control():
         "yaw": (gains.yaw_kp + gains.yaw_ki / s) * gyro * motors * (1 + twist * s) / s,
         "altitude": outer(*gains.pid("altitude")) * motors,
     }
-    loops = analyse(replace(PILOT, vehicle=fast)).loops
+    loops = analyse(replace(CONFIG, vehicle=fast)).loops
     omega = np.geomspace(0.5, 2000, 600)
-    for name, opened in expected.items():
-        gain, phase, _, _, crossover, _ = control.stability_margins(control.frd(opened(1j * omega), omega, smooth=True))
+    for name, open_loop in expected.items():
+        gain, phase, _, _, crossover, _ = control.stability_margins(
+            control.frd(open_loop(1j * omega), omega, smooth=True)
+        )
         assert loops[name].margins.phase_margin_deg == approx(phase, abs=0.1), name
         assert loops[name].margins.crossover_rad_s == approx(crossover, rel=2e-3), name
         nearest = loops[name].margins.gain_margin_db if gain > 1 else -loops[name].margins.low_gain_margin_db
         assert nearest == approx(20 * np.log10(gain), abs=0.1), name
 
 
-def grows(pilot, delay_s, target, watched, heading=0.0):
+def grows(config, delay_s, target, watched, heading=0.0):
     """Whether the ringing after a tiny step is larger at the end of a long flight than in its middle."""
     mission = Mission(start_z=5.0, target=target, heading_rad=heading, duration_s=40.0)
-    flown = Flights(pilot, mission).fly(pilot.vehicle.world()._replace(delay_s=delay_s))
+    flown = Simulator(config, mission).fly(config.vehicle.world()._replace(delay_s=delay_s))
     _, middle, _, end = (np.ptp(part) for part in np.array_split(flown.signal(watched), 4))
     return end > max(middle, 1e-9) or end > 0.1  # By 0.1 it has grown a hundredfold, and may have met a limit.
 
 
-FILTERED = Autopilot(rate_hz=400.0, delay_s=0.002).with_filters(
+FILTERED = FlightController(rate_hz=400.0, delay_s=0.002).with_filters(
     "gyro:butter:40,dterm:pt2:30,setpoint:pt3:40,yaw:pt1:3,d-on-error"
 )
-QUICK = replace(ARENA, autopilot=replace(ARENA.autopilot, rate_hz=1000.0))
-SLOW_YAW = PILOT.gains._replace(yaw_kp=3.0, yaw_ki=1.0, heading_kp=1.0)
+QUICK = replace(ARENA, flight_controller=replace(ARENA.flight_controller, rate_hz=1000.0))
+SLOW_YAW = CONFIG.gains._replace(yaw_kp=3.0, yaw_ki=1.0, heading_kp=1.0)
 CASES = {
-    "roll": (replace(PILOT, gains=SLOW_YAW), (0.0, 1e-4, 5.0), "roll_rate"),
-    "altitude": (replace(PILOT, gains=SLOW_YAW._replace(altitude_kp=200, altitude_kd=35)), (0.0, 0.0, 5.0001), "vz"),
-    "yaw": (Pilot(vehicle=QUICK, gains=PILOT.gains._replace(yaw_kp=35)), (0.0, 0.0, 5.0), "yaw_rate", 1e-4),
-    "filters": (Pilot(vehicle=replace(ARENA, autopilot=FILTERED), gains=SLOW_YAW), (1e-4, 0.0, 5.0), "pitch_rate"),
-    "mpc": (replace(PILOT, gains=SLOW_YAW, controller="mpc"), (0.0, 1e-4, 5.0), "roll_rate"),
+    "roll": (replace(CONFIG, gains=SLOW_YAW), (0.0, 1e-4, 5.0), "roll_rate"),
+    "altitude": (replace(CONFIG, gains=SLOW_YAW._replace(altitude_kp=200, altitude_kd=35)), (0.0, 0.0, 5.0001), "vz"),
+    "yaw": (ControllerConfig(vehicle=QUICK, gains=CONFIG.gains._replace(yaw_kp=35)), (0.0, 0.0, 5.0), "yaw_rate", 1e-4),
+    "filters": (
+        ControllerConfig(vehicle=replace(ARENA, flight_controller=FILTERED), gains=SLOW_YAW),
+        (1e-4, 0.0, 5.0),
+        "pitch_rate",
+    ),
+    "mpc": (replace(CONFIG, gains=SLOW_YAW, controller="mpc"), (0.0, 1e-4, 5.0), "roll_rate"),
 }
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_the_flight_starts_to_diverge_at_the_predicted_delay(case):
-    pilot, *watch = CASES[case]
-    spare, own = analyse(pilot).spare_delay_s, pilot.vehicle.autopilot.delay_s
-    assert not grows(pilot, own + 0.98 * spare, *watch)
-    assert grows(pilot, own + 1.02 * spare, *watch)
+    config, *watch = CASES[case]
+    spare, own = analyse(config).spare_delay_s, config.vehicle.flight_controller.delay_s
+    assert not grows(config, own + 0.98 * spare, *watch)
+    assert grows(config, own + 1.02 * spare, *watch)
 
 
 def test_stability_is_exact_even_where_a_loop_is_fast_for_its_sample_rate():
     """Here a delay of part of a step also changes the gain, which a delay margin cannot express."""
-    pilot, delays = replace(PILOT, gains=PILOT.gains._replace(yaw_kp=35)), np.arange(0.0079, 0.0085, 0.0001)
-    predicted = [bool(analyse(pilot, ARENA.world()._replace(delay_s=delay)).unstable) for delay in delays]
-    assert predicted == [grows(pilot, delay, (0.0, 0.0, 5.0), "yaw_rate", 1e-4) for delay in delays]
+    config, delays = replace(CONFIG, gains=CONFIG.gains._replace(yaw_kp=35)), np.arange(0.0079, 0.0085, 0.0001)
+    predicted = [bool(analyse(config, ARENA.world()._replace(delay_s=delay)).unstable) for delay in delays]
+    assert predicted == [grows(config, delay, (0.0, 0.0, 5.0), "yaw_rate", 1e-4) for delay in delays]
     assert set(predicted) == {False, True}
 
 

@@ -10,11 +10,11 @@ from pytest import approx
 
 import quadlab
 from quadlab.firmware.check import HIGH_THROTTLE, check, margins_of, step_responses
-from quadlab.firmware.convert import Conversion, nest, outer_feedback
+from quadlab.firmware.convert import Conversion, outer_feedback, pid_to_cascade
 from quadlab.firmware.exporting import export_tune
 from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_gains
 from quadlab.firmware.versions import RELEASES, find_release
-from quadlab.model.flight_controller import Autopilot
+from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES, Gains
 from quadlab.model.vehicle import Uncertainty, Vehicle
 from quadlab.vehicles.registry import find_vehicle
@@ -31,7 +31,7 @@ EXAMPLE = Vehicle(
     rotor_inertia_kg_m2=6e-6,
     rotor_speed_max_rad_s=1100 / math.sqrt(0.65 * 9.81 / 52),
     prop_diameter_m=0.127,
-    autopilot=Autopilot(rate_hz=1, delay_s=0),
+    flight_controller=FlightController(rate_hz=1, delay_s=0),
 )
 MATCHING = {"freestyle-5in": "betaflight", "micro-3in": "betaflight", "whoop-75": "betaflight", "research-x500": "px4"}
 
@@ -123,9 +123,9 @@ def test_px4_and_ardupilot_scales():
 def test_high_throttle_has_more_authority_open_filters_and_tpa(mode):
     conversion = converter(tpa_mode=mode)
     authority = 4 * 0.07955 * 2 * 13 * (0.055 + 0.945 * HIGH_THROTTLE) * 0.945 / 0.0015
-    tpa, opened = 1 - 0.65 * 0.45 / 0.65, 1 + 0.8 + 0.5 * 0.8 * 0.2
+    tpa, open_loop = 1 - 0.65 * 0.45 / 0.65, 1 + 0.8 + 0.5 * 0.8 * 0.2
     s = control.tf("s")
-    gyro, dterm = (1 / (1 + s / (math.tau * a * opened)) / (1 + s / (math.tau * 2 * a)) for a in (250, 75))
+    gyro, dterm = (1 / (1 + s / (math.tau * a * open_loop)) / (1 + s / (math.tau * 2 * a)) for a in (250, 75))
     pid = 45 * 1.835127e-3 * (tpa if mode == "PD" else 1) + 80 * 1.4002e-2 / s + 30 * 3.030947e-5 * tpa * s * dterm
     _, phase, _, _ = control.margin(authority * pid * gyro * control.tf(*control.pade(0.0015, 3)) / s / (1 + 0.02 * s))
     assert check(conversion, stock(conversion)).high_throttle["roll"].phase_margin_deg == approx(phase, abs=1)
@@ -156,9 +156,9 @@ def test_a_step_response_matches_python_control():
 
 def test_a_position_pid_becomes_a_position_p_around_a_velocity_pi():
     ardupilot, px4 = find_release("ardupilot"), find_release("px4")
-    assert list(nest(ardupilot, "position", (3, 1, 2)).values()) == approx([1, 2, 1, 0])
-    assert list(nest(px4, "position", (3, 1, 2)).values()) == approx([1, 2.2, 1.1, 0.1])
-    assert nest(px4, "position", (3, 2, 2)) == nest(px4, "position", (3, 0, 0)) == {}
+    assert list(pid_to_cascade(ardupilot, "position", (3, 1, 2)).values()) == approx([1, 2, 1, 0])
+    assert list(pid_to_cascade(px4, "position", (3, 1, 2)).values()) == approx([1, 2.2, 1.1, 0.1])
+    assert pid_to_cascade(px4, "position", (3, 2, 2)) == pid_to_cascade(px4, "position", (3, 0, 0)) == {}
     assert outer_feedback(px4, "altitude", px4.numbers(px4.stock)) == ((6, 2, 4), 0)
 
 

@@ -35,9 +35,9 @@ def test_a_diff_gives_its_active_profile_with_defaults_and_resting_d():
     assert [pid(reading, axis) for axis in ("roll", "pitch", "yaw")] == [[41, 72, 26], [44, 84, 46], [45, 80, 0]]
     assert reading.numbers["roll_angle"] == 60
     assert not reading.warnings
-    autopilot = Conversion(reading.release, reading.setup, find_vehicle("freestyle-5in")).autopilot()
-    assert autopilot.gyro == (("pt1", 600),)
-    assert autopilot.dterm[1] == ("pt2", 150)
+    flight_controller = Conversion(reading.release, reading.setup, find_vehicle("freestyle-5in")).flight_controller()
+    assert flight_controller.gyro == (("pt1", 600),)
+    assert flight_controller.dterm[1] == ("pt2", 150)
 
 
 @pytest.mark.parametrize(

@@ -10,23 +10,23 @@ from scipy import sparse
 import quadlab
 from quadlab.flight import mpc
 from quadlab.flight.mission import Mission
-from quadlab.model.config import Pilot
+from quadlab.model.config import ControllerConfig
 from quadlab.model.lqr import Weights
 from quadlab.model.vehicle import ARENA
 from quadlab.sim.fleet import FLEET
 from quadlab.tuning.defaults import default_gains
 
-PILOT = Pilot(vehicle=ARENA, gains=default_gains(ARENA), controller="mpc", weights=Weights(10, 1, 0.1))
+CONFIG = ControllerConfig(vehicle=ARENA, gains=default_gains(ARENA), controller="mpc", weights=Weights(10, 1, 0.1))
 DIVE = {"start_z": 20, "target_z": 0.5, "q_position": 10, "q_velocity": 1, "r_input": 0.1, "mpc_authority": 1}
 
 
-def plan_from(pilot, position, velocity):
+def plan_from(config, position, velocity):
     """The MPC's first command and its planner, for a level craft and a target at (0, 0, 2)."""
     fleets = np.zeros(1, FLEET)
     fleet = fleets[0]
     fleet["position"][:, 0], fleet["seen_velocity"][:, 0] = position, velocity
     fleet["attitude"][0], fleet["diverged_at"] = 1, np.inf
-    planner = mpc.Mpc(pilot, Mission(target=(0.0, 0.0, 2.0)), 0).start(fleets, 1)
+    planner = mpc.Mpc(config, Mission(target=(0.0, 0.0, 2.0)), 0).start(fleets, 1)
     planner.estimates[0, 3:6] = velocity  # no surprise for the observer
     planner.replan(0)
     return fleet["planned"][:, 0].copy(), planner
@@ -37,10 +37,10 @@ def test_away_from_its_limits_it_is_the_lqr_of_its_own_step(horizon_s):
     def lqr(a, b, q):
         return control.dlqr(control.c2d(control.ss(a, b, np.eye(len(a)), 0), 0.08), np.diag(q), 0.1)[0][0]
 
-    rate = PILOT.gains.angle_kp
+    rate = CONFIG.gains.angle_kp
     level = lqr([[0, 1, 0], [0, 0, 1], [0, 0, -rate]], [[0], [0], [rate]], [10, 1, 0])
     vertical = lqr([[0, 1], [0, 0]], [[0], [1]], [10, 1])
-    command, planner = plan_from(replace(PILOT, horizon_s=horizon_s), (0.1, -0.2, 2.3), (0.05, 0.1, -0.2))
+    command, planner = plan_from(replace(CONFIG, horizon_s=horizon_s), (0.1, -0.2, 2.3), (0.05, 0.1, -0.2))
     assert command == approx([-level @ [0.1, 0.05, 0], -level @ [-0.2, 0.1, 0], -vertical @ [0.3, -0.2]])
     assert not planner.active.any()
 
@@ -55,7 +55,7 @@ def test_away_from_its_limits_it_is_the_lqr_of_its_own_step(horizon_s):
     ],
 )
 def test_at_its_limits_it_agrees_with_osqp_and_keeps_the_hard_ones(position, velocity, limit):
-    command, planner = plan_from(PILOT, position, velocity)
+    command, planner = plan_from(CONFIG, position, velocity)
     assert planner.active[0, limit]
 
     problem, estimate = planner.mpc.problem, planner.estimates[0]

@@ -7,7 +7,7 @@ from scipy import stats
 
 import quadlab
 from quadlab.flight.sampling import confidence_interval
-from quadlab.flight.simulator import Flights
+from quadlab.flight.simulator import Simulator
 from quadlab.flight.worlds import draws_for, varied
 from quadlab.labs.arena import LAB
 
@@ -15,7 +15,7 @@ from quadlab.labs.arena import LAB
 @pytest.mark.parametrize("controller", ["pid", "mpc"])
 def test_a_batch_equals_the_same_worlds_flown_one_by_one(controller):
     params = LAB.params.build({"controller": controller, "duration": 2, "turbulence": 0.3, "gust_at": 1, "target_x": 8})
-    flights, draws = Flights(params.pilot, params.mission), draws_for(params.ranges, 11, 5)
+    flights, draws = Simulator(params.config, params.mission), draws_for(params.ranges, 11, 5)
     batch = flights.fly(varied(params.base_world, draws, slice(0, 11)))
     for index in range(11):
         alone = flights.fly(varied(params.base_world, draws, index))

@@ -45,7 +45,7 @@ def test_each_vehicle_flies_well_on_its_default_gains(vehicle):
 def test_default_gains_stay_stable_with_the_inertia_wrong_and_the_lag_doubled(vehicle, inertia):
     params, nominal = ArenaParams.build({"vehicle": vehicle}), find_vehicle(vehicle)
     world = nominal.world()._replace(inertia=inertia, lag_s=2 * nominal.motor_lag_s)
-    assert all(loop.margins.stable for loop in analyse(params.pilot, world).loops.values())
+    assert all(loop.margins.stable for loop in analyse(params.config, world).loops.values())
 
 
 def test_the_gains_file_carries_the_vehicle_and_the_way_back_to_its_bill():
@@ -94,7 +94,7 @@ def test_any_vehicle_saves_to_a_file_and_comes_back(name):
     after = read_vehicle(write_vehicle(OwnVehicle.like(before))).vehicle()
     for figure in ("mass_kg", "inertia_kg_m2", "levers_m", "thrust_max_n", "motor_lag_s", "rotor_momentum"):
         assert getattr(after, figure) == approx(getattr(before, figure), rel=1e-3)
-    assert (after.firmware, after.autopilot.rate_hz) == (before.firmware, before.autopilot.rate_hz)
+    assert (after.firmware, after.flight_controller.rate_hz) == (before.firmware, before.flight_controller.rate_hz)
 
 
 def test_a_rule_of_thumb_is_still_called_one_after_saving():

@@ -8,7 +8,7 @@ from pytest import approx
 
 import quadlab
 from quadlab.labs.fusion import LAB
-from quadlab.labs.fusion.estimates import DT, EVERY, START_DOUBT, fuse, read_sensors, velocity
+from quadlab.labs.fusion.estimates import DT, EVERY, INITIAL_STD, fuse, read_sensors, velocity
 from quadlab.labs.fusion.sweep import ASSUMED, SEEDS, sweep
 from tests.support import any_settings, assert_presentable, open_page
 
@@ -25,7 +25,7 @@ def means(**settings):
 def filterpy_track(params, readings, axis):
     """Position, bias and position variance at each recorded sample, with fixes applied as they arrive."""
     kf = KalmanFilter(dim_x=3, dim_z=1, dim_u=1)
-    kf.x, kf.P = np.array([[0], [velocity(0)[axis]], [0.0]]), np.diag(START_DOUBT) ** 2
+    kf.x, kf.P = np.array([[0], [velocity(0)[axis]], [0.0]]), np.diag(INITIAL_STD) ** 2
     kf.F, kf.B = np.array([[1, DT, -(DT**2) / 2], [0, 1, -DT], [0, 0, 1]]), np.array([[DT**2 / 2], [DT], [0]])
     kf.Q = params.accel_noise**2 * kf.B @ kf.B.T + np.diag([0, 0, 0.003**2 * DT])
     kf.H, kf.R = np.array([[1.0, 0, 0]]), np.array([[params.assumed_gps_noise**2]])

@@ -9,7 +9,7 @@ from quadlab.labs.planar import fly_planar, steady_targets
 from quadlab.labs.sim_to_real import LAB
 from quadlab.labs.sim_to_real.episode import fly_episode, lag_delay_map
 from quadlab.labs.sim_to_real.params import EFFECTS
-from quadlab.sim.planar import Reality, Tune
+from quadlab.sim.planar import PlanarGains, Reality
 from tests.support import any_settings, assert_presentable, open_page
 
 SEEDS = range(8)
@@ -110,7 +110,7 @@ def test_stiff_gains_hold_the_band_better_in_gusts(gains, share):
 
 
 def test_a_gust_has_its_stated_size_and_correlation_time():
-    tune, targets = Tune(2.0, 2.0, 12.0), steady_targets(0, 1.5, 10)
+    tune, targets = PlanarGains(2.0, 2.0, 12.0), steady_targets(0, 1.5, 10)
     winds = np.array([fly_planar(tune, Reality(gust=0.4), targets, seed).signal("wind")[::100] for seed in range(150)])
     assert winds.std() == approx(0.4, rel=0.06)
     assert np.mean(winds[:, 10:] * winds[:, :-10]) / winds.var() == approx(np.exp(-1), abs=0.06)

@@ -39,12 +39,12 @@ CASES = [{"vehicle": name} for name in VEHICLE_NAMES] + [{"vehicle": "research-x
 @pytest.mark.parametrize("settings", CASES, ids=lambda case: "-".join(case.values()))
 def test_the_balanced_tune_keeps_every_limit_and_is_good_in_unseen_worlds(settings):
     params = tuned(**settings)
-    pilot, vehicle = params.pilot, params.nominal_vehicle
-    loops = analyse(pilot).loops
+    config, vehicle = params.config, params.nominal_vehicle
+    loops = analyse(config).loops
     assert len(loops) == 9
     assert all(loop.margins.meets(45, 6) for loop in loops.values())
     for change in ({"inertia": 0.5}, {"inertia": 1.5}, {"lag_s": 2 * vehicle.motor_lag_s}):
-        assert not analyse(pilot, vehicle.world()._replace(**change)).unstable
+        assert not analyse(config, vehicle.world()._replace(**change)).unstable
     ours, stock = (
         sum(one**2 for one in motor_noise(vehicle, gains)) for gains in (params.gains, stock_for(vehicle).gains)
     )
@@ -68,15 +68,15 @@ def test_it_exports_without_a_clamp(command, tmp_path, settings):
 
 def test_styles_trade_margin_for_noise():
     smooth, balanced, sharp = (tuned(style, vehicle="freestyle-5in") for style in ("smooth", "balanced", "sharp"))
-    assert all(loop.margins.meets(50, 9) for loop in analyse(smooth.pilot).loops.values())
+    assert all(loop.margins.meets(50, 9) for loop in analyse(smooth.config).loops.values())
     assert smooth.roll_kp < balanced.roll_kp < sharp.roll_kp
     vehicle = sharp.nominal_vehicle
     assert 1 < motor_noise(vehicle, sharp.gains)[0] / motor_noise(vehicle, stock_for(vehicle).gains)[0] <= 1.5
 
 
 def test_it_is_deterministic_and_ignores_the_present_gains():
-    pilot = LAB.params.build({"roll_kp": 3000}).pilot
-    assert tune(pilot, stock_for(pilot.vehicle), "balanced").gains == tuned().gains
+    config = LAB.params.build({"roll_kp": 3000}).config
+    assert tune(config, stock_for(config.vehicle), "balanced").gains == tuned().gains
 
 
 def test_the_command_prints_a_gains_file_or_a_table(command):

@@ -12,7 +12,7 @@ import numpy as np
 
 from quadlab.analysis.margins import Loop, Margins, Response, frequencies, loop, margins
 from quadlab.base.cache import cached
-from quadlab.model.config import OBSERVER_S, Pilot
+from quadlab.model.config import OBSERVER_S, ControllerConfig
 from quadlab.model.flight_controller import response, smoothing
 from quadlab.model.gains import AXES, Gains
 from quadlab.model.vehicle import Vehicle, World, lag_decay
@@ -52,8 +52,8 @@ class Plant:
 
     def __init__(self, vehicle: Vehicle, world: World | None = None, points: int = 600) -> None:
         world = world or vehicle.world()
-        self.autopilot = autopilot = vehicle.autopilot
-        dt = autopilot.dt
+        self.flight_controller = flight_controller = vehicle.flight_controller
+        dt = flight_controller.dt
         self.omega = frequencies(math.pi / dt * 1.002, points)  # just past Nyquist, where the response is real
         self.s: Response = self.omega.astype(complex) * 1j
         z = np.exp(self.s * dt)
@@ -66,10 +66,10 @@ class Plant:
             self.sum**4 * (z + 1) * (z * z + 10 * z + 1) / 24,
         )
         self.drag = self.s / (self.s + vehicle.drag_per_s)
-        self.gyro = response(autopilot.gyro, dt, z)
-        self.setpoint = response(autopilot.setpoint, dt, z)
-        self.derivative = response(autopilot.dterm, dt, z) / (z * self.sum)
-        shares = [smoothing(hz, dt) for hz in autopilot.output_hz]
+        self.gyro = response(flight_controller.gyro, dt, z)
+        self.setpoint = response(flight_controller.setpoint, dt, z)
+        self.derivative = response(flight_controller.dterm, dt, z) / (z * self.sum)
+        shares = [smoothing(hz, dt) for hz in flight_controller.output_hz]
         self.output = {axis: share * z / (z - 1 + share) for axis, share in zip(AXES, shares, strict=True)}
 
         whole, part = divmod(world.delay_s / dt, 1)
@@ -93,20 +93,20 @@ class Plant:
     def rate_controller(self, axis: str, gains: Pid) -> tuple[Response, Response]:
         """Commanded angular acceleration per unit of wanted rate, and (negated) per unit of true rate."""
         kp, ki, kd = gains
-        on_rest = 1.0 if self.autopilot.output_on_p_only else self.output[axis]
+        on_rest = 1.0 if self.flight_controller.output_on_p_only else self.output[axis]
         on_error = kp * self.output[axis] + ki * self.sum * on_rest
         damping = kd * self.derivative * on_rest
-        forward = on_error + damping if self.autopilot.d_on_error else on_error
+        forward = on_error + damping if self.flight_controller.d_on_error else on_error
         return forward if axis == "yaw" else forward * self.setpoint, (on_error + damping) * self.gyro
 
     def rate(self, axis: str, gains: Pid) -> "Inner":
         forward, feedback = self.rate_controller(axis, gains)
-        opened = feedback * self.motors[axis] * self.integrals[0]
-        return Inner(opened, forward * self.motors[axis] / (1 + opened))
+        open_loop = feedback * self.motors[axis] * self.integrals[0]
+        return Inner(open_loop, forward * self.motors[axis] / (1 + open_loop))
 
     def angle(self, rate: "Inner", kp: float) -> "Inner":
-        opened = kp * rate.closed * self.integrals[1]
-        return Inner(opened, kp * rate.closed / (1 + opened))
+        open_loop = kp * rate.closed * self.integrals[1]
+        return Inner(open_loop, kp * rate.closed / (1 + open_loop))
 
     def position(self, angle: "Inner", gains: Pid) -> Response:
         return self.through_tilt(angle, *self.outer_controller(gains))
@@ -126,8 +126,8 @@ class Plant:
         moved = on_position * self.integrals[1] + on_velocity * self.integrals[0]
         return self.motors["altitude"] * self.drag * moved
 
-    def margins(self, opened: Response) -> Margins:
-        return margins(self.omega, opened)
+    def margins(self, open_loop: Response) -> Margins:
+        return margins(self.omega, open_loop)
 
     def gyro_noise(self, axis: str, gains: Pid) -> float:
         """RMS of the angular acceleration that P and D command, per unit of white gyro noise density."""
@@ -136,7 +136,7 @@ class Plant:
 
 
 class Inner(NamedTuple):
-    opened: Response
+    open_loop: Response
     closed: Response  # true angular acceleration per unit of this loop's setpoint
 
 
@@ -162,15 +162,15 @@ def _plant(vehicle: Vehicle, world: World) -> Plant:
     return Plant(vehicle, world)
 
 
-def analyse(pilot: Pilot, world: World | None = None) -> Analysis:
+def analyse(config: ControllerConfig, world: World | None = None) -> Analysis:
     """Every loop's margins. An MPC is taken as the linear controller that it is away from its limits."""
-    world = world or pilot.vehicle.world()
+    world = world or config.vehicle.world()
     found: dict[str, Loop] = {}
     at_motors = []
-    linear = replace(pilot, tilt_max_rad=0.0, thrust_max_g=0.0)  # Near hover, no limit is reached.
+    linear = replace(config, tilt_max_rad=0.0, thrust_max_g=0.0)  # Near hover, no limit is reached.
     for axis in ("altitude", *CASCADES):
         # Each is given only the gains that it uses, so that one slider leaves the others in the cache.
-        used = {name: getattr(pilot.gains, name) for name in _GAINS_OF[axis]}
+        used = {name: getattr(config.gains, name) for name in _GAINS_OF[axis]}
         loops, together = _cascade(replace(linear, gains=Gains(**used)), world, axis)
         found |= loops
         at_motors.append(together)
@@ -180,17 +180,17 @@ def analyse(pilot: Pilot, world: World | None = None) -> Analysis:
 
 
 @cached(megabytes=3)
-def _cascade(pilot: Pilot, world: World, axis: str) -> tuple[dict[str, Loop], Margins]:
+def _cascade(config: ControllerConfig, world: World, axis: str) -> tuple[dict[str, Loop], Margins]:
     """One axis's loops as far as the first unstable one, and the margins of them all together at the motors."""
-    plant, gains = _plant(pilot.vehicle, world), pilot.gains
+    plant, gains = _plant(config.vehicle, world), config.gains
     if axis == "altitude":
-        altitude = loop(LABELS[axis], plant.omega, _altitude(plant, pilot))
+        altitude = loop(LABELS[axis], plant.omega, _altitude(plant, config))
         return {axis: altitude}, altitude.margins
     names = CASCADES[axis]
     rate = plant.rate(axis, gains.pid(axis))
     angle = plant.angle(rate, gains.heading_kp if axis == "yaw" else gains.angle_kp)
-    opened = [rate.opened, angle.opened, *([] if axis == "yaw" else [_position(plant, pilot, angle)])]
-    nested = [loop(LABELS[name], plant.omega, one) for name, one in zip(names, opened, strict=True)]
+    open_loop = [rate.open_loop, angle.open_loop, *([] if axis == "yaw" else [_position(plant, config, angle)])]
+    nested = [loop(LABELS[name], plant.omega, one) for name, one in zip(names, open_loop, strict=True)]
     found, together = {}, _at_motors(plant, nested)
     for depth, (name, one) in enumerate(zip(names, nested, strict=True), 1):
         # Around a barely stable loop, a resonance can fall between grid points. At the motors there is none.
@@ -208,30 +208,30 @@ def _at_motors(plant: Plant, nested: list[Loop]) -> Margins:
     return plant.margins(np.prod([1 + one.response for one in nested], axis=0) - 1)
 
 
-def _mpc_sampling(plant: Plant, pilot: Pilot) -> tuple[Response, Response]:
+def _mpc_sampling(plant: Plant, config: ControllerConfig) -> tuple[Response, Response]:
     """The lag of planning every few steps from the last step's sensors, and the observer's low-pass."""
-    return np.exp(-plant.s * (pilot.mpc_every + 1) * plant.autopilot.dt / 2), 1 / (1 + plant.s * OBSERVER_S)
+    return np.exp(-plant.s * (config.mpc_every + 1) * plant.flight_controller.dt / 2), 1 / (1 + plant.s * OBSERVER_S)
 
 
-def _altitude(plant: Plant, pilot: Pilot) -> Response:
-    share = pilot.climb_authority
-    feedback = (1 - share) * plant.altitude(pilot.gains.pid("altitude"))
-    if pilot.controller != "mpc":
-        kp, kd = pilot.lqr_gain
+def _altitude(plant: Plant, config: ControllerConfig) -> Response:
+    share = config.climb_authority
+    feedback = (1 - share) * plant.altitude(config.gains.pid("altitude"))
+    if config.controller != "mpc":
+        kp, kd = config.lqr_gain
         return feedback + share * plant.altitude((kp, 0.0, kd))
-    hold, observer = _mpc_sampling(plant, pilot)
-    kp, kd = pilot.mpc_axes[1].gain
+    hold, observer = _mpc_sampling(plant, config)
+    kp, kd = config.mpc_axes[1].gain
     planned = plant.through_thrust(hold * kp, hold * (kd + observer * plant.s))
-    return (feedback + share * planned) / (1 - share * hold * observer / (1 + plant.s * pilot.vehicle.motor_lag_s))
+    return (feedback + share * planned) / (1 - share * hold * observer / (1 + plant.s * config.vehicle.motor_lag_s))
 
 
-def _position(plant: Plant, pilot: Pilot, angle: Inner) -> Response:
-    share = pilot.level_authority
-    feedback = (1 - share) * plant.position(angle, pilot.gains.pid("position"))
+def _position(plant: Plant, config: ControllerConfig, angle: Inner) -> Response:
+    share = config.level_authority
+    feedback = (1 - share) * plant.position(angle, config.gains.pid("position"))
     if not share:
         return feedback
-    hold, observer = _mpc_sampling(plant, pilot)
-    kp, kd, ka = pilot.mpc_axes[0].gain
+    hold, observer = _mpc_sampling(plant, config)
+    kp, kd, ka = config.mpc_axes[0].gain
     learnt = (1 + ka) * observer
     planned = plant.through_tilt(angle, hold * kp, hold * (kd + learnt * plant.s))
     return feedback + share * (planned + hold * (ka - learnt) * angle.closed * plant.integrals[1])

@@ -3,7 +3,7 @@
 from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, Line, Panel, axis, figure, rule, stacked, stride, trace
 from quadlab.charts.palette import COLOURS, faint
-from quadlab.flight.worlds import Survey
+from quadlab.flight.worlds import MonteCarloResult
 from quadlab.labs.arena.params import CONTROLLERS
 
 CONTROLLER_STYLES = {"pid": ("second", "solid"), "lqr": ("third", "dashdot"), "mpc": ("fourth", "dot")}
@@ -74,7 +74,7 @@ def rivals_figure(run: Run) -> Figure:
 
 def envelope_figure(run: Run, signal: str, title: str, unit: str) -> Figure:
     """The spread of one signal over the random worlds."""
-    survey: Survey = run.detail.survey
+    survey: MonteCarloResult = run.detail.survey
     least, low, median, high, most = survey.envelope[signal]
     data = []
     for name, under, over, opacity in (("all worlds", least, most, 0.16), ("90 % of them", low, high, 0.34)):
@@ -91,7 +91,7 @@ def envelope_figure(run: Run, signal: str, title: str, unit: str) -> Figure:
     return figure(title, data, axis("Time (s)", range=[0, end]), axis(unit, range=[0, top]), meta={"playhead": True})
 
 
-def causes_figure(survey: Survey) -> Figure:
+def causes_figure(survey: MonteCarloResult) -> Figure:
     causes = survey.causes()
     names = [EFFECTS[cause.effect] for cause in causes]
     thirds = (

@@ -8,13 +8,13 @@ from quadlab.analysis.step import SETTLING_BAND
 from quadlab.charts.figure import Figure, axis, figure, rule, stride, trace
 from quadlab.firmware.check import step_responses
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.release import ANGLE_SLOTS, Numbers
+from quadlab.firmware.release import ANGLE_SLOTS, FirmwareGains
 
 STYLES = {"stock": ("target", "dash"), "current": ("second", "dot"), "new": ("actual", "solid")}
 LONGEST_S = (1.5, 4.0)  # for the rate and for the angle
 
 
-def step_figures(conversion: Conversion, tunes: Mapping[str, Numbers], about: str) -> list[Figure]:
+def step_figures(conversion: Conversion, tunes: Mapping[str, FirmwareGains], about: str) -> list[Figure]:
     """The rate's and the angle's response about one axis. `tunes` are named as in STYLES."""
     needed = {slot for slot in conversion.factors if slot.startswith(about) or slot == ANGLE_SLOTS[about]}
     tunes = {name: numbers for name, numbers in tunes.items() if needed <= numbers.keys()}  # A file may be partial.

@@ -15,7 +15,7 @@ from quadlab.labs.sim_to_real.episode import (
     TARGET_X,
     TILT_LIMIT_DEG,
     TRACK_EVERY,
-    Survey,
+    PlanarSurvey,
     lag_delay_map,
 )
 from quadlab.sim.planar import DT
@@ -45,7 +45,7 @@ def flight_figures(run: Run, pinned: Run | None) -> list[Figure]:
     return figures
 
 
-def worlds_figures(survey: Survey) -> list[Figure]:
+def worlds_figures(survey: PlanarSurvey) -> list[Figure]:
     """The random worlds' flights, one over another."""
     figures = []
     for signal, panel, shown in (("x", POSITION, [-0.5, 3.5]), ("tilt", TILT, [-60, 60])):

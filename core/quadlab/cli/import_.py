@@ -10,7 +10,7 @@ from quadlab.cli.common import Parser, print_json, print_table, print_warnings
 from quadlab.model.gains import AXES
 
 if TYPE_CHECKING:
-    from quadlab.firmware.check import ByLoop, Check
+    from quadlab.firmware.check import ByLoop
     from quadlab.labs.arena.params import ArenaParams
 
 _MARGINS = ("stable", "phase_margin_deg", "crossover_hz", "gain_margin_db", "low_gain_margin_db", "delay_margin_ms")
@@ -76,7 +76,7 @@ def _gains_file(data: bytes, vehicle: str) -> tuple[str, dict[str, Any]]:
 
 
 def _report(
-    params: "ArenaParams", check: "Check", warnings: list[str], gains: dict[str, float], given: Container[str]
+    params: "ArenaParams", check: "MarginCheck", warnings: list[str], gains: dict[str, float], given: Container[str]
 ) -> dict[str, Any]:
     def listed(loops: "ByLoop") -> dict[str, Any]:
         return {name: {field: getattr(margins, field) for field in _MARGINS} for name, margins in loops.items()}
@@ -85,7 +85,7 @@ def _report(
         "vehicle": params.vehicle,
         "gains": gains,
         "not_in_file": [name for name in gains if name not in given],
-        "filters": params.nominal_vehicle.autopilot.filters_text,
+        "filters": params.nominal_vehicle.flight_controller.filters_text,
         "rate_hz": params.rate_hz,
         "margins": listed(check.hover),
         "margins_high_throttle": listed(check.high_throttle),

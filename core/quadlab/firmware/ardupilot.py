@@ -1,8 +1,8 @@
 """ArduPilot Copter's names, scales, filters and mixer. docs/firmware.md gives the sources."""
 
 from quadlab.firmware.curves import curved_drive, curved_speed
-from quadlab.firmware.release import Release, Setting, Setup, clamp, cutoff, low_pass, rate_scales
-from quadlab.model.flight_controller import Autopilot
+from quadlab.firmware.release import FirmwareSettings, Release, Setting, clamp, cutoff, low_pass, rate_scales
+from quadlab.model.flight_controller import FlightController
 
 DELAY_S = 0.002  # assumed
 
@@ -56,14 +56,14 @@ _OTHERS = (
 )
 
 
-def _curve(setup: Setup) -> tuple[float, float, float]:
+def _curve(setup: FirmwareSettings) -> tuple[float, float, float]:
     factor, lowest, highest = (setup[name] for name in _CURVE)
     return factor, lowest, highest
 
 
-def _autopilot(setup: Setup, throttle: float, axis: str) -> Autopilot:
+def _flight_controller(setup: FirmwareSettings, throttle: float, axis: str) -> FlightController:
     roll, pitch, yaw = (cutoff(setup[f"{prefix}_FLTE"]) for prefix in _RATE.values())
-    return Autopilot(
+    return FlightController(
         rate_hz=float(clamp(setup["SCHED_LOOP_RATE"], 50, 8000)),
         delay_s=DELAY_S,
         gyro=low_pass("butter", setup["INS_GYRO_FILTER"]),
@@ -74,7 +74,7 @@ def _autopilot(setup: Setup, throttle: float, axis: str) -> Autopilot:
     )
 
 
-def _cautions(setup: Setup) -> list[str]:
+def _cautions(setup: FirmwareSettings) -> list[str]:
     is_quad_x = setup["FRAME_CLASS"] == 1 and setup["FRAME_TYPE"] in _X_FRAMES
     return [] if is_quad_x else ["FRAME_CLASS and FRAME_TYPE are not a quad X's, and the conversion is for that only."]
 
@@ -93,7 +93,7 @@ def _release(version: str, position: dict[str, Setting], inner: str, limits: str
         thrust_settings=_CURVE,
         speed=lambda setup, throttle: curved_speed(*_curve(setup), throttle),
         drive=lambda setup, speed: curved_drive(*_curve(setup), speed),
-        autopilot=_autopilot,
+        flight_controller=_flight_controller,
         cautions=_cautions,
         left_out=(
             f"{inner}_P and _I, the loop inside altitude: the model has none, and takes it to be well tuned.",

@@ -7,8 +7,17 @@ from functools import partial
 
 import numpy as np
 
-from quadlab.firmware.release import Drive, Release, Setting, Setup, clamp, cutoff, low_pass, rate_scales
-from quadlab.model.flight_controller import Autopilot, Chain
+from quadlab.firmware.release import (
+    FirmwareSettings,
+    MotorDrive,
+    Release,
+    Setting,
+    clamp,
+    cutoff,
+    low_pass,
+    rate_scales,
+)
+from quadlab.model.flight_controller import Chain, FlightController
 from quadlab.model.gains import AXES
 
 GYRO_HZ = 8000.0  # assumed: a file does not say which gyro the board has
@@ -30,22 +39,22 @@ def _series_boost(output: float, amount: float) -> float:
     return output * (1 + amount * (1 - output) * (1 + amount * (1 - 2 * output)))
 
 
-def _speed(curve: Curve, idle_name: str, setup: Setup, throttle: float) -> float:
+def _speed(curve: Curve, idle_name: str, setup: FirmwareSettings, throttle: float) -> float:
     idle = setup[idle_name] / 10_000
     limit = max(setup["motor_output_limit"] / 100, idle + 0.01)
     return idle + (limit - idle) * curve(throttle, setup["thrust_linear"] / 100)
 
 
-def _drive(speed_at: Callable[[Setup, float], float], setup: Setup, speed: float) -> Drive:
+def _drive(speed_at: Callable[[FirmwareSettings, float], float], setup: FirmwareSettings, speed: float) -> MotorDrive:
     throttles = np.linspace(0, 1, 101).tolist()
     throttle = float(np.interp(speed, np.maximum.accumulate([speed_at(setup, one) for one in throttles]), throttles))
     slope = (speed_at(setup, throttle + 1e-6) - speed_at(setup, throttle - 1e-6)) / 2e-6
     knee = clamp((setup["tpa_breakpoint"] - 1000) / 1000, 0, 0.99)
     tpa = max(1 - setup["tpa_rate"] / 100 * max(0.0, throttle - knee) / (1 - knee), 0.01)
-    return Drive(throttle, max(slope, 0.01), (1.0 if setup["tpa_mode"] == "D" else tpa, 1.0, tpa))
+    return MotorDrive(throttle, max(slope, 0.01), (1.0 if setup["tpa_mode"] == "D" else tpa, 1.0, tpa))
 
 
-def _chain(setup: Setup, place: str, throttle: float) -> Chain:
+def _chain(setup: FirmwareSettings, place: str, throttle: float) -> Chain:
     low, high, expo = (setup[f"{place}_lpf1_dyn_{end}"] for end in ("min_hz", "max_hz", "expo"))
     if not low:
         first = setup[f"{place}_lpf1_static_hz"]
@@ -57,8 +66,8 @@ def _chain(setup: Setup, place: str, throttle: float) -> Chain:
     return low_pass(first_kind, first) + low_pass(second_kind, setup[f"{place}_lpf2_static_hz"])
 
 
-def _autopilot(angle_filter_hz: float, setup: Setup, throttle: float, axis: str) -> Autopilot:
-    return Autopilot(
+def _flight_controller(angle_filter_hz: float, setup: FirmwareSettings, throttle: float, axis: str) -> FlightController:
+    return FlightController(
         rate_hz=GYRO_HZ / setup["pid_process_denom"],
         delay_s=DELAY_S,
         gyro=_chain(setup, "gyro", throttle),
@@ -69,7 +78,7 @@ def _autopilot(angle_filter_hz: float, setup: Setup, throttle: float, axis: str)
     )
 
 
-def _cautions(setup: Setup) -> list[str]:
+def _cautions(setup: FirmwareSettings) -> list[str]:
     found = []
     if setup["use_integrated_yaw"] == "ON":
         found.append("use_integrated_yaw is ON, which the model does not cover: ignore every yaw figure.")
@@ -136,7 +145,7 @@ def _release(
         thrust_settings=(idle, "motor_output_limit", "thrust_linear"),
         speed=speed,
         drive=partial(_drive, speed),
-        autopilot=partial(_autopilot, angle_filter_hz),
+        flight_controller=partial(_flight_controller, angle_filter_hz),
         cautions=_cautions,
         left_out=_LEFT_OUT,
     )

@@ -16,7 +16,7 @@ from quadlab.analysis.cascade import CASCADES, LABELS, Inner, Pid, Plant
 from quadlab.analysis.margins import Margins, Response
 from quadlab.base.result import Verdict
 from quadlab.firmware.convert import Conversion, outer_feedback
-from quadlab.firmware.release import ANGLE_SLOTS, TERMS, Numbers
+from quadlab.firmware.release import ANGLE_SLOTS, TERMS, FirmwareGains
 from quadlab.model.gains import AXES
 from quadlab.model.vehicle import Uncertainty, World
 from quadlab.sim import GRAVITY
@@ -33,7 +33,7 @@ AROUND_UNSTABLE = Margins(stable=False, low_gain_margin_db=0.0)  # stands for a 
 NO_FEEDBACK = Margins(stable=True)  # stands for a rate loop with neither P nor I: D alone holds no rate
 
 
-class Check(NamedTuple):
+class MarginCheck(NamedTuple):
     hover: ByLoop
     high_throttle: ByLoop  # rate and angle loops only
     worst_case: ByLoop  # each loop's worst in hover, with any two of the vehicle's figures at an end of their range
@@ -71,7 +71,7 @@ class Check(NamedTuple):
         return Verdict("good", f"{least} It holds at high throttle and across the vehicle's uncertainty.")
 
 
-def check(conversion: Conversion, numbers: Numbers) -> Check:
+def check(conversion: Conversion, numbers: FirmwareGains) -> MarginCheck:
     vehicle = conversion.vehicle
     # Seen from the rate loops, high throttle is the hover of a heavier vehicle with the same inertia.
     speed = conversion.release.speed(conversion.setup, HIGH_THROTTLE)
@@ -85,7 +85,7 @@ def check(conversion: Conversion, numbers: Numbers) -> Check:
         cases[words] = _margins_with(conversion, numbers, **factors)
     worst_with = {name: _worst_case(cases, name) for name in hover}
     worst = {name: _with_least_gain_margins(cases[worst_with[name]][name], cases, name) for name in hover}
-    return Check(hover, high_throttle, worst, worst_with)
+    return MarginCheck(hover, high_throttle, worst, worst_with)
 
 
 def _edges(uncertainty: Uncertainty) -> list[dict[str, float]]:
@@ -96,7 +96,7 @@ def _edges(uncertainty: Uncertainty) -> list[dict[str, float]]:
 
 def _margins_with(
     conversion: Conversion,
-    numbers: Numbers,
+    numbers: FirmwareGains,
     mass: float = 1,
     inertia: float = 1,
     thrust: float = 1,
@@ -116,7 +116,7 @@ def _margins_with(
 
 def margins_of(
     conversion: Conversion,
-    numbers: Numbers,
+    numbers: FirmwareGains,
     lag: float = 1.0,
     delay: float = 1.0,
     outer: Mapping[str, Pid] | None = None,
@@ -138,11 +138,11 @@ def margins_of(
 
     for axis, names in CASCADES.items():
         plant, closed = plants[axis], _close(plants[axis], conversion, numbers, axis)
-        opened = [inner.opened for inner in closed]
+        open_loop = [inner.open_loop for inner in closed]
         if axis != "yaw" and "position" in feedback:
-            opened.append(plant.through_tilt(closed[1], *controller(plant, "position")))
+            open_loop.append(plant.through_tilt(closed[1], *controller(plant, "position")))
         sound = True
-        for name, response in zip(names, opened, strict=False):
+        for name, response in zip(names, open_loop, strict=False):
             found[name] = plant.margins(response) if sound else AROUND_UNSTABLE
             sound = found[name].stable
         if not (numbers[f"{axis}_p"] or numbers[f"{axis}_i"]):
@@ -162,15 +162,15 @@ def instability(loops: ByLoop) -> str | None:
     return _described(loops, names) if names else None
 
 
-def step_responses(conversion: Conversion, numbers: Numbers, axis: str) -> tuple[Array, list[Array]]:
+def step_responses(conversion: Conversion, numbers: FirmwareGains, axis: str) -> tuple[Array, list[Array]]:
     """Time, and the rate and angle after a unit step of what is asked of each. An unstable loop ends the list."""
     plant = _plants(conversion, points=3000)[axis]
-    dt = plant.autopilot.dt
+    dt = plant.flight_controller.dt
     samples = 2 ** math.ceil(math.log2(16 / dt))  # long enough for the slow tail of an I term not to wrap around
     omega = math.tau * np.fft.rfftfreq(samples, dt)
     responses = []
     for inner, integral in zip(_close(plant, conversion, numbers, axis), plant.integrals, strict=False):
-        if not plant.margins(inner.opened).stable:
+        if not plant.margins(inner.open_loop).stable:
             break
         responses.append(np.cumsum(np.fft.irfft(np.interp(omega, plant.omega, inner.closed * integral))))
     return np.arange(samples, dtype=np.float64) * dt, responses
@@ -178,13 +178,16 @@ def step_responses(conversion: Conversion, numbers: Numbers, axis: str) -> tuple
 
 def _plants(conversion: Conversion, lag: float = 1.0, delay: float = 1.0, points: int = 400) -> dict[str, Plant]:
     """By axis. Axes with the same filters share one."""
-    autopilots = {axis: conversion.autopilot(axis) for axis in AXES}
-    world = World(lag_s=conversion.vehicle.motor_lag_s * lag, delay_s=autopilots["roll"].delay_s * delay)
-    plants = {one: Plant(replace(conversion.vehicle, autopilot=one), world, points) for one in {*autopilots.values()}}
-    return {axis: plants[autopilot] for axis, autopilot in autopilots.items()}
+    flight_controllers = {axis: conversion.flight_controller(axis) for axis in AXES}
+    world = World(lag_s=conversion.vehicle.motor_lag_s * lag, delay_s=flight_controllers["roll"].delay_s * delay)
+    plants = {
+        one: Plant(replace(conversion.vehicle, flight_controller=one), world, points)
+        for one in {*flight_controllers.values()}
+    }
+    return {axis: plants[flight_controller] for axis, flight_controller in flight_controllers.items()}
 
 
-def _close(plant: Plant, conversion: Conversion, numbers: Numbers, axis: str) -> list[Inner]:
+def _close(plant: Plant, conversion: Conversion, numbers: FirmwareGains, axis: str) -> list[Inner]:
     """An axis's rate loop, and its angle loop if the firmware has one."""
     gains = conversion.physical(numbers)
     kp, ki, kd = (gains[f"{axis}_{term}"] for term in TERMS)

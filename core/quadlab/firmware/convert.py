@@ -10,8 +10,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from quadlab.analysis.cascade import Pid
-from quadlab.firmware.release import ANGLE_SLOTS, OUTER_TERMS, TERMS, Drive, Numbers, Release, Setup
-from quadlab.model.flight_controller import Autopilot
+from quadlab.firmware.release import (
+    ANGLE_SLOTS,
+    OUTER_TERMS,
+    TERMS,
+    FirmwareGains,
+    FirmwareSettings,
+    MotorDrive,
+    Release,
+)
+from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES, Gains
 from quadlab.model.vehicle import Vehicle
 
@@ -21,11 +29,11 @@ class Conversion:
     """One firmware, set up in one way, on one vehicle in hover."""
 
     release: Release
-    setup: Setup
+    setup: FirmwareSettings
     vehicle: Vehicle
 
     @cached_property
-    def drive(self) -> Drive:
+    def drive(self) -> MotorDrive:
         return self.release.drive(self.setup, self.vehicle.hover_speed)
 
     @property
@@ -48,24 +56,26 @@ class Conversion:
         }
         return rates | {slot: self.release.angle_scale for slot in ANGLE_SLOTS.values() if slot in self.release.gains}
 
-    def autopilot(self, axis: str = "roll") -> Autopilot:
+    def flight_controller(self, axis: str = "roll") -> FlightController:
         """The filters as this axis has them. A vehicle that is built for this firmware keeps its own delay."""
-        autopilot = self.release.autopilot(self.setup, self.drive.throttle, axis)
+        flight_controller = self.release.flight_controller(self.setup, self.drive.throttle, axis)
         is_own = self.vehicle.firmware == self.release.firmware
-        return replace(autopilot, delay_s=self.vehicle.autopilot.delay_s) if is_own else autopilot
+        return (
+            replace(flight_controller, delay_s=self.vehicle.flight_controller.delay_s) if is_own else flight_controller
+        )
 
     def to_numbers(self, gains: Gains) -> dict[str, float]:
         """Neither rounded nor clamped. An outer loop that the firmware's form cannot express is left out."""
         numbers = {slot: getattr(gains, arena_name(slot)) / factor for slot, factor in self.factors.items()}
         for loop in self.release.outer_loops:
-            numbers |= nest(self.release, loop, gains.pid(loop))
+            numbers |= pid_to_cascade(self.release, loop, gains.pid(loop))
         return numbers
 
-    def physical(self, numbers: Numbers) -> dict[str, float]:
+    def physical(self, numbers: FirmwareGains) -> dict[str, float]:
         """By slot, for the rate and angle loops."""
         return {slot: numbers[slot] * factor for slot, factor in self.factors.items() if slot in numbers}
 
-    def to_gains(self, numbers: Numbers) -> dict[str, float]:
+    def to_gains(self, numbers: FirmwareGains) -> dict[str, float]:
         """By the arena's names. It has one angle gain, which takes the lower of roll's and pitch's."""
         gains: dict[str, float] = {}
         for slot, gain in self.physical(numbers).items():
@@ -90,7 +100,7 @@ def outer_slots(loop: str) -> list[str]:
     return [f"{loop}_{term}" for term in OUTER_TERMS]
 
 
-def nest(release: Release, loop: str, pid: Pid) -> dict[str, float]:
+def pid_to_cascade(release: Release, loop: str, pid: Pid) -> dict[str, float]:
     """A position PID as a position P around a velocity PID with the same feedback, or nothing if there is none.
 
     The velocity D feeds back acceleration, which the arena does not have, so it gets the least that is allowed.
@@ -105,7 +115,7 @@ def nest(release: Release, loop: str, pid: Pid) -> dict[str, float]:
     return dict(zip(outer_slots(loop), (outer, kd * (1 + least_d), ki / outer * (1 + least_d), least_d), strict=True))
 
 
-def outer_feedback(release: Release, loop: str, numbers: Numbers) -> tuple[Pid, float]:
+def outer_feedback(release: Release, loop: str, numbers: FirmwareGains) -> tuple[Pid, float]:
     """A position P around a velocity PID as a position PID, and the feedback of acceleration that is left over."""
     outer, p, i, d = (numbers[slot] for slot in outer_slots(loop))
     return (outer * p + i, outer * i, p + outer * d * release.velocity_d_on_error), d

@@ -2,7 +2,7 @@
 
 import math
 
-from quadlab.firmware.release import Drive, clamp
+from quadlab.firmware.release import MotorDrive, clamp
 
 
 def curved_speed(factor: float, lowest: float, highest: float, throttle: float) -> float:
@@ -12,7 +12,7 @@ def curved_speed(factor: float, lowest: float, highest: float, throttle: float) 
     return lowest + (highest - lowest) * command
 
 
-def curved_drive(factor: float, lowest: float, highest: float, speed: float) -> Drive:
+def curved_drive(factor: float, lowest: float, highest: float, speed: float) -> MotorDrive:
     command = clamp((speed - lowest) / (highest - lowest), 0.01, 0.99)  # The curve may be flat at either end.
     throttle = factor * command * command + (1 - factor) * command
-    return Drive(throttle, (highest - lowest) / (2 * factor * command + 1 - factor))
+    return MotorDrive(throttle, (highest - lowest) / (2 * factor * command + 1 - factor))

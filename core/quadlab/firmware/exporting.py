@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from quadlab.base.params import InputError
-from quadlab.firmware.check import Check, check, instability, margins_of
+from quadlab.firmware.check import MarginCheck, check, instability, margins_of
 from quadlab.firmware.convert import Conversion, vehicle_cautions
-from quadlab.firmware.reading import Reading
-from quadlab.firmware.release import ANGLE_SLOTS, Numbers, Release, Setup, clamp
+from quadlab.firmware.reading import ParsedConfig
+from quadlab.firmware.release import ANGLE_SLOTS, FirmwareGains, FirmwareSettings, Release, clamp
 from quadlab.model.gains import AXES, Gains, significant
 from quadlab.model.vehicle import Vehicle
 
@@ -19,10 +19,10 @@ COARSE = 0.15  # the share of a gain that rounding may take without a warning
 @dataclass(frozen=True, eq=False)
 class Export:
     conversion: Conversion
-    current: Reading | None  # what the flight controller has now, if that is known
-    wanted: Numbers  # before rounding and clamping
-    numbers: Numbers  # as written
-    check: Check  # of the written numbers, with the firmware's own for any loop that is left out
+    current: ParsedConfig | None  # what the flight controller has now, if that is known
+    wanted: FirmwareGains  # before rounding and clamping
+    numbers: FirmwareGains  # as written
+    check: MarginCheck  # of the written numbers, with the firmware's own for any loop that is left out
     refusal: str | None  # why this must not be flown
     warnings: tuple[str, ...]
     left_out: tuple[str, ...]
@@ -33,18 +33,18 @@ class Export:
         return self.conversion.release
 
     @property
-    def values(self) -> Setup:
+    def values(self) -> FirmwareSettings:
         """Everything that is written, in order, by the firmware's names."""
         return {**self.release.pinned, **{self.release.gains[slot].name: one for slot, one in self.numbers.items()}}
 
     @property
-    def previous(self) -> Setup:
+    def previous(self) -> FirmwareSettings:
         """What the written settings are now, as far as that is known."""
         known = self.current.values if self.current else {}
         return {name: known[name] for name in self.values if name in known}
 
 
-def export_tune(release: Release, vehicle: Vehicle, gains: Gains, current: Reading | None = None) -> Export:
+def export_tune(release: Release, vehicle: Vehicle, gains: Gains, current: ParsedConfig | None = None) -> Export:
     """With `current`, the gains are converted and checked through its filters, output limit and thrust curve."""
     if current and current.release is not release:
         raise InputError(f"the current settings are those of {current.label}, and the export is for {release.label}")
@@ -87,7 +87,7 @@ def _written(release: Release, slot: str, number: float) -> float:
     return round(within) if release.whole_numbers else round(significant(within, 4), 9)
 
 
-def _changes(release: Release, wanted: Numbers, numbers: Numbers) -> list[str]:
+def _changes(release: Release, wanted: FirmwareGains, numbers: FirmwareGains) -> list[str]:
     found = []
     for slot, number in numbers.items():
         setting, asked = release.gains[slot], wanted[slot]
@@ -99,7 +99,7 @@ def _changes(release: Release, wanted: Numbers, numbers: Numbers) -> list[str]:
     return found
 
 
-def _against_stock(release: Release, numbers: Numbers) -> list[str]:
+def _against_stock(release: Release, numbers: FirmwareGains) -> list[str]:
     stock = release.numbers(release.stock)
     limits = {f"{axis}_{term}": FAR_ABOVE_STOCK for axis in AXES for term in "pd"}
     limits |= dict.fromkeys(ANGLE_SLOTS.values(), ANGLE_FAR_ABOVE_STOCK)

@@ -2,25 +2,25 @@
 
 from dataclasses import dataclass
 
-from quadlab.firmware.check import Check, check
+from quadlab.firmware.check import MarginCheck, check
 from quadlab.firmware.convert import Conversion, outer_slots, vehicle_cautions
-from quadlab.firmware.reading import Reading
-from quadlab.firmware.release import Numbers
+from quadlab.firmware.reading import ParsedConfig
+from quadlab.firmware.release import FirmwareGains
 from quadlab.model.gains import Gains, significant
 from quadlab.model.vehicle import Vehicle
 
 
 @dataclass(frozen=True, eq=False)
 class Import:
-    reading: Reading
+    reading: ParsedConfig
     conversion: Conversion
-    numbers: Numbers  # the file's, and the earlier ones where it has none
+    numbers: FirmwareGains  # the file's, and the earlier ones where it has none
     gains: dict[str, float]  # only those that the file sets, by the arena's names
-    check: Check
+    check: MarginCheck
     warnings: tuple[str, ...]  # about the file; those about the margins are the check's
 
 
-def import_tune(reading: Reading, vehicle: Vehicle, before: Gains) -> Import:
+def import_tune(reading: ParsedConfig, vehicle: Vehicle, before: Gains) -> Import:
     """A gain that the file leaves out stays as it is in `before`."""
     release, given = reading.release, reading.numbers
     conversion = Conversion(release, reading.setup, vehicle)
@@ -36,7 +36,7 @@ def import_tune(reading: Reading, vehicle: Vehicle, before: Gains) -> Import:
     return Import(reading, conversion, numbers, gains, check(conversion, numbers), warnings)
 
 
-def _gaps(reading: Reading) -> list[str]:
+def _gaps(reading: ParsedConfig) -> list[str]:
     """What a partial file leaves unknown, and what is taken in its place."""
     release, values, given = reading.release, reading.values, reading.numbers
     found = []

@@ -3,8 +3,17 @@
 import math
 
 from quadlab.firmware.curves import curved_drive, curved_speed
-from quadlab.firmware.release import RATE_SLOTS, Release, Setting, Setup, clamp, cutoff, low_pass, rate_scales
-from quadlab.model.flight_controller import Autopilot
+from quadlab.firmware.release import (
+    RATE_SLOTS,
+    FirmwareSettings,
+    Release,
+    Setting,
+    clamp,
+    cutoff,
+    low_pass,
+    rate_scales,
+)
+from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES
 
 DELAY_S = 0.002  # assumed
@@ -43,8 +52,8 @@ _OTHERS = (
 )
 
 
-def _autopilot(setup: Setup, throttle: float, axis: str) -> Autopilot:
-    return Autopilot(
+def _flight_controller(setup: FirmwareSettings, throttle: float, axis: str) -> FlightController:
+    return FlightController(
         rate_hz=float(clamp(setup["IMU_GYRO_RATEMAX"] or FASTEST_HZ, 50, FASTEST_HZ)),
         delay_s=DELAY_S,
         gyro=low_pass("butter", setup["IMU_GYRO_CUTOFF"]),
@@ -53,7 +62,7 @@ def _autopilot(setup: Setup, throttle: float, axis: str) -> Autopilot:
     )
 
 
-def _cautions(setup: Setup) -> list[str]:
+def _cautions(setup: FirmwareSettings) -> list[str]:
     is_quad = (setup["CA_AIRFRAME"], setup["CA_ROTOR_COUNT"]) == (0, 4)
     return [] if is_quad else ["CA_AIRFRAME and CA_ROTOR_COUNT are not a quad's, and the conversion is for a quad X."]
 
@@ -72,7 +81,7 @@ def _release(version: str, angle: float, dterm_hz: float, yaw_hz: float | None, 
         thrust_settings=("THR_MDL_FAC",),
         speed=lambda setup, throttle: curved_speed(setup["THR_MDL_FAC"], 0, 1, throttle),
         drive=lambda setup, speed: curved_drive(setup["THR_MDL_FAC"], 0, 1, speed),
-        autopilot=_autopilot,
+        flight_controller=_flight_controller,
         cautions=_cautions,
         left_out=(
             "MPC_THR_HOVER: the model's hover throttle is only a rough guide, and PX4 estimates its own.",

@@ -7,7 +7,7 @@ from typing import Any
 from quadlab.base import files
 from quadlab.base.params import DECIMAL, InputError, quoted
 from quadlab.firmware import FIRMWARES
-from quadlab.firmware.release import Release, Setting, Setup, clamp
+from quadlab.firmware.release import FirmwareSettings, Release, Setting, clamp
 from quadlab.firmware.scanning import Entry, Scan, known_names, scan_cli, scan_rows
 from quadlab.firmware.versions import RELEASES, find_release
 
@@ -22,15 +22,15 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")  # A serial terminal's log
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ParsedConfig:
     release: Release
     version: str | None  # as the file gives it or as its names show it; None if it cannot be told
-    values: Setup  # what the file sets, with the defaults that a Betaflight diff leaves out
+    values: FirmwareSettings  # what the file sets, with the defaults that a Betaflight diff leaves out
     profile: int | None  # Betaflight's active PID profile
     warnings: tuple[str, ...]
 
     @property
-    def setup(self) -> Setup:
+    def setup(self) -> FirmwareSettings:
         """What the file leaves out is taken to be stock."""
         return {**self.release.stock, **self.values}
 
@@ -44,7 +44,7 @@ class Reading:
         return name if self.profile is None else f"{name}, profile {self.profile}"
 
 
-def read_settings(data: bytes | str, version: str | None = None) -> Reading:
+def read_settings(data: bytes | str, version: str | None = None) -> ParsedConfig:
     """`version` counts only for a file that does not say which version it is from."""
     lines = [line.strip()[:LONGEST_LINE] for line in files.lines_of(_TERMINAL_CODE.sub("", files.decode(data)))]
     if _LOG.match(lines[0]):
@@ -71,7 +71,7 @@ def read_settings(data: bytes | str, version: str | None = None) -> Reading:
     if not release.numbers(values):
         raise InputError(f"the file has some {FIRMWARES[release.firmware]} settings, but no multicopter gains")
     warnings += release.cautions({**release.stock, **values})
-    return Reading(release, told, values, scan.profile, tuple(dict.fromkeys(warnings)))
+    return ParsedConfig(release, told, values, scan.profile, tuple(dict.fromkeys(warnings)))
 
 
 def _scan(lines: list[str]) -> Scan:

@@ -14,11 +14,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from quadlab.firmware import FIRMWARES
-from quadlab.model.flight_controller import CUTOFF_RANGE_HZ, Autopilot, Chain, LowPass
+from quadlab.model.flight_controller import CUTOFF_RANGE_HZ, Chain, FlightController, LowPass
 from quadlab.model.gains import AXES
 
-Numbers = Mapping[str, float]
-Setup = Mapping[str, Any]
+FirmwareGains = Mapping[str, float]
+FirmwareSettings = Mapping[str, Any]
 
 TERMS = ("p", "i", "d")
 RATE_SLOTS = {f"{axis}_{term}": f"{axis}_k{term}" for axis in AXES for term in TERMS}  # with the arena's names
@@ -36,7 +36,7 @@ class Setting(NamedTuple):
     words: tuple[str, ...] = ()
 
 
-class Drive(NamedTuple):
+class MotorDrive(NamedTuple):
     """How the mixer drives a motor while its rotor turns at some speed."""
 
     throttle: float  # the mixer's output, 0 to 1
@@ -60,12 +60,12 @@ class Release:
     whole_numbers: bool = False
     multipliers: Mapping[str, str] = field(default_factory=dict)  # slot → a setting that multiplies it
     resting: Mapping[str, str] = field(default_factory=dict)  # slot → a setting that replaces it, if lower and not 0
-    pinned: Setup = field(default_factory=dict)  # written with the gains, so that they mean what they say
+    pinned: FirmwareSettings = field(default_factory=dict)  # written with the gains, so that they mean what they say
     thrust_settings: tuple[str, ...]  # those that the conversion itself depends on
-    speed: Callable[[Setup, float], float]  # rotor speed at a throttle
-    drive: Callable[[Setup, float], Drive]  # at a rotor speed
-    autopilot: Callable[[Setup, float, str], Autopilot]  # at a throttle, for an axis
-    cautions: Callable[[Setup], list[str]]  # settings that the model does not cover
+    speed: Callable[[FirmwareSettings, float], float]  # rotor speed at a throttle
+    drive: Callable[[FirmwareSettings, float], MotorDrive]  # at a rotor speed
+    flight_controller: Callable[[FirmwareSettings, float, str], FlightController]  # at a throttle, for an axis
+    cautions: Callable[[FirmwareSettings], list[str]]  # settings that the model does not cover
     left_out: tuple[str, ...]  # what an export leaves alone, and why
 
     @property
@@ -84,7 +84,7 @@ class Release:
     def outer_loops(self) -> tuple[str, ...]:
         return tuple(loop for loop in OUTER_LOOPS if f"{loop}_p" in self.gains)
 
-    def numbers(self, values: Setup) -> dict[str, float]:
+    def numbers(self, values: FirmwareSettings) -> dict[str, float]:
         """The gains that these settings give in a hover. A slot that they do not mention is left out."""
         known, found = {**self.stock, **values}, {}
         for slot, setting in self.gains.items():

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from quadlab.firmware.convert import Conversion, arena_name
 from quadlab.firmware.versions import RELEASES, find_release
-from quadlab.model.flight_controller import Autopilot
+from quadlab.model.flight_controller import FlightController
 from quadlab.model.vehicle import Span, Vehicle
 
 
@@ -13,9 +13,9 @@ def _stock_conversion(firmware: str, vehicle: Vehicle) -> Conversion:
     return Conversion(release, release.stock, vehicle)
 
 
-def stock_autopilot(firmware: str, vehicle: Vehicle) -> Autopilot:
+def stock_flight_controller(firmware: str, vehicle: Vehicle) -> FlightController:
     """The firmware's rate, delay and default filters on this vehicle in hover."""
-    return _stock_conversion(firmware, replace(vehicle, firmware=None)).autopilot()
+    return _stock_conversion(firmware, replace(vehicle, firmware=None)).flight_controller()
 
 
 def stock_gains(firmware: str, vehicle: Vehicle) -> dict[str, float]:

@@ -11,7 +11,7 @@ import numpy as np
 from quadlab.firmware import CAUTION
 from quadlab.firmware.exporting import Export
 from quadlab.firmware.reading import FORMAT_VERSION
-from quadlab.firmware.release import Setup
+from quadlab.firmware.release import FirmwareSettings
 from quadlab.model.gains import AXES
 
 WIDTH = 110  # Betaflight's command line holds 128 characters.
@@ -20,7 +20,7 @@ _SPELLED = str.maketrans({"°": " deg", "²": "^2", "·": "*", "×": "x", "−":
 
 class Format(NamedTuple):
     suffix: str
-    body: Callable[[Setup, int | None], list[str]]  # from the values and the profile
+    body: Callable[[FirmwareSettings, int | None], list[str]]  # from the values and the profile
     backup: str
     load: str
     restore: str
@@ -32,19 +32,19 @@ def shown(value: Any) -> str:
     return value if isinstance(value, str) else np.format_float_positional(float(value), trim="-")
 
 
-def _commands(values: Setup, profile: int | None) -> list[str]:
+def _commands(values: FirmwareSettings, profile: int | None) -> list[str]:
     # After `batch start`, a name that the version lacks makes `save` fail, which catches a paste into the wrong one.
     note = f"# The gains go into profile {profile}, as imported, and it becomes the one that is flown."
     select = [] if profile is None else [note, f"profile {profile}"]
     return ["batch start", *select, *(f"set {name} = {shown(value)}" for name, value in values.items()), "save"]
 
 
-def _five_fields(values: Setup, profile: int | None) -> list[str]:
+def _five_fields(values: FirmwareSettings, profile: int | None) -> list[str]:
     rows = (f"1\t1\t{name}\t{shown(value)}\t9" for name, value in values.items())  # 9 is a 32-bit float
     return ["# Vehicle-Id Component-Id Name Value Type", *rows]
 
 
-def _two_fields(values: Setup, profile: int | None) -> list[str]:
+def _two_fields(values: FirmwareSettings, profile: int | None) -> list[str]:
     return [f"{name},{shown(value)}" for name, value in values.items()]
 
 
@@ -98,7 +98,7 @@ def way_back(export: Export) -> str:
     return f"To go back, {FORMATS[export.release.firmware].restore}."
 
 
-def assumed_settings(export: Export) -> Setup:
+def assumed_settings(export: Export) -> FirmwareSettings:
     """The settings that the numbers depend on, which the export does not change. Stock filters go without saying."""
     release, setup = export.release, export.conversion.setup
     return {
@@ -111,7 +111,7 @@ def assumed_settings(export: Export) -> Setup:
 
 def write_export(export: Export, vehicle_id: str | None, parts_link: str | None) -> str:
     release, form, vehicle = export.release, FORMATS[export.release.firmware], export.conversion.vehicle
-    autopilot = export.conversion.autopilot()
+    flight_controller = export.conversion.flight_controller()
     margins = ", ".join(
         f"{axis} {margin:.0f}°" for axis in AXES if (margin := export.check.hover[axis].phase_margin_deg) is not None
     )
@@ -126,7 +126,9 @@ def write_export(export: Export, vehicle_id: str | None, parts_link: str | None)
         *(line for warning in export.warnings for line in _comment(f"WARNING: {warning}")),
         "#",
         *_comment(f"Rate loops' phase margins in hover, in the model: {margins or 'none'}."),
-        *_comment(f"That is at {autopilot.rate_hz:.0f} Hz with {whose} filters. The numbers hold only for these:"),
+        *_comment(
+            f"That is at {flight_controller.rate_hz:.0f} Hz with {whose} filters. The numbers hold only for these:"
+        ),
         *(f"# Assumed: {name} = {shown(value)}" for name, value in assumed_settings(export).items()),
         "#",
         "# Left out:",

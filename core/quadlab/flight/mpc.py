@@ -10,9 +10,9 @@ from scipy.linalg import cho_factor, cho_solve
 
 from quadlab.flight.mission import Mission
 from quadlab.flight.mpc_problem import LIMITS, build
-from quadlab.model.config import MPC_STEP_S, OBSERVER_S, Pilot
+from quadlab.model.config import MPC_STEP_S, OBSERVER_S, ControllerConfig
 from quadlab.sim import GRAVITY
-from quadlab.sim.observer import ESTIMATE, UNEXPLAINED, observe
+from quadlab.sim.observer import DISTURBANCE, ESTIMATE, observe
 
 Array = NDArray[np.float64]
 
@@ -34,16 +34,16 @@ class Plans(NamedTuple):
 class Mpc:
     """What is the same in every world: the program, and its solution wherever no limit is reached."""
 
-    def __init__(self, pilot: Pilot, mission: Mission, steps: int) -> None:
-        self.pilot, self.every = pilot, pilot.mpc_every
-        self.dt = self.every * pilot.vehicle.autopilot.dt
+    def __init__(self, config: ControllerConfig, mission: Mission, steps: int) -> None:
+        self.config, self.every = config, config.mpc_every
+        self.dt = self.every * config.vehicle.flight_controller.dt
         self.time: Array = np.arange(steps // self.every + 1, dtype=float) * self.dt
-        self.problem = problem = build(pilot)
+        self.problem = problem = build(config)
         factor = cho_factor(problem.hessian)
         self.free_gain = -cho_solve(factor, problem.from_estimate)
         # One product then gives the first thrust accelerations, followed by how far each limit would be passed.
         self.first = np.arange(3) * problem.steps
-        first_gain = self.free_gain[self.first] - np.eye(ESTIMATE)[UNEXPLAINED:]
+        first_gain = self.free_gain[self.first] - np.eye(ESTIMATE)[DISTURBANCE:]
         self.trial_gain = np.vstack([first_gain, problem.rows @ self.free_gain - problem.shift])
         self.moving = mission.path != "step"
         times = np.split(self.time, range(BLOCK, len(self.time), BLOCK)) if self.moving else [self.time[:1]]
@@ -57,14 +57,14 @@ class Mpc:
         return offsets if self.moving else np.broadcast_to(offsets, (BLOCK, offsets.shape[1]))
 
     def _preview(self, mission: Mission, time: Array) -> Array:
-        """Where the target will be over the horizon, in the order that `Problem.from_path` expects."""
+        """Where the target will be over the horizon, in the order that `QuadraticProgram.from_path` expects."""
         ahead = time[:, None] + MPC_STEP_S * np.arange(1, self.problem.steps + 1)
 
         def reference(offset_s: float) -> Array:
             return mission.reference((ahead + offset_s).ravel()).reshape(*ahead.shape, 3, 3)
 
         states, mid_step = reference(0.0), -MPC_STEP_S / 2
-        level_inputs = reference(mid_step + self.pilot.tilt_lag_s)  # To tilt on time, ask early.
+        level_inputs = reference(mid_step + self.config.tilt_lag_s)  # To tilt on time, ask early.
         inputs = (level_inputs, level_inputs, reference(mid_step))
         parts = [(states[..., axis].reshape(len(time), -1), inputs[axis][..., 2, axis]) for axis in range(3)]
         return np.hstack([part for pair in parts for part in pair])
@@ -77,7 +77,7 @@ class Planner:
     """The MPC at work on one fleet."""
 
     def __init__(self, mpc: Mpc, fleets: NDArray[np.void], worlds: int) -> None:
-        vehicle = mpc.pilot.vehicle
+        vehicle = mpc.config.vehicle
         self.mpc, fleet = mpc, fleets[0]
         for name in ("position", "attitude"):
             fleet[f"seen_{name}"] = fleet[name]

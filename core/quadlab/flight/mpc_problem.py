@@ -3,7 +3,7 @@
     minimise ½ zᵀ·hessian·z + (from_estimate·e + from_path·path)ᵀ z    subject to    rows·z ≤ limits + shift·e
 
 z holds the net acceleration in x, y and z at each step, then the slack of the speed limit and of the floor at each
-step. e is the observer's estimate. Thrust must give the net acceleration less the unexplained one, which is how a
+step. e is the observer's estimate. Thrust must give the net acceleration less the disturbance one, which is how a
 steady wind or a wrong mass leaves no offset.
 """
 
@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.model.config import MPC_STEP_S, Pilot
+from quadlab.model.config import MPC_STEP_S, ControllerConfig
 from quadlab.model.lqr import Regulator
 from quadlab.sim import GRAVITY
-from quadlab.sim.observer import ESTIMATE, UNEXPLAINED
+from quadlab.sim.observer import DISTURBANCE, ESTIMATE
 
 Array = NDArray[np.float64]
 
@@ -28,7 +28,7 @@ EASE_S = 0.25
 SOFT_WEIGHT = 1000.0  # What breaking a soft limit costs, in multiples of the largest weight.
 
 
-class Problem(NamedTuple):
+class QuadraticProgram(NamedTuple):
     steps: int
     hessian: Array
     from_estimate: Array
@@ -40,10 +40,10 @@ class Problem(NamedTuple):
     positions: Array  # (z, e) → predicted position; axis by axis, step by step
 
 
-def build(pilot: Pilot) -> Problem:
-    steps = max(2, round(pilot.horizon_s / MPC_STEP_S))
+def build(config: ControllerConfig) -> QuadraticProgram:
+    steps = max(2, round(config.horizon_s / MPC_STEP_S))
     unknowns = 5 * steps
-    level, vertical = pilot.mpc_axes
+    level, vertical = config.mpc_axes
     columns = np.eye(unknowns + ESTIMATE)  # Every quantity below is a matrix that acts on (z, e).
     inputs = columns[: 3 * steps].reshape(3, steps, -1)
     speed_slack, floor_slack = columns[3 * steps : unknowns].reshape(2, steps, -1)
@@ -51,7 +51,7 @@ def build(pilot: Pilot) -> Problem:
 
     tracked, weighted_rows, states = [], [], []
     for axis, model in enumerate((level, level, vertical)):
-        states.append(_predict(model, estimate[axis:UNEXPLAINED:3], inputs[axis]))
+        states.append(_predict(model, estimate[axis:DISTURBANCE:3], inputs[axis]))
         tracked += [states[-1].reshape(3 * steps, -1), inputs[axis]]
         size = len(model.a)
         weights = np.zeros((steps, 3, 3))
@@ -61,22 +61,22 @@ def build(pilot: Pilot) -> Problem:
     weighted = np.vstack(weighted_rows)[:, :unknowns].T
     cost = weighted @ outputs
     slacks = np.arange(3 * steps, unknowns)
-    cost[slacks, slacks] = SOFT_WEIGHT * max(pilot.weights)
+    cost[slacks, slacks] = SOFT_WEIGHT * max(config.weights)
 
-    ax, ay, az = inputs - estimate[UNEXPLAINED:, None]  # what the thrust must give
-    least, most = pilot.climb_limits
+    ax, ay, az = inputs - estimate[DISTURBANCE:, None]  # what the thrust must give
+    least, most = config.climb_limits
     inside = math.cos(math.pi / SIDES)
-    tan_tilt, chord = inside * math.tan(pilot.tilt_max_rad), math.tan(pilot.tilt_max_rad / 2) / inside
+    tan_tilt, chord = inside * math.tan(config.tilt_max_rad), math.tan(config.tilt_max_rad / 2) / inside
     height_ahead = states[2][:, 0] + 2 * EASE_S * states[2][:, 1] + EASE_S**2 * inputs[2]
-    speeds_ahead = [state[:, 1] + max(EASE_S, 3 * pilot.tilt_lag_s) * state[:, 2] for state in states[:2]]
+    speeds_ahead = [state[:, 1] + max(EASE_S, 3 * config.tilt_lag_s) * state[:, 2] for state in states[:2]]
     speeds_ahead.append(states[2][:, 1] + EASE_S * inputs[2])
-    bounds = [("thrust", -az, -least), ("floor", -height_ahead - floor_slack, -pilot.floor_m)]
+    bounds = [("thrust", -az, -least), ("floor", -height_ahead - floor_slack, -config.floor_m)]
     for side in (np.arange(SIDES) + 0.5) * math.tau / SIDES:
         outward = math.cos(side) * ax + math.sin(side) * ay
         bounds += [("tilt", outward - tan_tilt * az, tan_tilt * GRAVITY), ("thrust", az + chord * outward, most)]
-    bounds += [("speed", sign * speed - speed_slack, pilot.speed_max) for speed in speeds_ahead for sign in (1, -1)]
+    bounds += [("speed", sign * speed - speed_slack, config.speed_max) for speed in speeds_ahead for sign in (1, -1)]
     rows = np.vstack([row for _, row, _ in bounds])
-    return Problem(
+    return QuadraticProgram(
         steps=steps,
         hessian=np.ascontiguousarray(cost[:, :unknowns]),
         from_estimate=np.ascontiguousarray(cost[:, unknowns:]),

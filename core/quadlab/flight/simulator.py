@@ -11,13 +11,13 @@ from quadlab.base import progress
 from quadlab.flight import warmup
 from quadlab.flight.mission import Mission
 from quadlab.flight.mpc import Mpc, Plans
-from quadlab.model.config import Pilot
+from quadlab.model.config import ControllerConfig
 from quadlab.model.flight_controller import sections, smoothing
 from quadlab.model.gains import AXES, Gains
 from quadlab.model.vehicle import ARENA, World, lag_decay
 from quadlab.sim.control import Pid
 from quadlab.sim.fleet import FLEET, LANES, SECTIONS
-from quadlab.sim.flight import GROUND, NARROW_TRACE, TRACE, Controller, Setup, advance
+from quadlab.sim.flight import GROUND, NARROW_TRACE, TRACE, Controller, FlightSetup, advance
 from quadlab.sim.jit import directly
 from quadlab.sim.mixer import Rotors
 
@@ -31,7 +31,7 @@ PLANS_PER_REPORT = 32
 
 
 @dataclass(frozen=True)
-class Flown:
+class FlightBatch:
     """Up to LANES flights. Arrays hold the world in their last axis."""
 
     time: Array
@@ -47,23 +47,23 @@ class Flown:
         return self.score[name][: self.worlds]
 
 
-class Flights:
+class Simulator:
     """One pilot on one mission, ready to fly in any world."""
 
-    def __init__(self, pilot: Pilot, mission: Mission, record_hz: float = RECORD_HZ) -> None:
-        autopilot = pilot.vehicle.autopilot
-        self.pilot, self.mission, self.dt = pilot, mission, autopilot.dt
-        self.record_every = max(1, round(autopilot.rate_hz / record_hz))
+    def __init__(self, config: ControllerConfig, mission: Mission, record_hz: float = RECORD_HZ) -> None:
+        flight_controller = config.vehicle.flight_controller
+        self.config, self.mission, self.dt = config, mission, flight_controller.dt
+        self.record_every = max(1, round(flight_controller.rate_hz / record_hz))
         self.steps = max(1, round(mission.duration_s / self.dt / self.record_every)) * self.record_every
         self.plan = mission.plan(np.arange(self.steps + 1, dtype=np.float64) * self.dt)
-        self.controller = _controller(pilot)
-        self.mpc = Mpc(pilot, mission, self.steps) if pilot.controller == "mpc" else None
+        self.controller = _controller(config)
+        self.mpc = Mpc(config, mission, self.steps) if config.controller == "mpc" else None
         self.filters = np.zeros((3, SECTIONS, 5))
-        for index, chain in enumerate((autopilot.gyro, autopilot.setpoint, autopilot.dterm)):
+        for index, chain in enumerate((flight_controller.gyro, flight_controller.setpoint, flight_controller.dterm)):
             for place, section in enumerate(sections(chain, self.dt)):
                 self.filters[index, place] = section
 
-    def fly(self, world: World, *, narrow: bool = False) -> Flown:
+    def fly(self, world: World, *, narrow: bool = False) -> FlightBatch:
         """Fly one world, or as many as LANES if its fields are arrays. `narrow` records position and tilt only."""
         worlds = np.broadcast(*world).size
         fleets = np.zeros(1, FLEET)
@@ -71,15 +71,15 @@ class Flights:
         self._prepare(fleet, world, worlds)
         slots = 1 << (int(fleet["delay_steps"].max()) + 1).bit_length()
         in_transit = np.empty((worlds, slots, 4))
-        in_transit[:] = self.pilot.vehicle.hover_speed
+        in_transit[:] = self.config.vehicle.hover_speed
         time = np.arange(0, self.steps + 1, self.record_every, dtype=np.float64) * self.dt
         trace = np.empty((len(time), NARROW_TRACE if narrow else len(TRACE), worlds))
         half_turn = self.mission.heading_rad / 2
-        setup = Setup(
+        setup = FlightSetup(
             dt=self.dt,
-            drag=float(self.pilot.vehicle.drag_per_s),
+            drag=float(self.config.vehicle.drag_per_s),
             heading=(math.cos(half_turn), 0.0, 0.0, math.sin(half_turn)),
-            cost_weights=_floats(self.pilot.weights),
+            cost_weights=_floats(self.config.weights),
             record_every=self.record_every,
             noisy=bool(np.any(world.noise) or np.any(world.turbulence_n)),
         )
@@ -91,7 +91,7 @@ class Flights:
             for first in range(0, end, piece):
                 progress.report(first / end, "Flying")
                 step(fleets, worlds, first, min(first + piece, end), *shared)
-            return Flown(time, trace, fleet, worlds, None)
+            return FlightBatch(time, trace, fleet, worlds, None)
         planner, every = self.mpc.start(fleets, worlds), self.mpc.every
         if step is advance:
             advance(fleets, worlds, 0, 0, *shared)  # no steps: it loads the kernel
@@ -102,12 +102,12 @@ class Flights:
                 progress.report(first / end, "Flying the MPC")
             planner.replan(tick)
             step(fleets, worlds, first, min(first + every, end), *shared)
-        return Flown(time, trace, fleet, worlds, None if narrow else planner.plans())
+        return FlightBatch(time, trace, fleet, worlds, None if narrow else planner.plans())
 
     def _prepare(self, fleet: Any, world: World, worlds: int) -> None:
         if worlds > LANES:
             raise ValueError(f"a fleet holds at most {LANES} worlds")
-        vehicle = self.pilot.vehicle
+        vehicle = self.config.vehicle
         decay, mean_decay = np.transpose([lag_decay(lag, self.dt) for lag in np.atleast_1d(world.lag_s)])
         direction = np.atleast_1d(world.wind_direction_rad)
         start = {
@@ -136,7 +136,7 @@ class Flights:
 
 def compile_kernel() -> None:
     """Make the shortest of flights, which leaves the kernel's machine code on disk."""
-    Flights(Pilot(vehicle=ARENA, gains=Gains()), Mission(duration_s=0.0)).fly(ARENA.world())
+    Simulator(ControllerConfig(vehicle=ARENA, gains=Gains()), Mission(duration_s=0.0)).fly(ARENA.world())
 
 
 def _floats(values: tuple[float, ...]) -> Any:
@@ -144,10 +144,10 @@ def _floats(values: tuple[float, ...]) -> Any:
     return tuple(float(value) for value in values)
 
 
-def _controller(pilot: Pilot) -> Controller:
-    vehicle, gains, autopilot = pilot.vehicle, pilot.gains, pilot.vehicle.autopilot
+def _controller(config: ControllerConfig) -> Controller:
+    vehicle, gains, flight_controller = config.vehicle, config.gains, config.vehicle.flight_controller
     roll, pitch, yaw = (Pid(*_floats(gains.pid(axis))) for axis in AXES)
-    lqr_kp, lqr_kd = pilot.lqr_gain if pilot.controller == "lqr" else (0.0, 0.0)
+    lqr_kp, lqr_kd = config.lqr_gain if config.controller == "lqr" else (0.0, 0.0)
     return Controller(
         mass=float(vehicle.mass_kg),
         inertia=_floats(vehicle.inertia_kg_m2),
@@ -156,11 +156,11 @@ def _controller(pilot: Pilot) -> Controller:
         altitude=Pid(*_floats(gains.pid("altitude"))),
         attitude_kp=_floats((gains.angle_kp, gains.angle_kp, gains.heading_kp)),
         rate=(roll, pitch, yaw),
-        climb_limits=_floats(pilot.climb_limits),
-        tan_tilt_max=math.tan(pilot.tilt_max_rad),
-        authority=_floats((pilot.level_authority, pilot.level_authority, pilot.climb_authority)),
+        climb_limits=_floats(config.climb_limits),
+        tan_tilt_max=math.tan(config.tilt_max_rad),
+        authority=_floats((config.level_authority, config.level_authority, config.climb_authority)),
         lqr=Pid(lqr_kp, 0.0, lqr_kd),
-        setpoint_in_d=float(autopilot.d_on_error),
-        smoothing=_floats(tuple(smoothing(hz, autopilot.dt) for hz in autopilot.output_hz)),
-        smooth_all_terms=float(not autopilot.output_on_p_only),
+        setpoint_in_d=float(flight_controller.d_on_error),
+        smoothing=_floats(tuple(smoothing(hz, flight_controller.dt) for hz in flight_controller.output_hz)),
+        smooth_all_terms=float(not flight_controller.output_on_p_only),
     )

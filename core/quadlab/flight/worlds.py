@@ -12,8 +12,8 @@ from quadlab.base.cache import cached
 from quadlab.flight import warmup
 from quadlab.flight.mission import Mission
 from quadlab.flight.sampling import draw
-from quadlab.flight.simulator import Flights, Flown
-from quadlab.model.config import Pilot
+from quadlab.flight.simulator import FlightBatch, Simulator
+from quadlab.model.config import ControllerConfig
 from quadlab.model.vehicle import Span, World
 from quadlab.sim.fleet import LANES
 
@@ -50,7 +50,7 @@ class Cause(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Survey:
+class MonteCarloResult:
     draws: dict[str, Array]
     outcome: NDArray[np.int64]  # index into OUTCOMES
     badness: Array  # above 1 is a failure
@@ -103,7 +103,7 @@ def varied(base: World, draws: dict[str, Array], which: int | slice) -> World:
     )
 
 
-def judge(flown: Flown, tolerance_m: float) -> tuple[NDArray[np.int64], Array]:
+def judge(flown: FlightBatch, tolerance_m: float) -> tuple[NDArray[np.int64], Array]:
     """Each world's outcome and badness, by the steps that the mission judges. A crash counts at any time."""
     duration = flown.time[-1]
     astray = np.sqrt(flown.final("late_error")) / tolerance_m
@@ -114,13 +114,13 @@ def judge(flown: Flown, tolerance_m: float) -> tuple[NDArray[np.int64], Array]:
     return np.select([lost, strained > 1, astray > 1], [3, 2, 1], 0), badness
 
 
-def culprits(flights: Flights, world: World, tolerance_m: float, most_flights: int) -> list[tuple[str, ...]]:
+def culprits(simulator: Simulator, world: World, tolerance_m: float, most_flights: int) -> list[tuple[str, ...]]:
     """What makes a world fail, found by flying it again with each of its fields in turn put back to nominal.
 
     Returns each field whose removal alone gives a good flight, the most helpful first. If none does, and the nominal
     world is good, returns them all as one group.
     """
-    nominal = flights.pilot.vehicle.world()
+    nominal = simulator.config.vehicle.world()
     suspects = [name for name in SUSPECTS if getattr(world, name) != getattr(nominal, name)]
     groups: list[tuple[str, ...]] = [(name,) for name in suspects]
     groups = (groups + [tuple(suspects)] * (len(suspects) > 1))[:most_flights]
@@ -128,7 +128,7 @@ def culprits(flights: Flights, world: World, tolerance_m: float, most_flights: i
         return []
     trials = [world._replace(**{name: getattr(nominal, name) for name in group}) for group in groups]
     with progress.part(0, 1, "Looking for the cause"):
-        flown = flights.fly(World._make(map(np.array, zip(*trials, strict=True))), narrow=True)
+        flown = simulator.fly(World._make(map(np.array, zip(*trials, strict=True))), narrow=True)
     outcome, badness = judge(flown, tolerance_m)
     cures = [groups[index] for index in np.argsort(badness) if outcome[index] == 0]
     return [group for group in cures if len(group) == 1] or cures
@@ -136,22 +136,22 @@ def culprits(flights: Flights, world: World, tolerance_m: float, most_flights: i
 
 @cached(megabytes=6)
 def survey(
-    pilot: Pilot, mission: Mission, base: World, ranges: Ranges, count: int, seed: int, tolerance_m: float
-) -> Survey:
+    config: ControllerConfig, mission: Mission, base: World, ranges: Ranges, count: int, seed: int, tolerance_m: float
+) -> MonteCarloResult:
     warmup.wait()
     draws = draws_for(ranges, count, seed)
-    flights = Flights(pilot, mission, record_hz=ENVELOPE_SAMPLES / mission.duration_s)
-    target = flights.plan[:: flights.record_every, :3, None]
+    simulator = Simulator(config, mission, record_hz=ENVELOPE_SAMPLES / mission.duration_s)
+    target = simulator.plan[:: simulator.record_every, :3, None]
     outcome, badness = np.empty(count, np.int64), np.empty(count)
     shown = np.empty((2, len(target), min(count, ENVELOPE_WORLDS)))
     for first in range(0, count, LANES):
         batch = slice(first, first + LANES)
         with progress.part(first / count, min(batch.stop / count, 1), f"Flying {count:,} random worlds"):
-            flown = flights.fly(varied(base, draws, batch), narrow=True)
+            flown = simulator.fly(varied(base, draws, batch), narrow=True)
         outcome[batch], badness[batch] = judge(flown, tolerance_m)
         if first < ENVELOPE_WORLDS:
             kept = flown.trace[..., : ENVELOPE_WORLDS - first]
             shown[0, :, batch] = np.linalg.norm(kept[:, :3] - target, axis=1)
             shown[1, :, batch] = np.degrees(np.arccos(np.clip(kept[:, 3], -1, 1)))
     distance, tilt = np.percentile(shown, PERCENTILES, axis=2).transpose(1, 0, 2)
-    return Survey(draws, outcome, badness, flown.time, {"distance": distance, "tilt": tilt})
+    return MonteCarloResult(draws, outcome, badness, flown.time, {"distance": distance, "tilt": tilt})

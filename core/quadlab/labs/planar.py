@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from quadlab.analysis.margins import Loop, frequencies, loop
 from quadlab.base.result import Event
-from quadlab.sim.planar import COLUMNS, DT, Reality, Tune, fly
+from quadlab.sim.planar import COLUMNS, DT, PlanarGains, Reality, fly
 
 Array = NDArray[np.float64]
 
@@ -50,7 +50,7 @@ def steady_targets(x: float, z: float, duration: float) -> Array:
     return np.tile([float(x), float(z)], (RECORD_EVERY * round(duration / (RECORD_EVERY * DT)) + 1, 1))
 
 
-def fly_planar(tune: Tune, reality: Reality, targets: Array, seed: int = 0, weather: int = 0) -> PlanarFlight:
+def fly_planar(tune: PlanarGains, reality: Reality, targets: Array, seed: int = 0, weather: int = 0) -> PlanarFlight:
     """`seed` and `weather` together choose the noise and the gusts."""
     stream = np.random.SeedSequence([seed, weather]).generate_state(1, np.uint64)[0]
     trace = np.empty((len(targets), len(COLUMNS)))
@@ -58,7 +58,7 @@ def fly_planar(tune: Tune, reality: Reality, targets: Array, seed: int = 0, weat
     return PlanarFlight(targets, trace, crashed_at if math.isfinite(crashed_at) else None)
 
 
-def planar_loops(tune: Tune, reality: Reality) -> dict[str, Loop]:
+def planar_loops(tune: PlanarGains, reality: Reality) -> dict[str, Loop]:
     """The loops near hover, in continuous time. The delay is the exact e^(−sT)."""
     s = 1j * _OMEGA
     # From a wanted acceleration, linear or angular, to the measured position or angle.

@@ -15,7 +15,7 @@ OBSERVER_S = 0.6  # how quickly the MPC learns a steady force
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pilot:
+class ControllerConfig:
     vehicle: Vehicle
     gains: Gains
     tilt_max_rad: float = math.radians(35)
@@ -45,13 +45,13 @@ class Pilot:
     @property
     def lqr_gain(self) -> tuple[float, float]:
         """On altitude error (1/s²) and climb-rate error (1/s), at the controller's own rate."""
-        kp, kd = regulator(self.weights, self.vehicle.autopilot.dt).gain
+        kp, kd = regulator(self.weights, self.vehicle.flight_controller.dt).gain
         return float(kp), float(kd)
 
     @property
     def mpc_every(self) -> int:
         """Controller steps between two plans."""
-        return max(1, round(self.vehicle.autopilot.rate_hz / MPC_RATE_HZ))
+        return max(1, round(self.vehicle.flight_controller.rate_hz / MPC_RATE_HZ))
 
     @property
     def tilt_lag_s(self) -> float:

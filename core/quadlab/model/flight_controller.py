@@ -36,7 +36,7 @@ Chain = tuple[LowPass, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Autopilot:
+class FlightController:
     rate_hz: float
     delay_s: float  # sensor to motor, apart from the filters and the half step that holding an output costs
     gyro: Chain = ()
@@ -59,7 +59,7 @@ class Autopilot:
         words += ["p-only"] * self.output_on_p_only + ["d-on-error"] * self.d_on_error
         return ",".join(words) or "none"
 
-    def with_filters(self, text: str) -> "Autopilot":
+    def with_filters(self, text: str) -> "FlightController":
         """The same rate and delay with other filters, as in "gyro:pt1:250,dterm:butter:30,yaw:pt1:2"."""
         chains: dict[str, Any] = dict.fromkeys(("gyro", "dterm", "setpoint", *_AXES), ())
         words = [word.strip() for word in text.lower().split(",")]

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from quadlab.model.flight_controller import Autopilot, LowPass
+from quadlab.model.flight_controller import FlightController, LowPass
 from quadlab.sim import GRAVITY
 
 Span = tuple[float, float]
@@ -33,10 +33,10 @@ class Vehicle:
     rotor_inertia_kg_m2: float
     rotor_speed_max_rad_s: float
     prop_diameter_m: float
-    autopilot: Autopilot
+    flight_controller: FlightController
     drag_per_s: float = 0.1  # assumed: linear, and the same in every direction
     uncertainty: Uncertainty = Uncertainty()
-    firmware: str | None = None  # the stock firmware that `autopilot` stands for, if any
+    firmware: str | None = None  # the stock firmware that `flight_controller` stands for, if any
     parts_query: str | None = None  # the query of its page in the kit builder, if it was built from parts
 
     @property
@@ -63,7 +63,7 @@ class Vehicle:
 
     def world(self) -> "World":
         """The world in which the controller's beliefs are all true."""
-        return World(lag_s=self.motor_lag_s, delay_s=self.autopilot.delay_s)
+        return World(lag_s=self.motor_lag_s, delay_s=self.flight_controller.delay_s)
 
 
 class World(NamedTuple):
@@ -98,5 +98,7 @@ ARENA = Vehicle(
     rotor_inertia_kg_m2=2e-5,
     rotor_speed_max_rad_s=1000.0,
     prop_diameter_m=0.229,
-    autopilot=Autopilot(rate_hz=250.0, delay_s=0.002, gyro=(LowPass("pt1", 90.0),), dterm=(LowPass("pt1", 50.0),)),
+    flight_controller=FlightController(
+        rate_hz=250.0, delay_s=0.002, gyro=(LowPass("pt1", 90.0),), dterm=(LowPass("pt1", 50.0),)
+    ),
 )

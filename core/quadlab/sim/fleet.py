@@ -43,7 +43,7 @@ FLEET = np.dtype(
         _field("attitude", 4),
         _field("rates", 3),
         _field("rotor_speed", 4),  # fractions of top speed
-        _field("eddy", 2),  # N, the random part of the wind
+        _field("turbulence_force", 2),  # N, the random part of the wind
         _field("motors_off"),  # s left
         # What the sensors report.
         _field("seen_position", 3),

@@ -42,7 +42,17 @@ LOST_RATE = 70.0  # rad/s: twice the range of a flight controller's gyro
 # The columns of a recorded flight. A narrower trace holds the position and cosine of tilt only.
 TRACE = (
     *("x", "y", "z", "upright", "vx", "vy", "vz", "qw", "qx", "qy", "qz", "roll_rate", "pitch_rate", "yaw_rate"),
-    *("rotor_1", "rotor_2", "rotor_3", "rotor_4", "demand_x", "demand_y", "demand_z", "eddy_x", "eddy_y"),
+    *(
+        "rotor_1",
+        "rotor_2",
+        "rotor_3",
+        "rotor_4",
+        "demand_x",
+        "demand_y",
+        "demand_z",
+        "turbulence_force_x",
+        "turbulence_force_y",
+    ),
     *("state_cost", "input_cost", "impact", "impact_at"),
 )
 NARROW_TRACE = 4
@@ -67,7 +77,7 @@ class Controller(NamedTuple):
     smooth_all_terms: float  # 0 if that filter acts on P alone
 
 
-class Setup(NamedTuple):
+class FlightSetup(NamedTuple):
     """What all worlds share."""
 
     dt: float
@@ -85,7 +95,7 @@ def advance(
     first: int,
     last: int,
     controller: Controller,
-    setup: Setup,
+    setup: FlightSetup,
     filters: Array,
     plan: Array,
     in_transit: Array,
@@ -126,7 +136,7 @@ def advance_interpreted(fleets: NDArray[np.void], *arguments: Any) -> None:
 
 
 @inlined
-def _sense(fleet: Fleet, worlds: int, setup: Setup, step: int) -> None:
+def _sense(fleet: Fleet, worlds: int, setup: FlightSetup, step: int) -> None:
     if not setup.noisy:
         for lane in range(worlds):
             put3(fleet.seen_position, lane, get3(fleet.position, lane))
@@ -142,22 +152,30 @@ def _sense(fleet: Fleet, worlds: int, setup: Setup, step: int) -> None:
         put3(fleet.gyro, lane, add_scaled(state.rates, level * RATE_NOISE, normals(stream, step, 6)))
         x, y, z = add_scaled((0.0, 0.0, 0.0), 0.5 * level * ANGLE_NOISE, normals(stream, step, 9))
         put4(fleet.seen_attitude, lane, normalised(multiply(state.attitude, (1.0, x, y, z))))
-        fleet.eddy[0, lane] = wander(fleet.eddy[0, lane], fleet.turbulence[lane], decay, normal(stream, step, 12))
-        fleet.eddy[1, lane] = wander(fleet.eddy[1, lane], fleet.turbulence[lane], decay, normal(stream, step, 13))
+        fleet.turbulence_force[0, lane] = wander(
+            fleet.turbulence_force[0, lane], fleet.turbulence[lane], decay, normal(stream, step, 12)
+        )
+        fleet.turbulence_force[1, lane] = wander(
+            fleet.turbulence_force[1, lane], fleet.turbulence[lane], decay, normal(stream, step, 13)
+        )
 
 
 @inlined
-def _steer(fleet: Fleet, worlds: int, own: Controller, setup: Setup, target: Vector, target_velocity: Vector) -> None:
+def _steer(
+    fleet: Fleet, worlds: int, controller: Controller, setup: FlightSetup, target: Vector, target_velocity: Vector
+) -> None:
     """Position error → acceleration → collective thrust and attitude → wanted body rates."""
     for lane in range(worlds):
         error = add_scaled(target, -1.0, get3(fleet.seen_position, lane))
         closing = add_scaled(target_velocity, -1.0, get3(fleet.seen_velocity, lane))
         integral, planned = get3(fleet.position_integral, lane), get3(fleet.planned, lane)
-        optimal_z = planned[2] + pid(own.lqr, error[2], 0.0, closing[2])
-        x = _blend(pid(own.position, error[0], integral[0], closing[0]), planned[0], own.authority[0])
-        y = _blend(pid(own.position, error[1], integral[1], closing[1]), planned[1], own.authority[1])
-        z = _blend(pid(own.altitude, error[2], integral[2], closing[2]), optimal_z, own.authority[2])
-        demand = limit_tilt((x, y, clamp(z, own.climb_limits[0], own.climb_limits[1])), own.tan_tilt_max)
+        optimal_z = planned[2] + pid(controller.lqr, error[2], 0.0, closing[2])
+        x = _blend(pid(controller.position, error[0], integral[0], closing[0]), planned[0], controller.authority[0])
+        y = _blend(pid(controller.position, error[1], integral[1], closing[1]), planned[1], controller.authority[1])
+        z = _blend(pid(controller.altitude, error[2], integral[2], closing[2]), optimal_z, controller.authority[2])
+        demand = limit_tilt(
+            (x, y, clamp(z, controller.climb_limits[0], controller.climb_limits[1])), controller.tan_tilt_max
+        )
         put3(fleet.acceleration, lane, demand)
         running = _running(fleet, lane)
         fleet.position_integral[0, lane] = running * _gather(integral[0], error[0], x - demand[0], setup.dt)
@@ -166,9 +184,9 @@ def _steer(fleet: Fleet, worlds: int, own: Controller, setup: Setup, target: Vec
 
         attitude = get4(fleet.seen_attitude, lane)
         tilt_corrected = (GRAVITY + demand[2]) / max(body_up(attitude)[2], 0.5)
-        fleet.collective[lane] = own.mass * min(tilt_corrected, GRAVITY + own.climb_limits[1])
+        fleet.collective[lane] = controller.mass * min(tilt_corrected, GRAVITY + controller.climb_limits[1])
         roll, pitch, yaw = attitude_error(attitude, attitude_for(demand, setup.heading))
-        kp = own.attitude_kp
+        kp = controller.attitude_kp
         put3(fleet.rates_wanted, lane, (kp[0] * roll, kp[1] * pitch, kp[2] * yaw))
 
 
@@ -206,27 +224,27 @@ def _filter(signal: Lanes, memory: Lanes, worlds: int, filters: Array, which: in
 
 
 @inlined
-def _differentiate(fleet: Fleet, worlds: int, own: Controller, setup: Setup) -> None:
+def _differentiate(fleet: Fleet, worlds: int, controller: Controller, setup: FlightSetup) -> None:
     for lane in range(worlds):
-        now = add_scaled(get3(fleet.gyro, lane), -own.setpoint_in_d, get3(fleet.rates_wanted, lane))
+        now = add_scaled(get3(fleet.gyro, lane), -controller.setpoint_in_d, get3(fleet.rates_wanted, lane))
         change = add_scaled(get3(fleet.previous_rates, lane), -1.0, now)
         put3(fleet.rate_change, lane, add_scaled((0.0, 0.0, 0.0), 1.0 / setup.dt, change))
         put3(fleet.previous_rates, lane, now)
 
 
 @inlined
-def _hold_rates(fleet: Fleet, worlds: int, own: Controller, setup: Setup) -> None:
+def _hold_rates(fleet: Fleet, worlds: int, controller: Controller, setup: FlightSetup) -> None:
     """Rate error → torque → four motor commands."""
     for lane in range(worlds):
         error = add_scaled(get3(fleet.rates_wanted, lane), -1.0, get3(fleet.gyro, lane))
         torque = (
-            _axis_torque(fleet, lane, 0, own, own.rate[0], error[0]),
-            _axis_torque(fleet, lane, 1, own, own.rate[1], error[1]),
-            _axis_torque(fleet, lane, 2, own, own.rate[2], error[2]),
+            _axis_torque(fleet, lane, 0, controller, controller.rate[0], error[0]),
+            _axis_torque(fleet, lane, 1, controller, controller.rate[1], error[1]),
+            _axis_torque(fleet, lane, 2, controller, controller.rate[2], error[2]),
         )
-        thrusts = mix_prioritised(fleet.collective[lane], torque, own.rotors)
-        cut = add_scaled(torque, -1.0, wrench(thrusts, own.rotors.levers)[1])
-        rounding = 1e-9 * own.rotors.thrust_max * own.rotors.levers[0]
+        thrusts = mix_prioritised(fleet.collective[lane], torque, controller.rotors)
+        cut = add_scaled(torque, -1.0, wrench(thrusts, controller.rotors.levers)[1])
+        rounding = 1e-9 * controller.rotors.thrust_max * controller.rotors.levers[0]
         roll, pitch, yaw = _beyond(cut[0], rounding), _beyond(cut[1], rounding), _beyond(cut[2], rounding)
         fleet.saturated[lane] = 1.0 if abs(roll) + abs(pitch) + abs(yaw) > 0.0 else 0.0
 
@@ -234,7 +252,7 @@ def _hold_rates(fleet: Fleet, worlds: int, own: Controller, setup: Setup) -> Non
         fleet.rate_integral[0, lane] = running * integrate(integral[0], error[0], roll, setup.dt)
         fleet.rate_integral[1, lane] = running * integrate(integral[1], error[1], pitch, setup.dt)
         fleet.rate_integral[2, lane] = running * integrate(integral[2], error[2], yaw, setup.dt)
-        per_newton = running / own.rotors.thrust_max
+        per_newton = running / controller.rotors.thrust_max
         f1, f2, f3, f4 = thrusts
         speeds = (
             math.sqrt(f1 * per_newton),
@@ -246,12 +264,12 @@ def _hold_rates(fleet: Fleet, worlds: int, own: Controller, setup: Setup) -> Non
 
 
 @inlined
-def _axis_torque(fleet: Fleet, lane: int, axis: int, own: Controller, gains: Pid, error: float) -> float:
+def _axis_torque(fleet: Fleet, lane: int, axis: int, controller: Controller, gains: Pid, error: float) -> float:
     whole = pid(gains, error, fleet.rate_integral[axis, lane], fleet.rate_change[axis, lane])
-    to_smooth = _blend(gains.kp * error, whole, own.smooth_all_terms)
-    smoothed = _blend(fleet.smoothed[axis, lane], to_smooth, own.smoothing[axis])
+    to_smooth = _blend(gains.kp * error, whole, controller.smooth_all_terms)
+    smoothed = _blend(fleet.smoothed[axis, lane], to_smooth, controller.smoothing[axis])
     fleet.smoothed[axis, lane] = smoothed
-    return own.inertia[axis] * (whole - to_smooth + smoothed)
+    return controller.inertia[axis] * (whole - to_smooth + smoothed)
 
 
 @inlined
@@ -277,7 +295,7 @@ def _delay(fleet: Fleet, worlds: int, in_transit: Array, step: int) -> None:
 
 
 @inlined
-def _move(fleet: Fleet, worlds: int, levers: Vector, setup: Setup, gust: tuple[float, float]) -> None:
+def _move(fleet: Fleet, worlds: int, levers: Vector, setup: FlightSetup, gust: tuple[float, float]) -> None:
     for lane in range(worlds):
         before, command = get4(fleet.rotor_speed, lane), get4(fleet.command, lane)
         decay, mean_decay, top = fleet.lag_decay[lane], fleet.lag_mean_decay[lane], fleet.thrust_max[lane]
@@ -289,16 +307,19 @@ def _move(fleet: Fleet, worlds: int, levers: Vector, setup: Setup, gust: tuple[f
         thrust, torque = wrench((top * square1, top * square2, top * square3, top * square4), levers)
         # Speeding a rotor up twists the frame the same way as its drag does.
         speed_up = (n1 - before[0], n2 - before[1], n3 - before[2], n4 - before[3])
-        twist = wrench(speed_up, (0.0, 0.0, fleet.rotor_momentum[lane] * (1.0 / setup.dt)))[1][2]
+        rotor_reaction_torque = wrench(speed_up, (0.0, 0.0, fleet.rotor_momentum[lane] * (1.0 / setup.dt)))[1][2]
         push = (
-            gust[0] + fleet.wind[0, lane] + fleet.eddy[0, lane],
-            gust[1] + fleet.wind[1, lane] + fleet.eddy[1, lane],
+            gust[0] + fleet.wind[0, lane] + fleet.turbulence_force[0, lane],
+            gust[1] + fleet.wind[1, lane] + fleet.turbulence_force[1, lane],
             0.0,
         )
         body = Body(fleet.mass[lane], get3(fleet.inertia, lane), setup.drag)
         dt = setup.dt if fleet.diverged_at[lane] == math.inf else 0.0  # A lost world stands still, so stays finite.
         state = rk4_step(
-            get_state(fleet, lane), body, Load(thrust, (torque[0], torque[1], torque[2] + twist), push), dt
+            get_state(fleet, lane),
+            body,
+            Load(thrust, (torque[0], torque[1], torque[2] + rotor_reaction_torque), push),
+            dt,
         )
         put3(fleet.position, lane, state.position)
         put3(fleet.velocity, lane, state.velocity)
@@ -307,7 +328,7 @@ def _move(fleet: Fleet, worlds: int, levers: Vector, setup: Setup, gust: tuple[f
 
 
 @inlined
-def _meet_ground(fleet: Fleet, worlds: int, setup: Setup, time: float) -> None:
+def _meet_ground(fleet: Fleet, worlds: int, setup: FlightSetup, time: float) -> None:
     for lane in range(worlds):
         fleet.motors_off[lane] -= setup.dt
         if fleet.position[2, lane] < GROUND:
@@ -325,7 +346,7 @@ def _meet_ground(fleet: Fleet, worlds: int, setup: Setup, time: float) -> None:
 
 @inlined
 def _score(
-    fleet: Fleet, worlds: int, setup: Setup, target: Vector, target_velocity: Vector, time: float, judged: float
+    fleet: Fleet, worlds: int, setup: FlightSetup, target: Vector, target_velocity: Vector, time: float, judged: float
 ) -> None:
     rate_limit = min(LOST_RATE, 1.0 / setup.dt)  # Beyond a radian a step, RK4 is no longer to be trusted.
     q_position, q_velocity, r_input = setup.cost_weights
@@ -357,7 +378,7 @@ def _record(fleet: Fleet, worlds: int, trace: Array, sample: int) -> None:
             column = _copy(fleet.rates, trace, sample, column, lane)
             column = _copy(fleet.rotor_speed, trace, sample, column, lane)
             column = _copy(fleet.acceleration, trace, sample, column, lane)
-            column = _copy(fleet.eddy, trace, sample, column, lane)
+            column = _copy(fleet.turbulence_force, trace, sample, column, lane)
             column = _copy(fleet.cost, trace, sample, column, lane)
             _copy(fleet.impact, trace, sample, column, lane)
 

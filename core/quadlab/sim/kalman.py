@@ -52,12 +52,12 @@ def predict(old: Belief, measured: float, tuning: Tuning) -> Belief:
 def update(old: Belief, fix: float, tuning: Tuning) -> Belief:
     """Corrected by a measured position: x ← x + K (z − p) and P ← (I − K H) P, which stays symmetric in this form."""
     p, v, b, pp, pv, pb, vv, vb, bb = old
-    spread, surprise = pp + tuning.fix_variance, fix - p
-    kp, kv, kb = pp / spread, pv / spread, pb / spread
+    innovation_variance, innovation = pp + tuning.fix_variance, fix - p
+    kp, kv, kb = pp / innovation_variance, pv / innovation_variance, pb / innovation_variance
     return Belief(
-        p + kp * surprise,
-        v + kv * surprise,
-        b + kb * surprise,
+        p + kp * innovation,
+        v + kv * innovation,
+        b + kb * innovation,
         pp - kp * pp,
         pv - kp * pv,
         pb - kp * pb,

@@ -9,8 +9,8 @@ from quadlab.sim.flight import GROUND
 from quadlab.sim.jit import kernel
 from quadlab.sim.vectors import body_up
 
-# Columns of an estimate, three each: position, velocity, net acceleration, and unexplained acceleration.
-POSITION, VELOCITY, ACCELERATION, UNEXPLAINED = 0, 3, 6, 9
+# Columns of an estimate, three each: position, velocity, net acceleration, and disturbance acceleration.
+POSITION, VELOCITY, ACCELERATION, DISTURBANCE = 0, 3, 6, 9
 ESTIMATE = 12
 
 
@@ -35,11 +35,11 @@ def observe(
         flying = fleet.motors_off[lane] <= 0.0 and fleet.position[2, lane] > GROUND
         for axis in range(3):
             modelled = thrust[lane] * up[axis] - (GRAVITY if axis == 2 else 0.0)
-            unexplained, velocity = estimate[UNEXPLAINED + axis], fleet.seen_velocity[axis, lane]
-            expected = 0.5 * (estimate[ACCELERATION + axis] + modelled + unexplained)
-            surprise = (velocity - estimate[VELOCITY + axis]) / dt - expected
-            unexplained = unexplained + learning * surprise if flying else 0.0
+            disturbance, velocity = estimate[DISTURBANCE + axis], fleet.seen_velocity[axis, lane]
+            expected = 0.5 * (estimate[ACCELERATION + axis] + modelled + disturbance)
+            innovation = (velocity - estimate[VELOCITY + axis]) / dt - expected
+            disturbance = disturbance + learning * innovation if flying else 0.0
             estimate[POSITION + axis] = fleet.seen_position[axis, lane]
             estimate[VELOCITY + axis] = velocity
-            estimate[ACCELERATION + axis] = modelled + unexplained
-            estimate[UNEXPLAINED + axis] = unexplained
+            estimate[ACCELERATION + axis] = modelled + disturbance
+            estimate[DISTURBANCE + axis] = disturbance

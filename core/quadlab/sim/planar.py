@@ -30,7 +30,7 @@ _SENSED = 6  # the first columns
 _NOISE = (POSITION_NOISE, POSITION_NOISE, VELOCITY_NOISE, VELOCITY_NOISE, ANGLE_NOISE, RATE_NOISE)
 
 
-class Tune(NamedTuple):
+class PlanarGains(NamedTuple):
     outer: float  # rad/s, of the x loop
     height: float  # rad/s, of the z loop
     inner: float  # rad/s
@@ -51,7 +51,7 @@ class Reality(NamedTuple):
 
 @inlined
 def control(
-    tune: Tune, seen: NDArray[np.float64], target_x: float, target_z: float
+    tune: PlanarGains, seen: NDArray[np.float64], target_x: float, target_z: float
 ) -> tuple[float, float, float, float]:
     """The wanted tilt (rad), the two rotor commands (N) and the direct side force (N)."""
     x, z, vx, vz, tilt, tilt_rate = seen[0], seen[1], seen[2], seen[3], seen[4], seen[5]
@@ -69,7 +69,7 @@ def control(
 
 @kernel
 def fly(
-    tune: Tune, reality: Reality, stream: np.uint64, targets: NDArray[np.float64], trace: NDArray[np.float64]
+    tune: PlanarGains, reality: Reality, stream: np.uint64, targets: NDArray[np.float64], trace: NDArray[np.float64]
 ) -> float:
     """Start from a hover at (0, START_Z), and fill `trace` with COLUMNS for each step's row (x, z) of `targets`.
 

@@ -26,10 +26,10 @@ Terms = tuple[float, ...]
 
 def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None) -> Gains:
     """`bounds` holds some gains within a range, such as what a firmware accepts."""
-    autopilot, lag, ends = vehicle.autopilot, vehicle.motor_lag_s, vehicle.uncertainty
+    flight_controller, lag, ends = vehicle.flight_controller, vehicle.motor_lag_s, vehicle.uncertainty
     nominal = Plant(vehicle, points=300)
     sluggish = Plant(vehicle, vehicle.world()._replace(inertia=ends.inertia[1], lag_s=ends.lag[1] * lag), 300)
-    delay = autopilot.delay_s + autopilot.dt / 2 + sum(low.delay_s for low in autopilot.gyro)
+    delay = flight_controller.delay_s + flight_controller.dt / 2 + sum(low.delay_s for low in flight_controller.gyro)
     gains = Gains()
 
     def within(name: str, gain: float) -> float:
@@ -78,9 +78,9 @@ def _opened(plant: Plant, gains: Gains, loop: str) -> Response:
     axis = loop if loop in AXES else "yaw" if loop == "heading" else "pitch"
     rate = plant.rate(axis, gains.pid(axis))
     if loop in AXES:
-        return rate.opened
+        return rate.open_loop
     angle = plant.angle(rate, gains.heading_kp if loop == "heading" else gains.angle_kp)
-    return plant.position(angle, gains.pid(loop)) if loop == "position" else angle.opened
+    return plant.position(angle, gains.pid(loop)) if loop == "position" else angle.open_loop
 
 
 def _within(gain: float, span: Span) -> float:

@@ -14,7 +14,7 @@ import numpy as np
 
 from quadlab.analysis.cascade import Pid, Plant
 from quadlab.analysis.margins import Margins, Response
-from quadlab.model.config import Pilot
+from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains
 from quadlab.model.vehicle import Span, Vehicle, World
 from quadlab.sim import GRAVITY
@@ -38,14 +38,14 @@ STYLES = {
 }
 
 
-class Hardship(NamedTuple):
+class RobustnessSpec(NamedTuple):
     worlds: tuple[World, ...]  # in which every loop must stay stable
     left: Mapping[str, tuple[float, float]]  # the degrees and dB to be left there, by level of the cascade
     yaw_noise_share: float = 0.0  # of the motors' noise power, that yaw may take from roll and pitch
     angle_room: float = 0.0  # the share of the stock angle gain that the roll and pitch loops must leave room for
 
 
-def hardships(vehicle: Vehicle) -> list[Hardship]:
+def robustness_specs(vehicle: Vehicle) -> list[RobustnessSpec]:
     """What the tuner tries in turn. The last is the least that a tune must bear."""
     nominal, ends = vehicle.world(), vehicle.uncertainty
 
@@ -56,8 +56,8 @@ def hardships(vehicle: Vehicle) -> list[Hardship]:
     light, heavy, slow = min(0.5, ends.inertia[0]), max(1.5, ends.inertia[1]), max(2.0, ends.lag[1])
     # Two errors at once, as the export checks. An inner loop keeps more in hand, for the sake of those around it.
     pairs = (world(light, slow), world(heavy, slow), world(light, ends.lag[0]), world(light, delay=ends.delay[1]))
-    strict = Hardship((*least, *pairs), {"rate": (20, 2.5), "angle": (17, 3), "outer": (5, 1)})
-    plain = Hardship(least, dict.fromkeys(strict.left, (3, 0.3)), yaw_noise_share=0.1)
+    strict = RobustnessSpec((*least, *pairs), {"rate": (20, 2.5), "angle": (17, 3), "outer": (5, 1)})
+    plain = RobustnessSpec(least, dict.fromkeys(strict.left, (3, 0.3)), yaw_noise_share=0.1)
     return [strict._replace(angle_room=0.8), strict._replace(yaw_noise_share=0.1), plain]
 
 
@@ -96,35 +96,35 @@ def rate_pid(point: Point) -> Pid:
 class Problems:
     """The problem of each loop, for one pilot and style. An outer loop's depends on the gains found inside it."""
 
-    def __init__(self, pilot: Pilot, stock: Stock, style: Style, hardship: Hardship) -> None:
-        self.pilot, self.stock, self.style, self.hardship = pilot, stock, style, hardship
-        vehicle = pilot.vehicle
-        self.plants = [Plant(vehicle, world, POINTS) for world in (vehicle.world(), *hardship.worlds)]
+    def __init__(self, config: ControllerConfig, stock: Stock, style: Style, robustness: RobustnessSpec) -> None:
+        self.config, self.stock, self.style, self.robustness = config, stock, style, robustness
+        vehicle = config.vehicle
+        self.plants = [Plant(vehicle, world, POINTS) for world in (vehicle.world(), *robustness.worlds)]
         self.nominal = self.plants[0]
 
     def rate(self, axis: str, start: Gains) -> Problem:
         kp, ki, _ = start.pid(axis)
         spans = {"kp": (kp / 8, kp * 12), "ki": (ki / 8, ki * 150)}
         if axis != "yaw":
-            spans["kd"] = (kp * self.pilot.vehicle.motor_lag_s / 60, kp * self.pilot.vehicle.motor_lag_s * 8)
+            spans["kd"] = (kp * self.config.vehicle.motor_lag_s / 60, kp * self.config.vehicle.motor_lag_s * 8)
         unknowns = [_unknown(span, self.stock.ranges.get(f"{axis}_{term}")) for term, span in spans.items()]
         plant, most_noise = self.nominal, (1 - SPARE_SHARE) * self.style.noise * self._noise_budget(axis)
 
         def loops(world: int, point: Point) -> list[Response]:
-            return [self.plants[world].rate(axis, rate_pid(point)).opened]
+            return [self.plants[world].rate(axis, rate_pid(point)).open_loop]
 
-        longest_lag = max(world.lag_s for world in self.hardship.worlds)
+        longest_lag = max(world.lag_s for world in self.robustness.worlds)
         limits = {
             # Beyond Ki = Kp/τ, the loop would stand only on D or on the rotors' twist, the least certain part of all.
             "the most Ki for the motor lag": lambda point: 1 - point[1] * longest_lag / point[0],
             "gyro noise at the motors": lambda point: 1 - plant.gyro_noise(axis, rate_pid(point)) / most_noise,
         }
         limits |= self._margins(loops, "rate")
-        useful = self.hardship.angle_room * self.stock.gains.angle_kp
+        useful = self.robustness.angle_room * self.stock.gains.angle_kp
         if least := self._least("heading_kp") if axis == "yaw" else max(self._least("angle_kp"), useful):
 
             def around(world: int, point: Point) -> list[Response]:
-                return [self.plants[world].angle(self.plants[world].rate(axis, rate_pid(point)), least).opened]
+                return [self.plants[world].angle(self.plants[world].rate(axis, rate_pid(point)), least).open_loop]
 
             outer = self._margins(around, "angle").values()
             limits["room for the loop around it"] = lambda point: min(one(point) for one in outer) - 0.04
@@ -132,11 +132,11 @@ class Problems:
 
     def _noise_budget(self, axis: str) -> float:
         """This axis's part of the stock tune's noise. The three parts add up to the same noise at a motor."""
-        vehicle = self.pilot.vehicle
+        vehicle = self.config.vehicle
         to_thrust = dict(zip(AXES, np.divide(vehicle.inertia_kg_m2, vehicle.levers_m), strict=True))
         power = {one: (self.stock.noise[one] * to_thrust[one]) ** 2 for one in AXES}
         total = sum(power.values())
-        yaw = max(power["yaw"], self.hardship.yaw_noise_share * total)
+        yaw = max(power["yaw"], self.robustness.yaw_noise_share * total)
         scale = yaw / power["yaw"] if axis == "yaw" else (total - yaw) / (total - power["yaw"])
         return self.stock.noise[axis] * math.sqrt(scale)
 
@@ -147,11 +147,11 @@ class Problems:
     def angle(self, name: str, axes: Iterable[str], inner: Gains) -> Problem:
         """`name` is "angle_kp" or "heading_kp"."""
         rates = [[plant.rate(axis, inner.pid(axis)) for axis in axes] for plant in self.plants]
-        stoppable = max(min(stoppable_angle_kp(self.pilot.vehicle, axis) for axis in axes), self._least(name))
+        stoppable = max(min(stoppable_angle_kp(self.config.vehicle, axis) for axis in axes), self._least(name))
         most = self.style.angle * getattr(self.stock.gains, name)
 
         def loops(world: int, point: Point) -> list[Response]:
-            return [self.plants[world].angle(rate, point[0]).opened for rate in rates[world]]
+            return [self.plants[world].angle(rate, point[0]).open_loop for rate in rates[world]]
 
         limits = {
             f"{self.style.angle:g} times the stock gain": lambda point: 1 - point[0] / most,
@@ -169,13 +169,13 @@ class Problems:
         def loops(world: int, point: Point) -> list[Response]:
             return [self.plants[world].position(angle, cascade_as_pid(point)) for angle in angles[world]]
 
-        return self._outer("position", loops, "tilt", GRAVITY * math.tan(self.pilot.tilt_max_rad))
+        return self._outer("position", loops, "tilt", GRAVITY * math.tan(self.config.tilt_max_rad))
 
     def altitude(self) -> Problem:
         def loops(world: int, point: Point) -> list[Response]:
             return [self.plants[world].altitude(cascade_as_pid(point))]
 
-        return self._outer("altitude", loops, "thrust", self.pilot.climb_limits[1])
+        return self._outer("altitude", loops, "thrust", self.config.climb_limits[1])
 
     def _outer(self, loop: str, loops: "Loops", effort: str, most_acceleration: float) -> Problem:
         most_kp = most_acceleration / self.style.full_effort_m
@@ -200,14 +200,14 @@ class Problems:
 
         @cache
         def cost(point: Point) -> float:
-            return max(float(weights @ np.abs(1 + opened) ** -2) for opened in loops(0, point))
+            return max(float(weights @ np.abs(1 + open_loop) ** -2) for open_loop in loops(0, point))
 
         return cost
 
     def _margins(self, loops: "Loops", level: str) -> dict[str, Callable[[Point], float]]:
         @cache
         def found(world: int, point: Point) -> list[Margins]:
-            return [self.plants[world].margins(opened) for opened in loops(world, point)]
+            return [self.plants[world].margins(open_loop) for open_loop in loops(world, point)]
 
         def phase(world: int, point: Point, least: float) -> float:
             return min(((one.phase_margin_deg or -180.0) - least) / 45 for one in found(world, point))
@@ -216,7 +216,7 @@ class Problems:
             return min((_gain_margin(one) - least) / 12 for one in found(world, point))
 
         def robust(point: Point) -> float:
-            degrees, db = self.hardship.left[level]
+            degrees, db = self.robustness.left[level]
             return min(
                 min(phase(world, point, degrees), gain(world, point, db)) for world in range(1, len(self.plants))
             )

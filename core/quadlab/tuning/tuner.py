@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from quadlab.base import progress
-from quadlab.model.config import Pilot
+from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains, significant
 from quadlab.tuning.defaults import default_gains
-from quadlab.tuning.problems import STYLES, Problems, Stock, cascade_as_pid, hardships, rate_pid
+from quadlab.tuning.problems import STYLES, Problems, Stock, cascade_as_pid, rate_pid, robustness_specs
 from quadlab.tuning.search import Point, Problem, search
 
 Watcher = Callable[[str, Problem, Point], None]
@@ -23,7 +23,7 @@ LOOPS = {
 }
 
 
-class Tune(NamedTuple):
+class TunerResult(NamedTuple):
     gains: Gains | None  # None if some loop cannot keep its limits
     held_by: dict[str, list[str]]  # by loop: the limits that stop its gains from going higher
     failure: str = ""
@@ -31,7 +31,7 @@ class Tune(NamedTuple):
 
 def _problem(problems: Problems, loop: str, inner: Gains) -> Problem:
     if loop in AXES:
-        return problems.rate(loop, default_gains(problems.pilot.vehicle))
+        return problems.rate(loop, default_gains(problems.config.vehicle))
     if loop in ("angle", "heading"):
         return problems.angle(f"{loop}_kp", AXES[:2] if loop == "angle" else AXES[2:], inner)
     return problems.position(inner) if loop == "position" else problems.altitude()
@@ -43,16 +43,16 @@ def _with_point(gains: Gains, loop: str, point: Point) -> Gains:
     return gains.with_pid(loop, *map(significant, rate_pid(point) if loop in AXES else cascade_as_pid(point)))
 
 
-def tune(pilot: Pilot, stock: Stock, style: str, watch: Watcher | None = None) -> Tune:
+def tune(config: ControllerConfig, stock: Stock, style: str, watch: Watcher | None = None) -> TunerResult:
     """The pilot's present gains play no part. `watch` is shown each loop's problem and the answer found."""
-    for hardship in hardships(pilot.vehicle):
-        found = _tune(Problems(pilot, stock, STYLES[style], hardship), watch)
+    for robustness in robustness_specs(config.vehicle):
+        found = _tune(Problems(config, stock, STYLES[style], robustness), watch)
         if found.gains:
             break
     return found
 
 
-def _tune(problems: Problems, watch: Watcher | None) -> Tune:
+def _tune(problems: Problems, watch: Watcher | None) -> TunerResult:
     gains = Gains()
     held_by: dict[str, list[str]] = {}
     for done, (loop, label) in enumerate(LOOPS.items()):
@@ -61,8 +61,10 @@ def _tune(problems: Problems, watch: Watcher | None) -> Tune:
         point, allowed = search(problem)
         if not allowed:
             conflict = "; ".join(problem.tight(point, below=1e-3))
-            return Tune(None, held_by, f"found no {label.lower()} gains that keep these limits together: {conflict}")
+            return TunerResult(
+                None, held_by, f"found no {label.lower()} gains that keep these limits together: {conflict}"
+            )
         if watch:
             watch(loop, problem, point)
         gains, held_by[loop] = _with_point(gains, loop, point), problem.tight(point)
-    return Tune(gains, held_by)
+    return TunerResult(gains, held_by)

@@ -20,7 +20,7 @@ FORMAT, VERSION = "quadlab-vehicle", 1
 FILE_NAME = "vehicle.json"
 THRUST_TO_WEIGHT = (1.1, 40.0)  # that the arena will fly
 INERTIAS = ("roll_inertia_kg_m2", "pitch_inertia_kg_m2", "yaw_inertia_kg_m2")
-_OTHER_AUTOPILOTS = {"arena": ARENA.autopilot, "crazyflie": CRAZYFLIE.autopilot}
+_OTHER_FLIGHT_CONTROLLERS = {"arena": ARENA.flight_controller, "crazyflie": CRAZYFLIE.flight_controller}
 
 
 def _name(given: str) -> str:
@@ -102,7 +102,7 @@ class OwnVehicle(Params):
             rotor_inertia_kg_m2=self.rotor_inertia_kg_m2,
             rotor_speed_max_rad_s=self.top_rpm * RPM,
             prop_diameter_m=self.prop_diameter_in * INCH,
-            autopilot=ARENA.autopilot,
+            flight_controller=ARENA.flight_controller,
             uncertainty=Uncertainty(
                 inertia=(0.5, 1.5) if set(INERTIAS) & set(guessed) else (0.7, 1.3),
                 thrust=(0.6, 1.6) if "max_thrust_per_motor_n" in guessed else (0.85, 1.15),
@@ -111,7 +111,7 @@ class OwnVehicle(Params):
         )
         if self.firmware in FIRMWARES:
             return on_firmware(vehicle, self.firmware)
-        return replace(vehicle, autopilot=_OTHER_AUTOPILOTS[self.firmware])
+        return replace(vehicle, flight_controller=_OTHER_FLIGHT_CONTROLLERS[self.firmware])
 
     @classmethod
     def like(cls, vehicle: Vehicle) -> "OwnVehicle":
@@ -128,7 +128,9 @@ class OwnVehicle(Params):
             "rotor_inertia_kg_m2": vehicle.rotor_inertia_kg_m2,
             "top_rpm": vehicle.rotor_speed_max_rad_s / RPM,
         }
-        firmware = vehicle.firmware or ("crazyflie" if vehicle.autopilot == CRAZYFLIE.autopilot else "arena")
+        firmware = vehicle.firmware or (
+            "crazyflie" if vehicle.flight_controller == CRAZYFLIE.flight_controller else "arena"
+        )
         rounded = {name: significant(value, 4) for name, value in figures.items()}
         return cls.build({"name": vehicle.name, "firmware": firmware, **rounded})
 

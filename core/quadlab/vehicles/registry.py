@@ -120,7 +120,7 @@ def kit_vehicle(kit: Kit) -> Vehicle:
         rotor_inertia_kg_m2=figures.rotor_inertia_kg_m2,
         rotor_speed_max_rad_s=figures.top_speed_rad_s,
         prop_diameter_m=figures.pair.diameter_m,
-        autopilot=ARENA.autopilot,
+        flight_controller=ARENA.flight_controller,
         uncertainty=Uncertainty(
             mass=_rounded(figures.mass_g.span), inertia=INERTIA, thrust=_rounded(thrust.span), lag=LAG
         ),

@@ -26,7 +26,7 @@ def measure_accuracy() -> Accuracy:
         free = Load(0.0, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
         return coast(start, Body(1.0, ARENA.inertia_kg_m2, 0.0), free, 1 / rate_hz, round(rate_hz * duration_s))
 
-    rate_hz = ARENA.autopilot.rate_hz
+    rate_hz = ARENA.flight_controller.rate_hz
     coarse, medium, fine = (np.array(tumble(rate_hz * factor, 2.0).attitude) for factor in (0.5, 1, 2))
     order = math.log2(np.linalg.norm(coarse - medium) / np.linalg.norm(medium - fine))
     before, after = (np.dot(ARENA.inertia_kg_m2, np.square(rates)) for rates in (SPIN, tumble(rate_hz, TUMBLE_S).rates))

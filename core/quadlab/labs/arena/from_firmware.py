@@ -12,9 +12,9 @@ from quadlab.base.cache import cached
 from quadlab.base.params import Number
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.importing import Import, import_tune
-from quadlab.firmware.reading import Reading
+from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import clamp
-from quadlab.firmware.stock import stock_autopilot, stock_gains
+from quadlab.firmware.stock import stock_flight_controller, stock_gains
 from quadlab.labs.arena.params import MOST_STEPS, ArenaParams
 from quadlab.labs.lab import Settings
 from quadlab.model.gains import significant
@@ -43,7 +43,7 @@ def stock_settings(firmware: str, current: Settings) -> dict[str, Any]:
     return _with_position_to_suit(with_gains(settings, gains))
 
 
-def imported(reading: Reading, current: Settings) -> Imported:
+def imported(reading: ParsedConfig, current: Settings) -> Imported:
     """The file's tune in place of the one in `current`, whose gains stay where the file has none."""
     kept = {name: value for name, value in current.items() if name not in ("filters", "rate_hz", "controller")}
     kept.pop("worlds", None)  # These two may be too much work at the file's loop rate.
@@ -52,9 +52,9 @@ def imported(reading: Reading, current: Settings) -> Imported:
 
 
 @cached(megabytes=3)
-def _imported(reading: Reading, before: ArenaParams) -> Imported:
+def _imported(reading: ParsedConfig, before: ArenaParams) -> Imported:
     tune = import_tune(reading, before.nominal_vehicle, before.gains)
-    settings = with_gains(before.settings() | flight_controller(tune.conversion), tune.gains)
+    settings = with_gains(before.settings() | filter_settings(tune.conversion), tune.gains)
     params = ArenaParams.build(settings if reading.release.outer_loops else _with_position_to_suit(settings))
     warnings = [*tune.warnings, *tune.check.warnings]
     if cut := [name for name, gain in tune.gains.items() if getattr(params, name) < 0.999 * gain]:
@@ -68,11 +68,11 @@ def _imported(reading: Reading, before: ArenaParams) -> Imported:
     return Imported(tune, before.gains._asdict() | tune.gains, params, tuple(warnings))
 
 
-def flight_controller(conversion: Conversion) -> dict[str, Any]:
+def filter_settings(conversion: Conversion) -> dict[str, Any]:
     """The settings that give the arena this firmware's rate and its filters in hover."""
-    autopilot, firmware = conversion.autopilot(), conversion.release.firmware
-    is_stock = autopilot.filters_text == stock_autopilot(firmware, conversion.vehicle).filters_text
-    return {"filters": "stock" if is_stock else autopilot.filters_text, "rate_hz": autopilot.rate_hz}
+    flight_controller, firmware = conversion.flight_controller(), conversion.release.firmware
+    is_stock = flight_controller.filters_text == stock_flight_controller(firmware, conversion.vehicle).filters_text
+    return {"filters": "stock" if is_stock else flight_controller.filters_text, "rate_hz": flight_controller.rate_hz}
 
 
 def with_gains(settings: Settings, gains: Mapping[str, float]) -> dict[str, Any]:
@@ -85,12 +85,12 @@ def _with_position_to_suit(settings: dict[str, Any]) -> dict[str, Any]:
     """The default position gains count on the default angle gain, so around a slower one they are slowed too."""
     if any(name in settings for name in _POSITION):
         return settings
-    pilot = ArenaParams.build(settings).pilot
-    kp, ki, kd = pilot.gains.pid("position")
+    config = ArenaParams.build(settings).config
+    kp, ki, kd = config.gains.pid("position")
     for step in range(20):
         pid = [significant(gain * 0.93 ** (step * power), 2) for gain, power in ((kp, 2), (ki, 3), (kd, 1))]
-        gains = pilot.gains.with_pid("position", *pid)
-        loops = analyse(replace(pilot, gains=gains)).loops
+        gains = config.gains.with_pid("position", *pid)
+        loops = analyse(replace(config, gains=gains)).loops
         around = [loops.get(CASCADES[axis][2]) for axis in ("roll", "pitch")]
         if all(loop and loop.margins.meets(*OUTER_MARGINS) for loop in around):
             return settings | dict(zip(_POSITION, pid, strict=True))

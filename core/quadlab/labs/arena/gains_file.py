@@ -22,7 +22,7 @@ def write_gains(params: ArenaParams, *, credit: bool = True, site: str | None = 
     vehicle, declared = params.nominal_vehicle, params.declared()
     margins = {
         name: {"stable": loop.margins.stable, **{one: _rounded(getattr(loop.margins, one)) for one in _MARGIN_FIELDS}}
-        for name, loop in analyse(params.pilot).loops.items()
+        for name, loop in analyse(params.config).loops.items()
     }
     content = {
         "caution": CAUTION,

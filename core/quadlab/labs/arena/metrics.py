@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from quadlab.analysis.cascade import Analysis
 from quadlab.analysis.step import SETTLING_BAND, overshoot_pct, settling_time
 from quadlab.base.result import Metric
-from quadlab.flight.simulator import Flown
+from quadlab.flight.simulator import FlightBatch
 from quadlab.labs.arena.params import ArenaParams
 from quadlab.sim.flight import GROUND
 
@@ -37,7 +37,7 @@ METRICS = {
 
 
 def measure(
-    params: ArenaParams, flown: Flown, signals: Mapping[str, NDArray[np.float64]], analysis: Analysis
+    params: ArenaParams, flown: FlightBatch, signals: Mapping[str, NDArray[np.float64]], analysis: Analysis
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The metrics of one flight, and the reason for each that does not exist."""
     diverged = bool(np.isfinite(flown.final("diverged_at")[0]))
@@ -54,7 +54,7 @@ def measure(
         "crashed": crashed,
         "diverged": diverged,
         "cost": float(signals["cost"][-1]),
-        "lqr_gain": list(params.pilot.lqr_gain),
+        "lqr_gain": list(params.config.lqr_gain),
         "phase_margin_deg": analysis.worst.margins.phase_margin_deg,
         "delay_margin_ms": None if spare_delay is None else 1000 * spare_delay,
         "mpc_failures": int(flown.plans.failed.sum()) if flown.plans else None,

@@ -21,11 +21,11 @@ from quadlab.base.params import (
     times,
 )
 from quadlab.firmware import FIRMWARES
-from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_autopilot, stock_gains
+from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_flight_controller, stock_gains
 from quadlab.flight.mission import Mission
 from quadlab.flight.worlds import Ranges, draws_for, varied
-from quadlab.model.config import Pilot
-from quadlab.model.flight_controller import Autopilot
+from quadlab.model.config import ControllerConfig
+from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES, Gains, significant
 from quadlab.model.lqr import Weights
 from quadlab.model.vehicle import Span, Vehicle, World
@@ -80,7 +80,11 @@ def _range(label: str, high: float) -> Span:
 
 
 def _check_filters(filters: str) -> str:
-    return "stock" if filters.lower() == "stock" else Autopilot(rate_hz=1, delay_s=0).with_filters(filters).filters_text
+    return (
+        "stock"
+        if filters.lower() == "stock"
+        else FlightController(rate_hz=1, delay_s=0).with_filters(filters).filters_text
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -240,12 +244,16 @@ class ArenaParams(Params):
     def nominal_vehicle(self) -> Vehicle:
         """The vehicle as the controller believes it to be, with the chosen flight controller, filters and rate."""
         vehicle = _with_firmware(self.vehicle, self.firmware)
-        autopilot = vehicle.autopilot if self.filters == "stock" else vehicle.autopilot.with_filters(self.filters)
-        return replace(vehicle, autopilot=replace(autopilot, rate_hz=self.rate_hz))
+        flight_controller = (
+            vehicle.flight_controller
+            if self.filters == "stock"
+            else vehicle.flight_controller.with_filters(self.filters)
+        )
+        return replace(vehicle, flight_controller=replace(flight_controller, rate_hz=self.rate_hz))
 
     @cached_property
-    def pilot(self) -> Pilot:
-        return Pilot(
+    def config(self) -> ControllerConfig:
+        return ControllerConfig(
             vehicle=self.nominal_vehicle,
             gains=self.gains,
             tilt_max_rad=math.radians(self.tilt_max_deg),
@@ -301,7 +309,7 @@ def _with_firmware(vehicle_text: str, firmware: str) -> Vehicle:
     vehicle = find_vehicle(vehicle_text)
     if firmware in ("vehicle", vehicle.firmware):
         return vehicle
-    return replace(vehicle, autopilot=stock_autopilot(firmware, vehicle), firmware=firmware)
+    return replace(vehicle, flight_controller=stock_flight_controller(firmware, vehicle), firmware=firmware)
 
 
 @cached(megabytes=0.5)
@@ -312,9 +320,9 @@ def _defaults(vehicle_text: str, firmware: str, is_step: bool) -> Mapping[str, A
         **{f"range_{effect}": ends for effect, ends in vehicle.uncertainty._asdict().items()},
         "range_wind": (0.0, significant(0.05 * vehicle.weight_n, 2)),
         "gust_force": significant(0.5 * vehicle.weight_n, 2),
-        "rate_hz": vehicle.autopilot.rate_hz,
+        "rate_hz": vehicle.flight_controller.rate_hz,
         "motor_lag_ms": significant(1000 * vehicle.motor_lag_s, 6),
-        "delay_ms": significant(1000 * vehicle.autopilot.delay_s, 6),
+        "delay_ms": significant(1000 * vehicle.flight_controller.delay_s, 6),
         "tolerance": 0.5 if is_step else 1.0,
     }
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.flight.simulator import Flights, Flown
+from quadlab.flight.simulator import FlightBatch, Simulator
 from quadlab.model.vehicle import World
 from quadlab.sim.flight import TRACE
 
@@ -23,13 +23,13 @@ UNITS = {
 }
 
 
-def read_signals(flights: Flights, flown: Flown, world: World) -> dict[str, Array]:
+def read_signals(simulator: Simulator, flown: FlightBatch, world: World) -> dict[str, Array]:
     """The first world's flight, up to where it diverged. Euler angles are yaw, then pitch, then roll, for display."""
     # One copy with a row for each signal is far quicker than reading the record's columns one by one.
     signal = dict(zip(TRACE, flown.trace[:, :, 0].T.copy(), strict=True)).__getitem__
-    plan = flights.plan[:: flights.record_every]
+    plan = simulator.plan[:: simulator.record_every]
     w, x, y, z = (signal(name) for name in ("qw", "qx", "qy", "qz"))
-    top = flights.pilot.vehicle.thrust_max_n * world.thrust
+    top = simulator.config.vehicle.thrust_max_n * world.thrust
     motors = {name: top * signal(name.replace("motor", "rotor")) ** 2 for name in MOTORS}
     yaw = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
     found: dict[str, Any] = {
@@ -48,8 +48,8 @@ def read_signals(flights: Flights, flown: Flown, world: World) -> dict[str, Arra
         **motors,
         "thrust": sum(motors.values()),
         **{name: signal(name) for name in ("demand_x", "demand_y", "demand_z")},
-        "wind_x": plan[:, 6] + signal("eddy_x") + world.wind_n * np.cos(world.wind_direction_rad),
-        "wind_y": plan[:, 7] + signal("eddy_y") + world.wind_n * np.sin(world.wind_direction_rad),
+        "wind_x": plan[:, 6] + signal("turbulence_force_x") + world.wind_n * np.cos(world.wind_direction_rad),
+        "wind_y": plan[:, 7] + signal("turbulence_force_y") + world.wind_n * np.sin(world.wind_direction_rad),
         **{name: signal(name) for name in ("state_cost", "input_cost")},
         "cost": signal("state_cost") + signal("input_cost"),
     }

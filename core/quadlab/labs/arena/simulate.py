@@ -13,8 +13,8 @@ from quadlab.base.result import Event, Run, combined
 from quadlab.flight.mpc import Plans
 from quadlab.flight.mpc_problem import LIMITS
 from quadlab.flight.sampling import confidence_interval, count_verdict
-from quadlab.flight.simulator import Array, Flights, Flown
-from quadlab.flight.worlds import PERCENTILES, Survey, culprits, survey
+from quadlab.flight.simulator import Array, FlightBatch, Simulator
+from quadlab.flight.worlds import PERCENTILES, MonteCarloResult, culprits, survey
 from quadlab.flight.worlds import judge as judge_worlds
 from quadlab.labs.arena.metrics import measure
 from quadlab.labs.arena.params import CONTROLLERS, MOST_WORLDS, MPC_AT_LIMITS, ArenaParams
@@ -29,7 +29,7 @@ RIVAL_SIGNALS = ("time", "x", "y", "z", "qw", "qx", "qy", "qz", "distance")
 
 class Detail(NamedTuple):
     analysis: Analysis
-    survey: Survey | None
+    survey: MonteCarloResult | None
     rivals: dict[str, Run]  # by controller, this flight's own included
     share_at_limits: float  # of the MPC's plans
 
@@ -64,12 +64,12 @@ def worlds_within(most_work: float, run: Run, pinned: Run | None = None) -> int:
 
 
 def _one_flight(params: ArenaParams) -> Run:
-    pilot, world = params.pilot, params.shown_world
-    flights = Flights(pilot, params.mission)
-    flown_by = 1.0 if world == pilot.vehicle.world() else 0.5  # In any other world, a failure has a cause to look for.
+    config, world = params.config, params.shown_world
+    flights = Simulator(config, params.mission)
+    flown_by = 1.0 if world == config.vehicle.world() else 0.5  # In any other world, a failure has a cause to look for.
     with progress.part(0, flown_by):
         flown = flights.fly(world)
-    signals, analysis = read_signals(flights, flown, world), analyse(pilot, world)
+    signals, analysis = read_signals(flights, flown, world), analyse(config, world)
     metrics, reasons = measure(params, flown, signals, analysis)
 
     causes = []
@@ -107,14 +107,14 @@ def _with_rivals(run: Run, runs: dict[str, Run]) -> Run:
     return replace(_with_signals(run, distances), verdict=verdict, detail=run.detail._replace(rivals=rivals))
 
 
-def _worlds(params: ArenaParams) -> Survey | None:
+def _worlds(params: ArenaParams) -> MonteCarloResult | None:
     if not params.worlds:
         return None
-    pilot, mission = params.pilot, params.mission
-    return survey(pilot, mission, params.base_world, params.ranges, params.worlds, params.seed, params.tolerance)
+    config, mission = params.config, params.mission
+    return survey(config, mission, params.base_world, params.ranges, params.worlds, params.seed, params.tolerance)
 
 
-def _with_worlds(run: Run, worlds: Survey) -> Run:
+def _with_worlds(run: Run, worlds: MonteCarloResult) -> Run:
     interval = [100 * end for end in confidence_interval(worlds.good, run.params.worlds)]
     envelopes = {
         f"worlds_{signal}_p{percentile}": (worlds.time, values, UNITS[signal])
@@ -137,7 +137,7 @@ def _with_signals(run: Run, more: Mapping[str, tuple[Array, Array, str]]) -> Run
     return replace(run, signals={**run.signals, **signals}, units={**run.units, **units})
 
 
-def _impacts(flown: Flown, until: float) -> list[tuple[float, float]]:
+def _impacts(flown: FlightBatch, until: float) -> list[tuple[float, float]]:
     """Each crash's time (s) and m·|v|² (J)."""
     times, first = np.unique(flown.signal("impact_at"), return_index=True)
     return [

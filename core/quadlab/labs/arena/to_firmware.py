@@ -8,16 +8,16 @@ from quadlab.analysis.cascade import analyse
 from quadlab.base.cache import cached
 from quadlab.base.links import link
 from quadlab.base.params import InputError, text
-from quadlab.firmware.check import NO_FEEDBACK, Check
+from quadlab.firmware.check import NO_FEEDBACK, MarginCheck
 from quadlab.firmware.exporting import Export, export_tune
-from quadlab.firmware.reading import Reading
+from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import Release
 from quadlab.firmware.versions import find_release
 from quadlab.firmware.writing import write_export
-from quadlab.labs.arena.from_firmware import flight_controller, with_gains
+from quadlab.labs.arena.from_firmware import filter_settings, with_gains
 from quadlab.labs.arena.params import CONTROLLERS, MOST_WORK, ArenaParams
 from quadlab.labs.lab import Settings
-from quadlab.model.flight_controller import Autopilot
+from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES
 from quadlab.model.vehicle import Vehicle
 from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
@@ -84,20 +84,20 @@ def on_vehicle(tune: Settings, vehicle: str) -> tuple[dict[str, Any], list[str]]
     return kept | {"vehicle": vehicle}, ["These gains were tuned for another vehicle."]
 
 
-def check_in_arena(params: ArenaParams) -> Check:
+def check_in_arena(params: ArenaParams) -> MarginCheck:
     """The hover margins of a tune that is meant for no firmware in particular."""
-    hover = {name: loop.margins for name, loop in analyse(params.pilot).loops.items()}
+    hover = {name: loop.margins for name, loop in analyse(params.config).loops.items()}
     hover |= {axis: NO_FEEDBACK for axis in AXES if not any(params.gains.pid(axis)[:2])}
-    return Check(hover, {}, {}, {})
+    return MarginCheck(hover, {}, {}, {})
 
 
 @cached(megabytes=3)
-def export_for(params: ExportParams, current: Reading | None = None) -> Export:
+def export_for(params: ExportParams, current: ParsedConfig | None = None) -> Export:
     vehicle = params.nominal_vehicle
     export = export_tune(params.release, vehicle, params.gains, current)
-    checked, warnings, left_out = export.conversion.autopilot(), list(export.warnings), list(export.left_out)
+    checked, warnings, left_out = export.conversion.flight_controller(), list(export.warnings), list(export.left_out)
     is_stock = params.filters == "stock" and "rate_hz" not in params.settings()
-    if not is_stock and _filtering(vehicle.autopilot) != _filtering(checked):
+    if not is_stock and _filtering(vehicle.flight_controller) != _filtering(checked):
         whose = "the imported ones" if current else "the stock ones; import your settings to use your own"
         warnings.append(f"The filters and loop rate set in the arena are not exported. The check uses {whose}.")
     if params.vehicle == "arena":
@@ -107,8 +107,8 @@ def export_for(params: ExportParams, current: Reading | None = None) -> Export:
     return replace(export, warnings=tuple(warnings), left_out=tuple(left_out))
 
 
-def _filtering(autopilot: Autopilot) -> tuple[float, str]:
-    return autopilot.rate_hz, autopilot.filters_text
+def _filtering(flight_controller: FlightController) -> tuple[float, str]:
+    return flight_controller.rate_hz, flight_controller.filters_text
 
 
 def export_text(params: ExportParams, export: Export, site: str | None = None) -> str:
@@ -121,5 +121,5 @@ def as_flown(params: ExportParams, export: Export) -> ArenaParams:
     """The arena parameters that fly the written numbers."""
     conversion = export.conversion
     gains = conversion.to_gains(conversion.release.numbers(conversion.setup) | dict(export.numbers))
-    settings = with_gains(params.in_arena.settings() | flight_controller(conversion), gains)
+    settings = with_gains(params.in_arena.settings() | filter_settings(conversion), gains)
     return ArenaParams.build(ArenaParams.salvage(settings)[0])

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from quadlab.analysis.cascade import Plant, analyse
 from quadlab.base.cache import cached
-from quadlab.firmware.stock import gain_ranges, outer_ranges, overlap, stock_autopilot, stock_gains
+from quadlab.firmware.stock import gain_ranges, outer_ranges, overlap, stock_flight_controller, stock_gains
 from quadlab.labs.arena.params import ArenaParams
-from quadlab.model.config import Pilot
+from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains
 from quadlab.model.vehicle import Span, Vehicle
 from quadlab.tuning.defaults import default_gains
 from quadlab.tuning.problems import POINTS, Stock
-from quadlab.tuning.tuner import LOOPS, Tune, tune
+from quadlab.tuning.tuner import LOOPS, TunerResult, tune
 
 # A vehicle with none of the three firmwares is kept within the ranges of these. ArduPilot's lower ends would conflict.
 LIKELY_TARGETS = ("betaflight", "px4")
@@ -21,7 +21,7 @@ def stock_for(vehicle: Vehicle) -> Stock:
     """For a vehicle with none of the three firmwares, its default gains stand in for a stock tune."""
     firmware = vehicle.firmware
     if firmware:
-        vehicle = replace(vehicle, autopilot=stock_autopilot(firmware, vehicle))
+        vehicle = replace(vehicle, flight_controller=stock_flight_controller(firmware, vehicle))
     gains = default_gains(vehicle)._replace(**(stock_gains(firmware, vehicle) if firmware else {}))
     plant = Plant(vehicle, points=POINTS)
     noise = {axis: plant.gyro_noise(axis, gains.pid(axis)) for axis in AXES}
@@ -34,23 +34,25 @@ def stock_for(vehicle: Vehicle) -> Stock:
     return Stock(gains, noise, ranges, outer)
 
 
-def tune_for(params: ArenaParams, style: str) -> Tune:
+def tune_for(params: ArenaParams, style: str) -> TunerResult:
     """The PID gains for this vehicle, flight controller, filters, and tilt and thrust limits."""
-    pilot = params.pilot
-    bare = Pilot(vehicle=pilot.vehicle, gains=Gains(), tilt_max_rad=pilot.tilt_max_rad, thrust_max_g=pilot.thrust_max_g)
+    config = params.config
+    bare = ControllerConfig(
+        vehicle=config.vehicle, gains=Gains(), tilt_max_rad=config.tilt_max_rad, thrust_max_g=config.thrust_max_g
+    )
     return _tune(bare, style)
 
 
 @cached(megabytes=0.5)
-def _tune(pilot: Pilot, style: str) -> Tune:
-    return tune(pilot, stock_for(pilot.vehicle), style)
+def _tune(config: ControllerConfig, style: str) -> TunerResult:
+    return tune(config, stock_for(config.vehicle), style)
 
 
 COMPARISON_HEADER = ["Loop", "Before", "After", "Held back by"]
 _ANALYSED_AS = {"angle": ("roll_angle", "pitch_angle"), "position": ("position_x", "position_y")}
 
 
-def compare(before: ArenaParams, after: ArenaParams, tune: Tune) -> list[list[str]]:
+def compare(before: ArenaParams, after: ArenaParams, tune: TunerResult) -> list[list[str]]:
     """Each loop's gains and phase margin before and after, and what stopped them from going higher."""
     old, new = _described(before), _described(after)
     return [
@@ -60,7 +62,7 @@ def compare(before: ArenaParams, after: ArenaParams, tune: Tune) -> list[list[st
 
 
 def _described(params: ArenaParams) -> dict[str, str]:
-    loops, gains = analyse(replace(params.pilot, controller="pid")).loops, params.gains._asdict()
+    loops, gains = analyse(replace(params.config, controller="pid")).loops, params.gains._asdict()
     described = {}
     for loop in LOOPS:
         margins = [loops[name].margins if name in loops else None for name in _ANALYSED_AS.get(loop, (loop,))]

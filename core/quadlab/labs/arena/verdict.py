@@ -11,7 +11,7 @@ from quadlab.analysis.cascade import Analysis
 from quadlab.analysis.step import settling_time
 from quadlab.base.result import Run, Verdict, combined, listed
 from quadlab.flight.mission import RECOVERY_S
-from quadlab.flight.simulator import Flown
+from quadlab.flight.simulator import FlightBatch
 from quadlab.flight.worlds import SATURATED_SHARE
 from quadlab.labs.arena.metrics import overshoots
 from quadlab.labs.arena.params import CONTROLLERS, ArenaParams
@@ -32,7 +32,7 @@ _CAUSES = {
 
 def judge(
     params: ArenaParams,
-    flown: Flown,
+    flown: FlightBatch,
     signals: Mapping[str, NDArray[np.float64]],
     metrics: Mapping[str, Any],
     analysis: Analysis,
@@ -87,7 +87,7 @@ def _blame(params: ArenaParams, causes: Sequence[tuple[str, ...]]) -> str:
 
 def _is_optimal(params: ArenaParams, loop: str) -> bool:
     """Whether the LQR or MPC has most of this outer loop."""
-    return (params.pilot.climb_authority if loop == "altitude" else params.pilot.level_authority) > 0.5
+    return (params.config.climb_authority if loop == "altitude" else params.config.level_authority) > 0.5
 
 
 def _remedy(params: ArenaParams, analysis: Analysis) -> str:
@@ -114,12 +114,12 @@ def _remedy(params: ArenaParams, analysis: Analysis) -> str:
 
 def _blown_away(params: ArenaParams) -> Verdict | None:
     world = params.shown_world
-    if world.wind_n > params.nominal_vehicle.weight_n * world.mass * math.tan(params.pilot.tilt_max_rad):
+    if world.wind_n > params.nominal_vehicle.weight_n * world.mass * math.tan(params.config.tilt_max_rad):
         return Verdict("bad", "Blown away: the wind is stronger than the tilt limit lets the craft push back.")
     return None
 
 
-def _astray(params: ArenaParams, flown: Flown) -> Verdict | None:
+def _astray(params: ArenaParams, flown: FlightBatch) -> Verdict | None:
     """What would make this a bad one among random worlds."""
     if (strayed := math.sqrt(flown.final("late_error")[0])) > params.tolerance:
         return Verdict("warn", f"Stable, but up to {strayed:.2f} m from the target in the second half of the flight.")
@@ -145,7 +145,7 @@ def _unsettled(
     return Verdict("warn", f"Stable, but not settled when the flight ends, {distance[-1]:.2f} m away.{since}")
 
 
-def _failure(params: ArenaParams, flown: Flown, analysis: Analysis) -> Verdict | None:
+def _failure(params: ArenaParams, flown: FlightBatch, analysis: Analysis) -> Verdict | None:
     crashed_at, diverged_at = flown.final("crashed_at")[0], flown.final("diverged_at")[0]
     world, happened = params.shown_world, ""
     if diverged_at < math.inf:

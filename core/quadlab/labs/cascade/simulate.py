@@ -12,7 +12,7 @@ from quadlab.base.result import Event, Metric, Run, Verdict, combined
 from quadlab.labs.cascade.params import CascadeParams, read_moves
 from quadlab.labs.planar import UNITS, PlanarFlight, fly_planar, planar_loops, steady_targets
 from quadlab.sim import GRAVITY
-from quadlab.sim.planar import DT, MASS, TILT_MAX, Reality, Tune
+from quadlab.sim.planar import DT, MASS, TILT_MAX, PlanarGains, Reality
 
 STABLE_RATIO = 2  # of ωi to ωo
 SEPARATED_RATIO = 5
@@ -41,7 +41,7 @@ class Detail(NamedTuple):
 
 
 def simulate(params: CascadeParams) -> Run:
-    tune = Tune(params.outer_bw, params.outer_bw, params.inner_bw, 1.0, params.fully_actuated)
+    tune = PlanarGains(params.outer_bw, params.outer_bw, params.inner_bw, 1.0, params.fully_actuated)
     reality = Reality(wind=params.wind)
     targets = steady_targets(params.target_x, params.target_z, params.duration)
     moves = [move for move in read_moves(params.moves) if round(move.time / DT) < len(targets) - 1]

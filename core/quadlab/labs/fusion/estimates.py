@@ -17,7 +17,7 @@ WINDOW_S = 20.0  # Errors are scored over the end of the run.
 AMPLITUDE = np.array([[20.0], [10.0]])  # m
 FREQUENCY = np.array([[0.2], [0.4]])  # rad/s
 BIAS_DIRECTION = (0.8, 0.6)
-START_DOUBT = (1.0, 0.5, 0.2)  # the filter's first standard deviations: m, m/s, m/s²
+INITIAL_STD = (1.0, 0.5, 0.2)  # the filter's first standard deviations: m, m/s, m/s²
 
 
 class Readings(NamedTuple):
@@ -103,7 +103,7 @@ def dead_reckon(params: FusionParams, readings: Readings) -> Array:
 def fuse(params: FusionParams, readings: Readings) -> Fused:
     tuning = kalman.Tuning(DT, params.accel_noise**2, sensors.DRIFT**2 * DT, params.assumed_gps_noise**2)
     stamps = readings.stamps if params.compensate_latency else readings.arrivals
-    pp, vv, bb = (doubt**2 for doubt in START_DOUBT)
+    pp, vv, bb = (std**2 for std in INITIAL_STD)
     record = np.empty((2, len(readings.time), 4))
     for axis, speed in enumerate(velocity(0.0).tolist()):
         start = kalman.Belief(0.0, speed, 0.0, pp, 0.0, 0.0, vv, 0.0, bb)

@@ -10,8 +10,8 @@ from quadlab.base import progress
 from quadlab.base.cache import cached
 from quadlab.flight.sampling import draw
 from quadlab.labs.planar import RECORD_EVERY, PlanarFlight, fly_planar, planar_loops, steady_targets
-from quadlab.labs.sim_to_real.params import EFFECTS, Range, World
-from quadlab.sim.planar import DT, START_Z, TILT_MAX, Tune
+from quadlab.labs.sim_to_real.params import EFFECTS, PlanarWorld, Range
+from quadlab.sim.planar import DT, START_Z, TILT_MAX, PlanarGains
 
 Array = NDArray[np.float64]
 
@@ -47,21 +47,21 @@ class Episode(NamedTuple):
         return "wobbles" if self.max_tilt_deg >= TILT_LIMIT_DEG else ""
 
 
-def fly_episode(tune: Tune, world: World, seed: int) -> Episode:
+def fly_episode(tune: PlanarGains, world: PlanarWorld, seed: int) -> Episode:
     flight = fly_planar(tune, world.reality, _TARGETS, seed, world.weather)
     in_band = np.abs(flight.signal("x") - TARGET_X) <= BAND
     tilt = math.degrees(np.abs(flight.signal("tilt")[_JUDGED]).max())
     return Episode(flight, in_band, 100 * float(in_band[_JUDGED].mean()), tilt)
 
 
-def culprits(tune: Tune, world: World, seed: int) -> list[str]:
+def culprits(tune: PlanarGains, world: PlanarWorld, seed: int) -> list[str]:
     """The effects without any one of which a bad flight would be good."""
     without: dict[str, Any] = {effect: {effect: 0.0} for effect in reversed(EFFECTS) if getattr(world, effect)}
     return [effect for effect in without if not fly_episode(tune, world._replace(**without[effect]), seed).fault]
 
 
-class Survey(NamedTuple):
-    worlds: list[World]
+class PlanarSurvey(NamedTuple):
+    worlds: list[PlanarWorld]
     faults: list[str]  # of each world
     signals: dict[str, Array]  # x, z (m) and tilt (°) of the first SHOWN_WORLDS, a row for each
 
@@ -76,12 +76,12 @@ class Survey(NamedTuple):
 
 
 @cached(megabytes=4)
-def survey(tune: Tune, ranges: tuple[Range, ...], count: int, seed: int) -> Survey:
+def survey(tune: PlanarGains, ranges: tuple[Range, ...], count: int, seed: int) -> PlanarSurvey:
     """The worlds depend on the ranges and the seed alone, so other gains meet the same ones."""
     drawn = draw(dict(zip(EFFECTS, ranges, strict=True)), count, seed)
     # Rounded, so that a world makes a short link.
     columns = [np.clip(drawn[effect].round(2), *ends).tolist() for effect, ends in zip(EFFECTS, ranges, strict=True)]
-    worlds = [World._make(values) for values in zip(*columns, range(1, count + 1), strict=True)]
+    worlds = [PlanarWorld._make(values) for values in zip(*columns, range(1, count + 1), strict=True)]
     faults, tracks = [], []
     for index, world in enumerate(worlds):
         progress.report(index / count, f"Flying {count:,} worlds")
@@ -90,7 +90,7 @@ def survey(tune: Tune, ranges: tuple[Range, ...], count: int, seed: int) -> Surv
         if index < SHOWN_WORLDS:
             tracks.append([episode.flight.signal(name)[::RECORD_EVERY].copy() for name in ("x", "z", "tilt")])
     x, z, tilt = np.swapaxes(tracks, 0, 1)
-    return Survey(worlds, faults, {"x": x, "z": z, "tilt": np.degrees(tilt)})
+    return PlanarSurvey(worlds, faults, {"x": x, "z": z, "tilt": np.degrees(tilt)})
 
 
 class LagDelayMap(NamedTuple):
@@ -100,14 +100,14 @@ class LagDelayMap(NamedTuple):
     limit_ms: Array  # at each lag, the delay at which the margin is gone; negative if it already is
 
 
-def lag_delay_map(tune: Tune, world: World, seed: int) -> LagDelayMap:
+def lag_delay_map(tune: PlanarGains, world: PlanarWorld, seed: int) -> LagDelayMap:
     """A flight at each lag and delay, with the rest of the world as it is. The map is large enough to hold `world`."""
     scale = math.ceil(max(1, world.motor_lag_ms / MAP_SPAN_MS[0], world.delay_ms / MAP_SPAN_MS[1]))
     return _map(tune, world._replace(motor_lag_ms=0.0, delay_ms=0.0), seed, scale)
 
 
 @cached(megabytes=0.5)
-def _map(tune: Tune, world: World, seed: int, scale: int) -> LagDelayMap:
+def _map(tune: PlanarGains, world: PlanarWorld, seed: int, scale: int) -> LagDelayMap:
     lags, delays = (np.linspace(0, scale * span, MAP_POINTS) for span in MAP_SPAN_MS)
     good, limits = np.empty((MAP_POINTS, MAP_POINTS), bool), []
     for column, lag in enumerate(lags.tolist()):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from quadlab.base.params import Params, integer, number, span
-from quadlab.sim.planar import Reality, Tune
+from quadlab.sim.planar import PlanarGains, Reality
 
 HEIGHT_BW = 3.0  # rad/s
 MOST_WORLDS = 1000  # about two seconds of work
@@ -13,7 +13,7 @@ MOST_WORLDS = 1000  # about two seconds of work
 Range = tuple[float, float]
 
 
-class World(NamedTuple):
+class PlanarWorld(NamedTuple):
     """The parameters that describe one world, under their public names."""
 
     motor_lag_ms: float
@@ -29,7 +29,7 @@ class World(NamedTuple):
         return Reality(self.motor_lag_ms / 1000, self.delay_ms / 1000, self.noise, heaviness, gust=self.gust)
 
 
-EFFECTS = World._fields[:-1]
+EFFECTS = PlanarWorld._fields[:-1]
 RANGES = tuple(f"range_{effect}" for effect in EFFECTS)
 
 # What an effect and its range have in common.
@@ -80,12 +80,12 @@ class SimToRealParams(Params):
         return idle
 
     @property
-    def tune(self) -> Tune:
-        return Tune(self.outer_bw, HEIGHT_BW, self.inner_bw, self.inner_damping)
+    def tune(self) -> PlanarGains:
+        return PlanarGains(self.outer_bw, HEIGHT_BW, self.inner_bw, self.inner_damping)
 
     @property
-    def world(self) -> World:
-        return World(*(getattr(self, name) for name in World._fields))
+    def world(self) -> PlanarWorld:
+        return PlanarWorld(*(getattr(self, name) for name in PlanarWorld._fields))
 
     @property
     def ranges(self) -> tuple[Range, ...]:

@@ -17,7 +17,7 @@ from quadlab.labs.sim_to_real.episode import (
     TILT_LIMIT_DEG,
     TRACK_EVERY,
     Episode,
-    Survey,
+    PlanarSurvey,
     culprits,
     fly_episode,
     survey,
@@ -48,7 +48,7 @@ METRICS = {
 
 class Detail(NamedTuple):
     loops: dict[str, Loop]
-    survey: Survey | None
+    survey: PlanarSurvey | None
 
 
 def simulate(params: SimToRealParams) -> Run:
@@ -98,7 +98,7 @@ def simulate(params: SimToRealParams) -> Run:
     )
 
 
-def _worlds_scene(worlds: Survey) -> dict[str, Any]:
+def _worlds_scene(worlds: PlanarSurvey) -> dict[str, Any]:
     return {
         "dt": TRACK_EVERY * DT,
         "count": len(worlds.worlds),
@@ -158,7 +158,7 @@ def _cause(params: SimToRealParams, episode: Episode, margins: Margins) -> str:
     return "The loop is stable near hover, but this world pushes it too far."
 
 
-def _judge_worlds(worlds: Survey, interval: list[float], own_flight: Verdict) -> Verdict:
+def _judge_worlds(worlds: PlanarSurvey, interval: list[float], own_flight: Verdict) -> Verdict:
     level, count = count_verdict(worlds.good, len(worlds.worlds))
     share = f"Over all worlds in these ranges, the share is likely between {interval[0]:.0f} and {interval[1]:.0f} %"
     verdict = Verdict(level, f"{count} {share} (95 % interval).")

@@ -9,7 +9,7 @@ from quadlab.base.result import Verdict
 from quadlab.charts.arena import EFFECTS, causes_figure, envelope_figure, rivals_figure
 from quadlab.flight.mission import RECOVERY_S
 from quadlab.flight.sampling import count_verdict
-from quadlab.flight.worlds import ENVELOPE_WORLDS, OUTCOMES, SATURATED_SHARE, Ranges, Survey
+from quadlab.flight.worlds import ENVELOPE_WORLDS, OUTCOMES, SATURATED_SHARE, MonteCarloResult, Ranges
 from quadlab.labs.arena.params import CONTROLLERS, MOST_WORK_ON_SITE
 from quadlab.labs.arena.simulate import worlds_within
 from quadlab.ui import widgets
@@ -48,7 +48,7 @@ def show_worlds(page: LabPage) -> None:
     page.fold_out("Ranges and count", partial(_ranges, page))
 
 
-def _summary(page: LabPage, survey: Survey) -> Verdict:
+def _summary(page: LabPage, survey: MonteCarloResult) -> Verdict:
     count, (low, high) = page.params.worlds, page.run.metrics["good_worlds_interval_pct"]
     text = f"**{survey.good:,} of {count:,}** worlds are good (95 % interval: {low:.1f} to {high:.1f} %)."
     if survey.good < count:
@@ -70,7 +70,7 @@ def _most_worlds(page: LabPage) -> int:
     return min(page.params.most_worlds(MOST_WORK_ON_SITE), worlds_within(MOST_WORK_ON_SITE, page.run, page.pinned))
 
 
-def _no_cause(survey: Survey) -> str:
+def _no_cause(survey: MonteCarloResult) -> str:
     if survey.good:
         return " No single effect stands out."
     return " None is good, so look to the tune, the flight or the tolerance rather than to any one effect."

@@ -59,14 +59,14 @@ def _ki_reach(page: LabPage, loop: str) -> dict[str, float]:
 
 
 def _position(page: LabPage) -> None:
-    pilot = page.params.pilot
-    authority = {"altitude": pilot.climb_authority, "position": pilot.level_authority}
+    config = page.params.config
+    authority = {"altitude": config.climb_authority, "position": config.level_authority}
     gains = {f"{loop}_k{term}": authority[loop] for term in "pid" for loop in authority}
     greyed = [name for name in gains if gains[name] == 1]
     reaches = _ki_reach(page, "altitude") | _ki_reach(page, "position")
     page.in_pairs(*gains, "tilt_max_deg", "thrust_max_g", disabled=greyed, reaches=reaches)
     if greyed:
-        st.caption(f"The {CONTROLLERS[pilot.controller]} has full authority, so the greyed gains do nothing.")
+        st.caption(f"The {CONTROLLERS[config.controller]} has full authority, so the greyed gains do nothing.")
 
 
 def _attitude(page: LabPage) -> None:

@@ -9,7 +9,7 @@ from quadlab.firmware import FIRMWARES
 from quadlab.labs.arena.params import ArenaParams
 from quadlab.labs.arena.tuning import COMPARISON_HEADER, compare, tune_for
 from quadlab.tuning.problems import STYLES
-from quadlab.tuning.tuner import Tune
+from quadlab.tuning.tuner import TunerResult
 from quadlab.ui import internals, widgets
 from quadlab.ui.state import PageState, Replaced
 from quadlab.ui.waiting import patiently
@@ -29,7 +29,7 @@ class _Request(NamedTuple):
 class _Outcome:
     before: ArenaParams
     after: ArenaParams
-    tune: Tune
+    tune: TunerResult
 
 
 def show_tuner(state: PageState[Any], firmware: str | None = None, *, pin: bool = False) -> None:

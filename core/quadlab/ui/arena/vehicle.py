@@ -38,7 +38,7 @@ def show_vehicle(page: LabPage) -> None:
     with left:
         st.markdown(f"**{site.plain(vehicle.name)}.** {site.plain(vehicle.basis)}")
         widgets.table(["As the controller believes it", "Value", "Might be"], _figures(vehicle))
-        st.caption(site.plain(f"Filters: {vehicle.autopilot.filters_text.replace(',', ', ')}"))
+        st.caption(site.plain(f"Filters: {vehicle.flight_controller.filters_text.replace(',', ', ')}"))
         with st.container(horizontal=True, vertical_alignment="center"):
             _offer_file(page)
             label = "Build one from real parts" if vehicle.parts_query is None else "Its bill of materials"
@@ -63,7 +63,7 @@ def _figures(vehicle: Vehicle) -> list[list[str]]:
         ["Wheelbase", f"{1000 * vehicle.wheelbase_m:.0f} mm", ""],
         ["Thrust ÷ weight", f"{vehicle.thrust_to_weight:.1f}", times["thrust"]],
         ["Motor lag", f"{1000 * vehicle.motor_lag_s:.0f} ms", times["lag"]],
-        ["Delay", f"{1000 * vehicle.autopilot.delay_s:.2g} ms", times["delay"]],
+        ["Delay", f"{1000 * vehicle.flight_controller.delay_s:.2g} ms", times["delay"]],
     ]
 
 

@@ -7,10 +7,10 @@ import streamlit as st
 from quadlab.base import files
 from quadlab.base.params import InputError
 from quadlab.base.result import NO_VALUE, Verdict
-from quadlab.firmware.reading import Reading, read_settings
+from quadlab.firmware.reading import ParsedConfig, read_settings
 from quadlab.firmware.release import ANGLE_SLOTS, TERMS
 from quadlab.labs.arena import LAB, gains_file
-from quadlab.labs.arena.from_firmware import Imported, flight_controller, imported, is_gains_file
+from quadlab.labs.arena.from_firmware import Imported, filter_settings, imported, is_gains_file
 from quadlab.labs.arena.to_firmware import aimed_at
 from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
@@ -66,7 +66,7 @@ def _take(state: target.State, name: str, data: bytes | str) -> None:
         settings["firmware_version"] = reading.release.version
     # The tuner should tune for the file's filters, since those are what the export is checked with.
     found = imported(reading, _for_arena(settings))
-    state.replace(settings | flight_controller(found.tune.conversion), restart=True, by="the import")
+    state.replace(settings | filter_settings(found.tune.conversion), restart=True, by="the import")
 
 
 def _for_arena(settings: dict[str, object]) -> dict[str, object]:
@@ -80,13 +80,13 @@ def _forget(state: target.State) -> None:
 
 def _adopt(state: target.State, found: Imported) -> None:
     release = found.tune.reading.release
-    settings = aimed_at(state.settings, release.firmware) | flight_controller(found.tune.conversion)
+    settings = aimed_at(state.settings, release.firmware) | filter_settings(found.tune.conversion)
     state.replace(settings | found.params.gains._asdict() | {"firmware_version": release.version}, by="the import")
     if not state.refused:
         st.session_state[_OUTCOME] = Verdict("good", "These are now the gains to export. Change them under Tune.")
 
 
-def _show(state: target.State, reading: Reading) -> None:
+def _show(state: target.State, reading: ParsedConfig) -> None:
     found, file = imported(reading, _for_arena(state.settings)), target.kept_file()
     tune = found.tune
     assert file

@@ -8,9 +8,9 @@ from quadlab.analysis.cascade import LABELS
 from quadlab.analysis.margins import Margins
 from quadlab.base.result import NO_VALUE
 from quadlab.charts.firmware import step_figures
-from quadlab.firmware.check import AROUND_UNSTABLE, HIGH_THROTTLE, Check
+from quadlab.firmware.check import AROUND_UNSTABLE, HIGH_THROTTLE, MarginCheck
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.release import Numbers
+from quadlab.firmware.release import FirmwareGains
 from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
@@ -26,7 +26,7 @@ def show_warnings(warnings: Sequence[str]) -> None:
         st.warning(bullets(warnings) if len(warnings) > 1 else site.plain(warnings[0]), icon=":material/warning:")
 
 
-def show_check(key: str, check: Check, conversion: Conversion, tunes: Mapping[str, Numbers]) -> None:
+def show_check(key: str, check: MarginCheck, conversion: Conversion, tunes: Mapping[str, FirmwareGains]) -> None:
     st.subheader("What will really be flown", anchor=False)
     left, right = st.columns([6, 7], gap="medium")
     with left:
@@ -47,7 +47,7 @@ def show_check(key: str, check: Check, conversion: Conversion, tunes: Mapping[st
         )
         st.caption(
             f"Phase and gain margins through {conversion.release.label}'s filters at "
-            f"{conversion.autopilot().rate_hz:.0f} Hz. The worst case has any two of these at an end: {spans}. "
+            f"{conversion.flight_controller().rate_hz:.0f} Hz. The worst case has any two of these at an end: {spans}. "
             "Notch filters and frame flex are not modelled."
         )
     with right:

@@ -8,7 +8,7 @@ import streamlit as st
 from quadlab.base.cache import cached
 from quadlab.base.params import InputError
 from quadlab.firmware import FIRMWARES
-from quadlab.firmware.reading import Reading, read_settings
+from quadlab.firmware.reading import ParsedConfig, read_settings
 from quadlab.firmware.versions import RELEASES
 from quadlab.labs.arena.to_firmware import NEWEST, ExportParams, aimed_at
 from quadlab.ui import widgets
@@ -35,7 +35,7 @@ def kept_file() -> Kept | None:
     return st.session_state.get(_KEPT)
 
 
-def kept_settings(params: ExportParams) -> Reading | None:
+def kept_settings(params: ExportParams) -> ParsedConfig | None:
     """A file that does not give its version is read as the chosen one, if its names allow that."""
     if (file := kept_file()) is None:
         return None
@@ -56,14 +56,14 @@ def with_kept_version(params: ExportParams) -> ExportParams:
     return params
 
 
-def current_settings(params: ExportParams) -> Reading | None:
+def current_settings(params: ExportParams) -> ParsedConfig | None:
     """The imported settings, if they are of the version that is being exported to."""
     reading = kept_settings(params)
     return reading if reading and reading.release is params.release else None
 
 
 @cached(megabytes=3)
-def _read(text: str, version: str | None) -> Reading:
+def _read(text: str, version: str | None) -> ParsedConfig:
     return read_settings(text, version)
 
 
