@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import signal
 
-from quadlab.analysis.cascade import analyse
+from quadlab.analysis.hover import analyse
 from quadlab.analysis.margins import frequencies, margins
 from quadlab.flight.mission import Mission
 from quadlab.flight.simulator import Simulator

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from pytest import approx
 
-from quadlab.analysis.cascade import analyse
+from quadlab.analysis.hover import analyse
 from quadlab.base.params import InputError
 from quadlab.kit.kit import Kit
 from quadlab.labs.arena import LAB

@@ -3,7 +3,8 @@ import json
 import pytest
 from pytest import approx
 
-from quadlab.analysis.cascade import Plant, analyse
+from quadlab.analysis.hover import analyse
+from quadlab.analysis.plant import Plant
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.gains_file import read_gains
 from quadlab.labs.arena.tuning import stock_for, tune_for

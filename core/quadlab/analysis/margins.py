@@ -1,24 +1,61 @@
 """Stability margins, read off a loop's frequency response. Every lab, the exporter and the tuner use this routine."""
 
 import math
-from typing import NamedTuple
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from quadlab.base.result import NO_VALUE
 
 Array = NDArray[np.float64]
 Response = NDArray[np.complex128]
 
 
+class Status(StrEnum):
+    STABLE = "stable"
+    UNSTABLE = "unstable"
+    AROUND_UNSTABLE = "around an unstable loop"  # so its own margins would mean nothing
+    NO_FEEDBACK = "no feedback"  # It neither holds its setpoint nor runs away from it.
+
+
 class Margins(NamedTuple):
     """A margin that does not exist is None: a loop that never crosses 0 dB has no phase margin."""
 
-    stable: bool
+    status: Status
     phase_margin_deg: float | None = None  # negative if unstable
     crossover_rad_s: float | None = None
     gain_margin_db: float | None = None  # how far the gain may rise
     low_gain_margin_db: float | None = None  # how far it may fall
     delay_margin_s: float | None = None  # extra delay that can be borne; negative if unstable
+
+    @property
+    def stable(self) -> bool:
+        return self.status in (Status.STABLE, Status.NO_FEEDBACK)
+
+    @property
+    def least_gain_margin_db(self) -> float | None:
+        """How far the gain may be wrong in either direction."""
+        return min((db for db in (self.gain_margin_db, self.low_gain_margin_db) if db is not None), default=None)
+
+    @property
+    def rank(self) -> float:
+        """Sorts loops from the worst to the best: the phase margin, or what stands in for a missing one."""
+        if self.phase_margin_deg is not None:
+            return self.phase_margin_deg
+        return -math.inf if self.status is Status.UNSTABLE else 0.0
+
+    @property
+    def phase_text(self) -> str:
+        """The phase margin of a stable loop as a person reads it, and otherwise its status."""
+        if self.status is Status.STABLE:
+            return f"{self.phase_margin_deg:.0f}°"
+        return NO_VALUE if self.status is Status.AROUND_UNSTABLE else self.status.value
+
+    def as_json(self) -> dict[str, Any]:
+        figures = ("phase_margin_deg", "crossover_hz", "gain_margin_db", "low_gain_margin_db", "delay_margin_ms")
+        return {"stable": self.stable, "status": self.status.value, **{name: getattr(self, name) for name in figures}}
 
     @property
     def crossover_hz(self) -> float | None:
@@ -29,9 +66,8 @@ class Margins(NamedTuple):
         return None if self.delay_margin_s is None else 1000 * self.delay_margin_s
 
     def meets(self, phase_deg: float, gain_db: float) -> bool:
-        gains = (self.gain_margin_db, self.low_gain_margin_db)
-        enough_phase = self.phase_margin_deg is not None and self.phase_margin_deg >= phase_deg
-        return self.stable and enough_phase and all(gain is None or gain >= gain_db for gain in gains)
+        least_db = self.least_gain_margin_db
+        return self.status is Status.STABLE and self.rank >= phase_deg and (least_db is None or least_db >= gain_db)
 
 
 class Loop(NamedTuple):
@@ -59,9 +95,8 @@ def bode(omega: Array, response: Response) -> tuple[Array, Array]:
     expected = 4.5 * (gain[1] - gain[0]) / math.log10(omega[1] / omega[0])
     turns = np.empty_like(phase)
     turns[0] = round((expected - phase[0]) / 360)
-    turns[1:] = np.floor(
-        (120 - (phase[1:] - phase[:-1])) / 360
-    )  # A big jump is a resonance or a delay: take it as lag.
+    # A big jump is a resonance or a delay: take it as lag.
+    turns[1:] = np.floor((120 - (phase[1:] - phase[:-1])) / 360)
     return gain, phase + 360 * np.cumsum(turns)
 
 
@@ -76,13 +111,13 @@ def margins(omega: Array, response: Response) -> Margins:
         crossings.append((spare, float(omega[i] * (omega[i + 1] / omega[i]) ** share)))
         encirclements += math.floor(spare / 360) * (1 if above[i] else -1)
     if above[-1]:  # The gain never falls below 1, so the least delay is too much.
-        return Margins(stable=False)
+        return Margins(Status.UNSTABLE)
     if encirclements:
         spare, crossover = min(crossings)
         spare = max(-abs(spare), -180.0)
-        return Margins(False, spare, crossover, delay_margin_s=math.radians(spare) / crossover)
+        return Margins(Status.UNSTABLE, spare, crossover, delay_margin_s=math.radians(spare) / crossover)
     if not crossings:
-        return Margins(stable=True)
+        return Margins(Status.NO_FEEDBACK)
 
     turn = np.floor((phase + 180) / 360)
     at = np.flatnonzero(turn[1:] != turn[:-1])
@@ -90,7 +125,7 @@ def margins(omega: Array, response: Response) -> Margins:
     at_half_turn = (gain[at] + shares * (gain[at + 1] - gain[at])).tolist()
     spare, crossover = min((abs((spare + 180) % 360 - 180), crossover) for spare, crossover in crossings)
     return Margins(
-        stable=True,
+        Status.STABLE,
         phase_margin_deg=spare,
         crossover_rad_s=crossover,
         gain_margin_db=min((-db for db in at_half_turn if db <= 0), default=None),

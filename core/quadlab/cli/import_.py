@@ -10,7 +10,7 @@ from quadlab.cli.common import Parser, print_json, print_table, print_warnings
 from quadlab.model.gains import AXES
 
 if TYPE_CHECKING:
-    from quadlab.firmware.check import ByLoop
+    from quadlab.firmware.check import ByLoop, MarginCheck
     from quadlab.labs.arena.params import ArenaParams
 
 _MARGINS = ("stable", "phase_margin_deg", "crossover_hz", "gain_margin_db", "low_gain_margin_db", "delay_margin_ms")

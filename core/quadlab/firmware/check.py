@@ -7,17 +7,19 @@ import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.analysis.cascade import CASCADES, LABELS, Inner, Pid, Plant
-from quadlab.analysis.margins import Margins, Response
+from quadlab.analysis.cascade import LABELS, Cascade, close_cascade
+from quadlab.analysis.margins import Loop, Margins, Response, Status
+from quadlab.analysis.plant import Plant
 from quadlab.base.result import Verdict
 from quadlab.firmware.convert import Conversion, outer_feedback
 from quadlab.firmware.release import ANGLE_SLOTS, TERMS, FirmwareGains
-from quadlab.model.gains import AXES
+from quadlab.model.gains import AXES, Pid
 from quadlab.model.vehicle import Uncertainty, World
 from quadlab.sim import GRAVITY
 
@@ -29,8 +31,6 @@ HIGH_THROTTLE = 0.8
 THIN_IN_HOVER = (30.0, 6.0)
 THIN_AT_EXTREMES = (15.0, 2.0)
 VELOCITY_D_HZ = 5.0  # the stock low-pass on the velocity D of both PX4 and ArduPilot
-AROUND_UNSTABLE = Margins(stable=False, low_gain_margin_db=0.0)  # stands for a loop around an unstable one
-NO_FEEDBACK = Margins(stable=True)  # stands for a rate loop with neither P nor I: D alone holds no rate
 
 
 class MarginCheck(NamedTuple):
@@ -62,7 +62,7 @@ class MarginCheck(NamedTuple):
     def verdict(self) -> Verdict:
         if reason := instability(self.hover):
             return Verdict("bad", f"Unstable in hover: {reason}.")
-        name = min(self.hover, key=lambda one: _phase_margin(self.hover[one]))
+        name = min(self.hover, key=lambda one: self.hover[one].rank)
         least = f"Stable in hover. The least phase margin is in {_described(self.hover, [name])}."
         if self.warnings:
             return Verdict("warn", f"{least} Read the warnings before you fly.")
@@ -125,31 +125,25 @@ def margins_of(
 
     `outer` gives position and altitude PIDs for the loops that the numbers lack.
     """
-    release, plants, found = conversion.release, _plants(conversion, lag, delay), {}
+    release, plants = conversion.release, _plants(conversion, lag, delay)
     feedback = {loop: (pid, 0.0) for loop, pid in (outer or {}).items()}
     feedback |= {loop: outer_feedback(release, loop, numbers) for loop in release.outer_loops if f"{loop}_p" in numbers}
 
-    def controller(plant: Plant, loop: str) -> tuple[Response, Response]:
-        pid, on_acceleration = feedback[loop]
+    def outer_loop(loop: str, inner: Cascade) -> Response:
+        (pid, on_acceleration), plant = feedback[loop], inner.plant
         on_position, on_velocity = plant.outer_controller(pid)
         damping = on_acceleration * plant.s * _low_pass(plant, VELOCITY_D_HZ)
         smoothed = _low_pass(plant, release.velocity_error_hz)
-        return on_position * smoothed, (on_velocity + damping) * smoothed
+        return inner.through(on_position * smoothed, (on_velocity + damping) * smoothed)
 
-    for axis, names in CASCADES.items():
-        plant, closed = plants[axis], _close(plants[axis], conversion, numbers, axis)
-        open_loop = [inner.open_loop for inner in closed]
-        if axis != "yaw" and "position" in feedback:
-            open_loop.append(plant.through_tilt(closed[1], *controller(plant, "position")))
-        sound = True
-        for name, response in zip(names, open_loop, strict=False):
-            found[name] = plant.margins(response) if sound else AROUND_UNSTABLE
-            sound = found[name].stable
-        if not (numbers[f"{axis}_p"] or numbers[f"{axis}_i"]):
-            found |= {name: AROUND_UNSTABLE for name in names if name in found} | {axis: NO_FEEDBACK}
+    found: dict[str, Loop] = {}
+    for axis in AXES:
+        cascade = _close(plants[axis], conversion, numbers, axis)
+        has_outer = axis != "yaw" and "position" in feedback
+        found |= (cascade.around(partial(outer_loop, "position")) if has_outer else cascade).loops
     if "altitude" in feedback:
-        found["altitude"] = plant.margins(plant.through_thrust(*controller(plant, "altitude")))
-    return {name: found[name] for name in LABELS if name in found}
+        found |= close_cascade(plants["yaw"], "altitude", partial(outer_loop, "altitude")).loops
+    return {name: found[name].margins for name in LABELS if name in found}
 
 
 def _low_pass(plant: Plant, hz: float) -> Response:
@@ -169,8 +163,8 @@ def step_responses(conversion: Conversion, numbers: FirmwareGains, axis: str) ->
     samples = 2 ** math.ceil(math.log2(16 / dt))  # long enough for the slow tail of an I term not to wrap around
     omega = math.tau * np.fft.rfftfreq(samples, dt)
     responses = []
-    for inner, integral in zip(_close(plant, conversion, numbers, axis), plant.integrals, strict=False):
-        if not plant.margins(inner.open_loop).stable:
+    for inner, integral in zip(_close(plant, conversion, numbers, axis).nested, plant.integrals, strict=False):
+        if not inner.margins.stable:
             break
         responses.append(np.cumsum(np.fft.irfft(np.interp(omega, plant.omega, inner.closed * integral))))
     return np.arange(samples, dtype=np.float64) * dt, responses
@@ -187,12 +181,12 @@ def _plants(conversion: Conversion, lag: float = 1.0, delay: float = 1.0, points
     return {axis: plants[flight_controller] for axis, flight_controller in flight_controllers.items()}
 
 
-def _close(plant: Plant, conversion: Conversion, numbers: FirmwareGains, axis: str) -> list[Inner]:
+def _close(plant: Plant, conversion: Conversion, numbers: FirmwareGains, axis: str) -> Cascade:
     """An axis's rate loop, and its angle loop if the firmware has one."""
     gains = conversion.physical(numbers)
     kp, ki, kd = (gains[f"{axis}_{term}"] for term in TERMS)
-    rate = plant.rate(axis, (kp, ki, kd))
-    return [rate, plant.angle(rate, gains[ANGLE_SLOTS[axis]])] if ANGLE_SLOTS[axis] in gains else [rate]
+    rate = close_cascade(plant, axis, (kp, ki, kd))
+    return rate.around(gains[ANGLE_SLOTS[axis]]) if ANGLE_SLOTS[axis] in gains else rate
 
 
 def _failing(loops: ByLoop) -> list[str]:
@@ -200,18 +194,12 @@ def _failing(loops: ByLoop) -> list[str]:
     return [
         name
         for name, one in loops.items()
-        if one is not AROUND_UNSTABLE and (not one.stable or (name in AXES and one.phase_margin_deg is None))
+        if one.status is Status.UNSTABLE or (name in AXES and one.status is Status.NO_FEEDBACK)
     ]
 
 
-def _phase_margin(margins: Margins) -> float:
-    if margins.phase_margin_deg is not None:
-        return margins.phase_margin_deg
-    return 0.0 if margins.stable or margins is AROUND_UNSTABLE else -math.inf
-
-
 def _worst_case(cases: dict[str, ByLoop], name: str) -> str:
-    return min(cases, key=lambda words: _phase_margin(cases[words][name]))
+    return min(cases, key=lambda words: cases[words][name].rank)
 
 
 def _with_least_gain_margins(worst: Margins, cases: dict[str, ByLoop], name: str) -> Margins:
@@ -231,12 +219,11 @@ def _described(loops: ByLoop, names: list[str], cases: Mapping[str, str] | None 
             return f"with {cases[name]}"
         if margins.phase_margin_deg is None:
             return "no feedback" if margins.stable else "far too much gain"
-        phase = f"{margins.phase_margin_deg:.0f}°"
-        gains = [db for db in (margins.gain_margin_db, margins.low_gain_margin_db) if db is not None]
+        phase, gain_db = f"{margins.phase_margin_deg:.0f}°", margins.least_gain_margin_db
         if cases:  # The least gain margin may come from another case than the least phase margin.
             is_phase = margins.phase_margin_deg < THIN_AT_EXTREMES[0]
-            return f"{phase} with {cases[name]}" if is_phase else f"gain margin down to {min(gains):.1f} dB"
-        return f"{phase}, {min(gains):.1f} dB" if gains else phase
+            return f"{phase} with {cases[name]}" if is_phase else f"gain margin down to {gain_db:.1f} dB"
+        return phase if gain_db is None else f"{phase}, {gain_db:.1f} dB"
 
     alike = itertools.groupby(names, figures)
     return ", ".join(f"{' and '.join(LABELS[name].lower() for name in group)} ({text})" for text, group in alike)

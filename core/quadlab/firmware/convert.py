@@ -9,7 +9,6 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from quadlab.analysis.cascade import Pid
 from quadlab.firmware.release import (
     ANGLE_SLOTS,
     OUTER_TERMS,
@@ -20,7 +19,7 @@ from quadlab.firmware.release import (
     Release,
 )
 from quadlab.model.flight_controller import FlightController
-from quadlab.model.gains import AXES, Gains
+from quadlab.model.gains import AXES, Gains, Pid
 from quadlab.model.vehicle import Vehicle
 
 

@@ -17,7 +17,7 @@ from quadlab.model.gains import AXES, Gains
 from quadlab.model.vehicle import ARENA, World, lag_decay
 from quadlab.sim.control import Pid
 from quadlab.sim.fleet import FLEET, LANES, SECTIONS
-from quadlab.sim.flight import GROUND, NARROW_TRACE, TRACE, Controller, FlightSetup, advance
+from quadlab.sim.flight import GROUND, NARROW_TRACE, TRACE, FlightSetup, KernelGains, advance
 from quadlab.sim.jit import directly
 from quadlab.sim.mixer import Rotors
 
@@ -48,7 +48,7 @@ class FlightBatch:
 
 
 class Simulator:
-    """One pilot on one mission, ready to fly in any world."""
+    """One controller on one mission, ready to fly in any world."""
 
     def __init__(self, config: ControllerConfig, mission: Mission, record_hz: float = RECORD_HZ) -> None:
         flight_controller = config.vehicle.flight_controller
@@ -144,11 +144,11 @@ def _floats(values: tuple[float, ...]) -> Any:
     return tuple(float(value) for value in values)
 
 
-def _controller(config: ControllerConfig) -> Controller:
+def _controller(config: ControllerConfig) -> KernelGains:
     vehicle, gains, flight_controller = config.vehicle, config.gains, config.vehicle.flight_controller
     roll, pitch, yaw = (Pid(*_floats(gains.pid(axis))) for axis in AXES)
     lqr_kp, lqr_kd = config.lqr_gain if config.controller == "lqr" else (0.0, 0.0)
-    return Controller(
+    return KernelGains(
         mass=float(vehicle.mass_kg),
         inertia=_floats(vehicle.inertia_kg_m2),
         rotors=Rotors(_floats(vehicle.levers_m), float(vehicle.thrust_max_n)),

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from enum import StrEnum
 
 from quadlab.model.gains import Gains
 from quadlab.model.lqr import Regulator, Weights, regulator
@@ -14,13 +15,22 @@ MPC_STEP_S = 0.08
 OBSERVER_S = 0.6  # how quickly the MPC learns a steady force
 
 
+class Controller(StrEnum):
+    """What flies the outer loops."""
+
+    PID = "pid"
+    LQR = "lqr"  # altitude only
+    MPC = "mpc"
+    FUNCTION = "function"  # a user's own, from `quadlab.fly`
+
+
 @dataclass(frozen=True, kw_only=True)
 class ControllerConfig:
     vehicle: Vehicle
     gains: Gains
     tilt_max_rad: float = math.radians(35)
     thrust_max_g: float = 2.2
-    controller: str = "pid"  # or "lqr" or "mpc"
+    controller: str = Controller.PID
     authority: float = 1.0  # the optimal controller's share of the command
     weights: Weights = Weights()
     horizon_s: float = 2.0
@@ -35,12 +45,12 @@ class ControllerConfig:
 
     @property
     def climb_authority(self) -> float:
-        return 0.0 if self.controller == "pid" else self.authority
+        return 0.0 if self.controller == Controller.PID else self.authority
 
     @property
     def level_authority(self) -> float:
         """The LQR flies altitude only."""
-        return self.authority if self.controller == "mpc" else 0.0
+        return self.authority if self.controller in (Controller.MPC, Controller.FUNCTION) else 0.0
 
     @property
     def lqr_gain(self) -> tuple[float, float]:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+Pid = tuple[float, float, float]  # kp, ki, kd
+
 AXES = ("roll", "pitch", "yaw")
 
 
@@ -24,7 +26,7 @@ class Gains(NamedTuple):
     yaw_kd: float = 0.0
     heading_kp: float = 0.0
 
-    def pid(self, loop: str) -> tuple[float, float, float]:
+    def pid(self, loop: str) -> Pid:
         """(kp, ki, kd) of "altitude", "position", "roll", "pitch" or "yaw"."""
         return getattr(self, f"{loop}_kp"), getattr(self, f"{loop}_ki"), getattr(self, f"{loop}_kd")
 

@@ -58,7 +58,7 @@ TRACE = (
 NARROW_TRACE = 4
 
 
-class Controller(NamedTuple):
+class KernelGains(NamedTuple):
     """The gains, and the vehicle that the controller believes in."""
 
     mass: float
@@ -94,7 +94,7 @@ def advance(
     worlds: int,
     first: int,
     last: int,
-    controller: Controller,
+    controller: KernelGains,
     setup: FlightSetup,
     filters: Array,
     plan: Array,
@@ -162,7 +162,7 @@ def _sense(fleet: Fleet, worlds: int, setup: FlightSetup, step: int) -> None:
 
 @inlined
 def _steer(
-    fleet: Fleet, worlds: int, controller: Controller, setup: FlightSetup, target: Vector, target_velocity: Vector
+    fleet: Fleet, worlds: int, controller: KernelGains, setup: FlightSetup, target: Vector, target_velocity: Vector
 ) -> None:
     """Position error → acceleration → collective thrust and attitude → wanted body rates."""
     for lane in range(worlds):
@@ -224,7 +224,7 @@ def _filter(signal: Lanes, memory: Lanes, worlds: int, filters: Array, which: in
 
 
 @inlined
-def _differentiate(fleet: Fleet, worlds: int, controller: Controller, setup: FlightSetup) -> None:
+def _differentiate(fleet: Fleet, worlds: int, controller: KernelGains, setup: FlightSetup) -> None:
     for lane in range(worlds):
         now = add_scaled(get3(fleet.gyro, lane), -controller.setpoint_in_d, get3(fleet.rates_wanted, lane))
         change = add_scaled(get3(fleet.previous_rates, lane), -1.0, now)
@@ -233,7 +233,7 @@ def _differentiate(fleet: Fleet, worlds: int, controller: Controller, setup: Fli
 
 
 @inlined
-def _hold_rates(fleet: Fleet, worlds: int, controller: Controller, setup: FlightSetup) -> None:
+def _hold_rates(fleet: Fleet, worlds: int, controller: KernelGains, setup: FlightSetup) -> None:
     """Rate error → torque → four motor commands."""
     for lane in range(worlds):
         error = add_scaled(get3(fleet.rates_wanted, lane), -1.0, get3(fleet.gyro, lane))
@@ -264,7 +264,7 @@ def _hold_rates(fleet: Fleet, worlds: int, controller: Controller, setup: Flight
 
 
 @inlined
-def _axis_torque(fleet: Fleet, lane: int, axis: int, controller: Controller, gains: Pid, error: float) -> float:
+def _axis_torque(fleet: Fleet, lane: int, axis: int, controller: KernelGains, gains: Pid, error: float) -> float:
     whole = pid(gains, error, fleet.rate_integral[axis, lane], fleet.rate_change[axis, lane])
     to_smooth = _blend(gains.kp * error, whole, controller.smooth_all_terms)
     smoothed = _blend(fleet.smoothed[axis, lane], to_smooth, controller.smoothing[axis])

@@ -7,8 +7,8 @@ the loop has comfortable margins. Inner loops go first.
 import math
 from collections.abc import Callable, Mapping
 
-from quadlab.analysis.cascade import Plant
-from quadlab.analysis.margins import Response
+from quadlab.analysis.cascade import Cascade, close_cascade
+from quadlab.analysis.plant import Plant
 from quadlab.model.gains import AXES, Gains, significant
 from quadlab.model.vehicle import Span, Vehicle
 
@@ -37,7 +37,7 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None) ->
 
     def holds(loop: str) -> bool:
         checks = zip((nominal, sluggish), MARGINS[loop], strict=True)
-        return all(plant.margins(_opened(plant, gains, loop)).meets(*least) for plant, least in checks)
+        return all(_cascade(plant, gains, loop).margins.meets(*least) for plant, least in checks)
 
     def design(loop: str, speed: float, shape: Callable[[float], Terms], *around: str) -> float:
         """Sets the loop's gains and returns its Kp. The loops `around` it must keep their margins too."""
@@ -71,16 +71,14 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None) ->
     return gains
 
 
-def _opened(plant: Plant, gains: Gains, loop: str) -> Response:
-    """Pitch stands for both tilt axes, since it is the slower one if they differ."""
-    if loop == "altitude":
-        return plant.altitude(gains.pid(loop))
-    axis = loop if loop in AXES else "yaw" if loop == "heading" else "pitch"
-    rate = plant.rate(axis, gains.pid(axis))
-    if loop in AXES:
-        return rate.open_loop
-    angle = plant.angle(rate, gains.heading_kp if loop == "heading" else gains.angle_kp)
-    return plant.position(angle, gains.pid(loop)) if loop == "position" else angle.open_loop
+def _cascade(plant: Plant, gains: Gains, loop: str) -> Cascade:
+    """The loops out to this one. Pitch stands for both tilt axes, since it is the slower one if they differ."""
+    if loop in (*AXES, "altitude"):
+        return close_cascade(plant, loop, gains.pid(loop))
+    if loop == "heading":
+        return close_cascade(plant, "yaw", gains.pid("yaw"), gains.heading_kp)
+    angle = close_cascade(plant, "pitch", gains.pid("pitch"), gains.angle_kp)
+    return angle.around(gains.pid(loop)) if loop == "position" else angle
 
 
 def _within(gain: float, span: Span) -> float:

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quadlab.analysis.cascade import Pid, Plant
-from quadlab.analysis.margins import Margins, Response
+from quadlab.analysis.cascade import Cascade, close_cascade
+from quadlab.analysis.margins import Margins
+from quadlab.analysis.plant import Plant
 from quadlab.model.config import ControllerConfig
-from quadlab.model.gains import AXES, Gains
+from quadlab.model.gains import AXES, Gains, Pid
 from quadlab.model.vehicle import Span, Vehicle, World
 from quadlab.sim import GRAVITY
 from quadlab.tuning.defaults import stoppable_angle_kp
@@ -94,7 +95,7 @@ def rate_pid(point: Point) -> Pid:
 
 
 class Problems:
-    """The problem of each loop, for one pilot and style. An outer loop's depends on the gains found inside it."""
+    """The problem of each loop, for one vehicle and style. An outer loop's depends on the gains found inside it."""
 
     def __init__(self, config: ControllerConfig, stock: Stock, style: Style, robustness: RobustnessSpec) -> None:
         self.config, self.stock, self.style, self.robustness = config, stock, style, robustness
@@ -110,8 +111,8 @@ class Problems:
         unknowns = [_unknown(span, self.stock.ranges.get(f"{axis}_{term}")) for term, span in spans.items()]
         plant, most_noise = self.nominal, (1 - SPARE_SHARE) * self.style.noise * self._noise_budget(axis)
 
-        def loops(world: int, point: Point) -> list[Response]:
-            return [self.plants[world].rate(axis, rate_pid(point)).open_loop]
+        def loops(world: int, point: Point) -> list[Cascade]:
+            return [close_cascade(self.plants[world], axis, rate_pid(point))]
 
         longest_lag = max(world.lag_s for world in self.robustness.worlds)
         limits = {
@@ -123,8 +124,8 @@ class Problems:
         useful = self.robustness.angle_room * self.stock.gains.angle_kp
         if least := self._least("heading_kp") if axis == "yaw" else max(self._least("angle_kp"), useful):
 
-            def around(world: int, point: Point) -> list[Response]:
-                return [self.plants[world].angle(self.plants[world].rate(axis, rate_pid(point)), least).open_loop]
+            def around(world: int, point: Point) -> list[Cascade]:
+                return [rate.around(least) for rate in loops(world, point)]
 
             outer = self._margins(around, "angle").values()
             limits["room for the loop around it"] = lambda point: min(one(point) for one in outer) - 0.04
@@ -146,12 +147,12 @@ class Problems:
 
     def angle(self, name: str, axes: Iterable[str], inner: Gains) -> Problem:
         """`name` is "angle_kp" or "heading_kp"."""
-        rates = [[plant.rate(axis, inner.pid(axis)) for axis in axes] for plant in self.plants]
+        rates = [[close_cascade(plant, axis, inner.pid(axis)) for axis in axes] for plant in self.plants]
         stoppable = max(min(stoppable_angle_kp(self.config.vehicle, axis) for axis in axes), self._least(name))
         most = self.style.angle * getattr(self.stock.gains, name)
 
-        def loops(world: int, point: Point) -> list[Response]:
-            return [self.plants[world].angle(rate, point[0]).open_loop for rate in rates[world]]
+        def loops(world: int, point: Point) -> list[Cascade]:
+            return [rate.around(float(point[0])) for rate in rates[world]]
 
         limits = {
             f"{self.style.angle:g} times the stock gain": lambda point: 1 - point[0] / most,
@@ -162,18 +163,18 @@ class Problems:
 
     def position(self, inner: Gains) -> Problem:
         angles = [
-            [plant.angle(plant.rate(axis, inner.pid(axis)), inner.angle_kp) for axis in ("roll", "pitch")]
+            [close_cascade(plant, axis, inner.pid(axis), inner.angle_kp) for axis in ("roll", "pitch")]
             for plant in self.plants
         ]
 
-        def loops(world: int, point: Point) -> list[Response]:
-            return [self.plants[world].position(angle, cascade_as_pid(point)) for angle in angles[world]]
+        def loops(world: int, point: Point) -> list[Cascade]:
+            return [angle.around(cascade_as_pid(point)) for angle in angles[world]]
 
         return self._outer("position", loops, "tilt", GRAVITY * math.tan(self.config.tilt_max_rad))
 
     def altitude(self) -> Problem:
-        def loops(world: int, point: Point) -> list[Response]:
-            return [self.plants[world].altitude(cascade_as_pid(point))]
+        def loops(world: int, point: Point) -> list[Cascade]:
+            return [close_cascade(self.plants[world], "altitude", cascade_as_pid(point))]
 
         return self._outer("altitude", loops, "thrust", self.config.climb_limits[1])
 
@@ -200,14 +201,14 @@ class Problems:
 
         @cache
         def cost(point: Point) -> float:
-            return max(float(weights @ np.abs(1 + open_loop) ** -2) for open_loop in loops(0, point))
+            return max(float(weights @ np.abs(1 + one.open_loop) ** -2) for one in loops(0, point))
 
         return cost
 
     def _margins(self, loops: "Loops", level: str) -> dict[str, Callable[[Point], float]]:
         @cache
         def found(world: int, point: Point) -> list[Margins]:
-            return [self.plants[world].margins(open_loop) for open_loop in loops(world, point)]
+            return [one.margins for one in loops(world, point)]
 
         def phase(world: int, point: Point, least: float) -> float:
             return min(((one.phase_margin_deg or -180.0) - least) / 45 for one in found(world, point))
@@ -229,13 +230,13 @@ class Problems:
         }
 
 
-Loops = Callable[[int, Point], list[Response]]  # the open loops in one of the plants, for a point
+Loops = Callable[[int, Point], list[Cascade]]  # the loops in one of the plants, for a point
 
 
 def _gain_margin(margins: Margins) -> float:
     if not margins.stable:
         return 0.0
-    return min(40.0 if db is None else db for db in (margins.gain_margin_db, margins.low_gain_margin_db))
+    return 40.0 if margins.least_gain_margin_db is None else min(40.0, margins.least_gain_margin_db)
 
 
 def _unknown(searched: Span, allowed: Span | None) -> Unknown:

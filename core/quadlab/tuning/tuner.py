@@ -44,7 +44,7 @@ def _with_point(gains: Gains, loop: str, point: Point) -> Gains:
 
 
 def tune(config: ControllerConfig, stock: Stock, style: str, watch: Watcher | None = None) -> TunerResult:
-    """The pilot's present gains play no part. `watch` is shown each loop's problem and the answer found."""
+    """Find all the gains. Those in `config` play no part. `watch` is shown each loop's problem and the answer found."""
     for robustness in robustness_specs(config.vehicle):
         found = _tune(Problems(config, stock, STYLES[style], robustness), watch)
         if found.gains:

@@ -16,9 +16,9 @@ HEADER = ["Phase margin", "Gain margin", "Delay margin", "Crossover"]
 
 def margin_cells(margins: Margins) -> list[str]:
     """One loop's entries under HEADER."""
-    phase = Metric("", "°", 0).show(margins.phase_margin_deg)
-    if not margins.stable:
-        phase = f"{phase}, unstable" if margins.phase_margin_deg is not None else "unstable"
+    phase = margins.phase_text
+    if not margins.stable and margins.phase_margin_deg is not None:
+        phase = f"{Metric('', '°', 0).show(margins.phase_margin_deg)}, {phase}"
     gains = [(sign, db) for sign, db in (("+", margins.gain_margin_db), ("−", margins.low_gain_margin_db)) if db]
     return [
         phase,

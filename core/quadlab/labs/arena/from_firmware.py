@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
-from quadlab.analysis.cascade import CASCADES, analyse
+from quadlab.analysis.cascade import CASCADES
+from quadlab.analysis.hover import analyse
 from quadlab.base import files
 from quadlab.base.cache import cached
 from quadlab.base.params import Number

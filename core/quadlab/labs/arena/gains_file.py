@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from quadlab.analysis.cascade import analyse
+from quadlab.analysis.hover import analyse
 from quadlab.base import files
 from quadlab.base.links import link
 from quadlab.base.params import InputError, unknown

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.analysis.cascade import Analysis
+from quadlab.analysis.hover import Analysis
 from quadlab.analysis.step import SETTLING_BAND, overshoot_pct, settling_time
 from quadlab.base.result import Metric
 from quadlab.flight.simulator import FlightBatch

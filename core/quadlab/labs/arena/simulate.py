@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quadlab.analysis.cascade import Analysis, analyse
+from quadlab.analysis.hover import Analysis, analyse
 from quadlab.base import progress
 from quadlab.base.result import Event, Run, combined
 from quadlab.flight.mpc import Plans

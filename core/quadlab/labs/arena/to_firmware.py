@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from quadlab.analysis.cascade import analyse
+from quadlab.analysis.hover import analyse
 from quadlab.base.cache import cached
 from quadlab.base.links import link
 from quadlab.base.params import InputError, text
-from quadlab.firmware.check import NO_FEEDBACK, MarginCheck
+from quadlab.firmware.check import MarginCheck
 from quadlab.firmware.exporting import Export, export_tune
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import Release
@@ -18,7 +18,6 @@ from quadlab.labs.arena.from_firmware import filter_settings, with_gains
 from quadlab.labs.arena.params import CONTROLLERS, MOST_WORK, ArenaParams
 from quadlab.labs.lab import Settings
 from quadlab.model.flight_controller import FlightController
-from quadlab.model.gains import AXES
 from quadlab.model.vehicle import Vehicle
 from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
 
@@ -86,9 +85,7 @@ def on_vehicle(tune: Settings, vehicle: str) -> tuple[dict[str, Any], list[str]]
 
 def check_in_arena(params: ArenaParams) -> MarginCheck:
     """The hover margins of a tune that is meant for no firmware in particular."""
-    hover = {name: loop.margins for name, loop in analyse(params.config).loops.items()}
-    hover |= {axis: NO_FEEDBACK for axis in AXES if not any(params.gains.pid(axis)[:2])}
-    return MarginCheck(hover, {}, {}, {})
+    return MarginCheck({name: loop.margins for name, loop in analyse(params.config).loops.items()}, {}, {}, {})
 
 
 @cached(megabytes=3)

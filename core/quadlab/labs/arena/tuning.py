@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from quadlab.analysis.cascade import Plant, analyse
+from quadlab.analysis.hover import analyse
+from quadlab.analysis.plant import Plant
 from quadlab.base.cache import cached
 from quadlab.firmware.stock import gain_ranges, outer_ranges, overlap, stock_flight_controller, stock_gains
 from quadlab.labs.arena.params import ArenaParams

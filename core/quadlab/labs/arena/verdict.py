@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.analysis.cascade import Analysis
+from quadlab.analysis.hover import Analysis
+from quadlab.analysis.margins import Status
 from quadlab.analysis.step import settling_time
 from quadlab.base.result import Run, Verdict, combined, listed
 from quadlab.flight.mission import RECOVERY_S
@@ -158,7 +159,7 @@ def _failure(params: ArenaParams, flown: FlightBatch, analysis: Analysis) -> Ver
         return Verdict(
             "bad", f"{happened}The {analysis.worst.label.lower()} loop is unstable: {_remedy(params, analysis)}."
         )
-    if idle := [loop.label.lower() for loop in analysis.loops.values() if not loop.response.any()]:
+    if idle := [loop.label.lower() for loop in analysis.loops.values() if loop.margins.status is Status.NO_FEEDBACK]:
         return Verdict("bad" if happened else "warn", f"{happened}The {idle[0]} loop has no feedback: give it some Kp.")
     if happened:
         return Verdict("bad", f"{happened}Every loop is stable near hover, but this flight asks for more than that.")

@@ -8,13 +8,12 @@ from quadlab.analysis.cascade import LABELS
 from quadlab.analysis.margins import Margins
 from quadlab.base.result import NO_VALUE
 from quadlab.charts.firmware import step_figures
-from quadlab.firmware.check import AROUND_UNSTABLE, HIGH_THROTTLE, MarginCheck
+from quadlab.firmware.check import HIGH_THROTTLE, MarginCheck
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.release import FirmwareGains
 from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
-from quadlab.ui.margins import margin_cells
 
 
 def bullets(lines: Sequence[str]) -> str:
@@ -67,9 +66,7 @@ def show_check(key: str, check: MarginCheck, conversion: Conversion, tunes: Mapp
 
 
 def _cell(margins: Margins | None) -> str:
-    if margins is None or margins is AROUND_UNSTABLE:
+    if margins is None:
         return NO_VALUE
-    if not margins.stable:
-        return "unstable"
-    gains = [db for db in (margins.gain_margin_db, margins.low_gain_margin_db) if db is not None]
-    return margin_cells(margins)[0] + (f", {min(gains):.0f}\u00a0dB" if gains else "")
+    gain_db = margins.least_gain_margin_db
+    return margins.phase_text + ("" if gain_db is None else f", {gain_db:.0f}\u00a0dB")

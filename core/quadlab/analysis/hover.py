@@ -1,0 +1,107 @@
+"""Every loop of a controller in hover, whether its outer loops are a PID, an LQR or an MPC."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from quadlab.analysis.cascade import CASCADES, LABELS, Cascade, Feedback, close_cascade
+from quadlab.analysis.margins import Loop, Margins, Response, Status
+from quadlab.analysis.plant import Plant
+from quadlab.base.cache import cached
+from quadlab.model.config import OBSERVER_S, Controller, ControllerConfig
+from quadlab.model.gains import Gains
+from quadlab.model.vehicle import Vehicle, World
+
+_GAINS_OF = {
+    axis: [name for name in Gains._fields if name.startswith(loops)]
+    for axis, loops in {
+        "altitude": ("altitude",),
+        "roll": ("roll", "angle", "position"),
+        "pitch": ("pitch", "angle", "position"),
+        "yaw": ("yaw", "heading"),
+    }.items()
+}
+
+
+class Analysis(NamedTuple):
+    every_loop: dict[str, Loop]  # by the names of LABELS
+    spare_delay_s: float | None  # extra delay at the motors that the whole cascade bears; None if unstable
+
+    @property
+    def loops(self) -> dict[str, Loop]:
+        """Those that can be judged, which a loop around an unstable one cannot."""
+        return {name: one for name, one in self.every_loop.items() if one.margins.status is not Status.AROUND_UNSTABLE}
+
+    @property
+    def unstable(self) -> list[Loop]:
+        return [found for found in self.loops.values() if not found.margins.stable]
+
+    @property
+    def worst(self) -> Loop:
+        """The loop with the least phase margin, of those with feedback if any has it."""
+        return min(self.loops.values(), key=lambda one: (one.margins.status is Status.NO_FEEDBACK, one.margins.rank))
+
+
+def analyse(config: ControllerConfig, world: World | None = None) -> Analysis:
+    """An MPC is taken as the linear controller that it is away from its limits. A user's function is left out."""
+    world = world or config.vehicle.world()
+    linear = replace(config, tilt_max_rad=0.0, thrust_max_g=0.0)  # Near hover, no limit is reached.
+    is_whole = config.controller != Controller.FUNCTION
+    found: dict[str, Loop] = {}
+    delays = []
+    for axis in (axis for axis in CASCADES if is_whole or axis != "altitude"):
+        # Each is given only the gains that it uses, so that one slider leaves the others in the cache.
+        used = {name: getattr(config.gains, name) for name in _GAINS_OF[axis]}
+        loops, at_motors = _axis(replace(linear, gains=Gains(**used)), world, axis)
+        found |= loops
+        delays += [] if at_motors.delay_margin_s is None else [at_motors.delay_margin_s]
+    has_spare = is_whole and delays and all(one.margins.stable for one in found.values())
+    return Analysis({name: found[name] for name in LABELS if name in found}, min(delays) if has_spare else None)
+
+
+@cached(megabytes=2)
+def _plant(vehicle: Vehicle, world: World) -> Plant:
+    return Plant(vehicle, world)
+
+
+@cached(megabytes=3)
+def _axis(config: ControllerConfig, world: World, axis: str) -> tuple[dict[str, Loop], Margins]:
+    gains = config.gains
+    feedback: list[Feedback] = [partial(_altitude, config)]
+    if axis != "altitude":
+        feedback = [gains.pid(axis), gains.heading_kp if axis == "yaw" else gains.angle_kp]
+    if axis in ("roll", "pitch") and config.controller != Controller.FUNCTION:
+        feedback.append(partial(_position, config))
+    cascade = close_cascade(_plant(config.vehicle, world), axis, *feedback)
+    return cascade.loops, cascade.at_motors
+
+
+def _mpc_sampling(plant: Plant, config: ControllerConfig) -> tuple[Response, Response]:
+    """The lag of planning every few steps from the last step's sensors, and the observer's low-pass."""
+    return np.exp(-plant.s * (config.mpc_every + 1) * plant.flight_controller.dt / 2), 1 / (1 + plant.s * OBSERVER_S)
+
+
+def _altitude(config: ControllerConfig, axis: Cascade) -> Response:
+    plant, share = axis.plant, config.climb_authority
+    feedback = (1 - share) * axis.around(config.gains.pid("altitude")).open_loop
+    if config.controller != Controller.MPC:
+        kp, kd = config.lqr_gain
+        return feedback + share * axis.around((kp, 0.0, kd)).open_loop
+    hold, observer = _mpc_sampling(plant, config)
+    kp, kd = config.mpc_axes[1].gain
+    planned = axis.through(hold * kp, hold * (kd + observer * plant.s))
+    return (feedback + share * planned) / (1 - share * hold * observer / (1 + plant.s * config.vehicle.motor_lag_s))
+
+
+def _position(config: ControllerConfig, angle: Cascade) -> Response:
+    plant, share = angle.plant, config.level_authority
+    feedback = (1 - share) * angle.around(config.gains.pid("position")).open_loop
+    if not share:
+        return feedback
+    hold, observer = _mpc_sampling(plant, config)
+    kp, kd, ka = config.mpc_axes[0].gain
+    learnt = (1 + ka) * observer
+    planned = angle.through(hold * kp, hold * (kd + learnt * plant.s))
+    return feedback + share * (planned + hold * (ka - learnt) * angle.closed * plant.integrals[1])

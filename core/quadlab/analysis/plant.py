@@ -1,0 +1,89 @@
+"""A vehicle's frequency responses, linearised at hover.
+
+These are the z-domain responses of what the kernel runs: its filter sections, its motor step, its hold and its
+interpolated delay.
+"""
+
+import math
+
+import numpy as np
+
+from quadlab.analysis.margins import Margins, Response, frequencies, margins
+from quadlab.model.flight_controller import response, smoothing
+from quadlab.model.gains import AXES, Pid
+from quadlab.model.vehicle import Vehicle, World, lag_decay
+
+
+class Plant:
+    """One vehicle in one world, at each frequency of `omega`. `cascade.py` closes loops around it."""
+
+    def __init__(self, vehicle: Vehicle, world: World | None = None, points: int = 600) -> None:
+        world = world or vehicle.world()
+        self.flight_controller = flight_controller = vehicle.flight_controller
+        dt = flight_controller.dt
+        self.omega = frequencies(math.pi / dt * 1.002, points)  # just past Nyquist, where the response is real
+        self.s: Response = self.omega.astype(complex) * 1j
+        z = np.exp(self.s * dt)
+        self.sum: Response = np.divide(dt, np.expm1(self.s * dt))
+        # An input held over each step and then integrated once, twice, three and four times.
+        self.integrals = (
+            self.sum,
+            self.sum**2 * (z + 1) / 2,
+            self.sum**3 * (z * z + 4 * z + 1) / 6,
+            self.sum**4 * (z + 1) * (z * z + 10 * z + 1) / 24,
+        )
+        self.drag = self.s / (self.s + vehicle.drag_per_s)
+        self.gyro = response(flight_controller.gyro, dt, z)
+        self.setpoint = response(flight_controller.setpoint, dt, z)
+        self.derivative = response(flight_controller.dterm, dt, z) / (z * self.sum)
+        shares = [smoothing(hz, dt) for hz in flight_controller.output_hz]
+        self.output = {axis: share * z / (z - 1 + share) for axis, share in zip(AXES, shares, strict=True)}
+
+        whole, part = divmod(world.delay_s / dt, 1)
+        delay = np.exp(-self.s * dt * whole) * (1 - part + part / z)
+        decay, mean_decay = lag_decay(world.lag_s, dt)
+        speed = (1 - decay) / (z - decay)
+        thrust = 1 - mean_decay + mean_decay * speed
+        hover_speed = vehicle.hover_speed * math.sqrt(world.mass / world.thrust)
+        drag_torque_slope = 2 * vehicle.levers_m[2] * vehicle.thrust_max_n * world.thrust * hover_speed
+        twist_s = vehicle.rotor_momentum * world.lag_s / vehicle.motor_lag_s / drag_torque_slope
+        self.lift = world.thrust / world.mass
+        # True acceleration over commanded acceleration.
+        turning = delay * (world.thrust / world.inertia)
+        self.motors = {
+            "roll": turning * thrust,
+            "pitch": turning * thrust,
+            "yaw": turning * (thrust + twist_s * speed / self.sum),
+            "altitude": delay * self.lift * thrust,
+        }
+
+    def rate_controller(self, axis: str, gains: Pid) -> tuple[Response, Response]:
+        """Commanded angular acceleration per unit of wanted rate, and (negated) per unit of true rate."""
+        kp, ki, kd = gains
+        on_rest = 1.0 if self.flight_controller.output_on_p_only else self.output[axis]
+        on_error = kp * self.output[axis] + ki * self.sum * on_rest
+        damping = kd * self.derivative * on_rest
+        forward = on_error + damping if self.flight_controller.d_on_error else on_error
+        return forward if axis == "yaw" else forward * self.setpoint, (on_error + damping) * self.gyro
+
+    def outer_controller(self, gains: Pid) -> tuple[Response, float]:
+        """Commanded acceleration per metre and per m/s."""
+        return self.sum * gains[1] + gains[0], gains[2]
+
+    def through_tilt(self, tilt: Response, on_position: Response, on_velocity: Response | float) -> Response:
+        """A level axis's open loop. `tilt` is the closed angle loop."""
+        moved = on_position * self.integrals[3] + on_velocity * self.integrals[2]
+        return tilt * self.lift * self.drag * moved
+
+    def through_thrust(self, on_position: Response, on_velocity: Response | float) -> Response:
+        """The vertical axis's open loop."""
+        moved = on_position * self.integrals[1] + on_velocity * self.integrals[0]
+        return self.motors["altitude"] * self.drag * moved
+
+    def margins(self, open_loop: Response) -> Margins:
+        return margins(self.omega, open_loop)
+
+    def gyro_noise(self, axis: str, gains: Pid) -> float:
+        """RMS of the angular acceleration that P and D command, per unit of white gyro noise density."""
+        power = np.abs(self.rate_controller(axis, (gains[0], 0.0, gains[2]))[1]) ** 2
+        return math.sqrt(np.trapezoid(power, self.omega))
