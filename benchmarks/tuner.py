@@ -5,9 +5,9 @@ from scipy.optimize import differential_evolution
 
 from benchmarks.report import once, report
 from quadlab.labs.arena import LAB
-from quadlab.labs.arena.tuning import stock_for
 from quadlab.tuning.tuner import tune
 from quadlab.vehicles.registry import VEHICLE_NAMES
+from quadlab.workflow.tuning import stock_for
 
 UNSEEN_SEED = 20261225  # The tuner draws no random worlds at all.
 

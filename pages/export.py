@@ -3,11 +3,11 @@
 import streamlit as st
 
 from quadlab.labs.arena.params import MOST_WORK_ON_SITE
-from quadlab.labs.arena.to_firmware import ExportParams
 from quadlab.ui import site, widgets
 from quadlab.ui.arena.tuner import show_tuner, tune_if_asked
 from quadlab.ui.export import incoming, outgoing, target
 from quadlab.ui.state import PageState
+from quadlab.workflow.to_firmware import ExportParams
 
 site.enter(__file__)
 state = PageState("export", ExportParams, lambda params: params.check(MOST_WORK_ON_SITE))

@@ -12,8 +12,8 @@ from quadlab.firmware.convert import Conversion
 from quadlab.firmware.reading import read_settings
 from quadlab.firmware.versions import RELEASES
 from quadlab.labs.arena import LAB
-from quadlab.labs.arena.from_firmware import imported
 from quadlab.vehicles.registry import find_vehicle
+from quadlab.workflow.from_firmware import imported
 from tests.support import SAMPLES, assert_presentable
 
 DIFF, PX4, ARDUPILOT = (

@@ -9,10 +9,10 @@ from quadlab.analysis.hover import analyse
 from quadlab.base.params import InputError
 from quadlab.kit.kit import Kit
 from quadlab.labs.arena import LAB
-from quadlab.labs.arena.gains_file import read_gains, write_gains
 from quadlab.labs.arena.params import ArenaParams
 from quadlab.vehicles.own import OwnVehicle, read_vehicle, write_vehicle
 from quadlab.vehicles.registry import VEHICLE_NAMES, check_vehicle, find_vehicle, vehicle_argument, vehicle_text
+from quadlab.workflow.gains_file import read_gains, write_gains
 from quadlab.workflow.kit_report import assess
 from tests.kit.support import ANY_KIT
 from tests.support import SAMPLES, any_settings, assert_presentable

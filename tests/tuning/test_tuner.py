@@ -6,12 +6,12 @@ from pytest import approx
 from quadlab.analysis.hover import analyse
 from quadlab.analysis.plant import Plant
 from quadlab.labs.arena import LAB
-from quadlab.labs.arena.gains_file import read_gains
-from quadlab.labs.arena.tuning import stock_for, tune_for
 from quadlab.model.gains import AXES
 from quadlab.tuning.search import Problem, Unknown, search
 from quadlab.tuning.tuner import LOOPS, tune
 from quadlab.vehicles.registry import VEHICLE_NAMES
+from quadlab.workflow.gains_file import read_gains
+from quadlab.workflow.tuning import stock_for, tune_for
 from tests.support import open_page
 
 

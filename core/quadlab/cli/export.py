@@ -42,10 +42,10 @@ def main(arguments: list[str]) -> None:
 
 
 def _settings(vehicle: str | None, gains: str | None, pairs: list[str]) -> tuple[dict[str, Any], list[str]]:
-    from quadlab.labs.arena.gains_file import read_gains
     from quadlab.labs.arena.params import ArenaParams
-    from quadlab.labs.arena.to_firmware import on_vehicle
     from quadlab.vehicles.registry import vehicle_argument
+    from quadlab.workflow.gains_file import read_gains
+    from quadlab.workflow.to_firmware import on_vehicle
 
     settings, warnings = {} if gains is None else read_gains(files.read_bytes(gains)), list[str]()
     if vehicle is not None:
@@ -55,9 +55,9 @@ def _settings(vehicle: str | None, gains: str | None, pairs: list[str]) -> tuple
 
 def _as_json(settings: dict[str, Any]) -> tuple[str, str | None, list[str]]:
     from quadlab.firmware.check import instability
-    from quadlab.labs.arena.gains_file import write_gains
     from quadlab.labs.arena.params import ArenaParams
-    from quadlab.labs.arena.to_firmware import check_in_arena
+    from quadlab.workflow.gains_file import write_gains
+    from quadlab.workflow.to_firmware import check_in_arena
 
     params = ArenaParams.build(settings)
     check = check_in_arena(params)
@@ -70,7 +70,7 @@ def _for_firmware(
     settings: dict[str, Any], firmware: str, version: str | None, current_path: str | None
 ) -> tuple[str, str | None, list[str]]:
     from quadlab.firmware.reading import read_settings
-    from quadlab.labs.arena.to_firmware import NEWEST, ExportParams, aimed_at, export_for, export_text
+    from quadlab.workflow.to_firmware import NEWEST, ExportParams, aimed_at, export_for, export_text
 
     current = None if current_path is None else read_settings(files.read_bytes(current_path), version)
     if version is None:

@@ -29,8 +29,8 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     data = files.read_standard_input() if options.file == "-" else files.read_bytes(options.file)
 
-    from quadlab.labs.arena.from_firmware import is_gains_file
     from quadlab.vehicles.registry import vehicle_argument
+    from quadlab.workflow.from_firmware import is_gains_file
 
     vehicle = vehicle_argument(options.vehicle)
     read = (
@@ -45,7 +45,7 @@ def main(arguments: list[str]) -> None:
 
 def _firmware_file(data: bytes, vehicle: str, version: str | None) -> tuple[str, dict[str, Any]]:
     from quadlab.firmware.reading import read_settings
-    from quadlab.labs.arena.from_firmware import imported
+    from quadlab.workflow.from_firmware import imported
 
     reading = read_settings(data, version)
     tune, gains, params, warnings = imported(reading, {"vehicle": vehicle})
@@ -60,9 +60,9 @@ def _firmware_file(data: bytes, vehicle: str, version: str | None) -> tuple[str,
 
 def _gains_file(data: bytes, vehicle: str) -> tuple[str, dict[str, Any]]:
     """quadlab's own units are the physical ones."""
-    from quadlab.labs.arena import gains_file
     from quadlab.labs.arena.params import ArenaParams
-    from quadlab.labs.arena.to_firmware import check_in_arena, on_vehicle
+    from quadlab.workflow import gains_file
+    from quadlab.workflow.to_firmware import check_in_arena, on_vehicle
 
     tune = gains_file.read_gains(data)
     settings, warnings = on_vehicle(tune, vehicle)

@@ -5,11 +5,11 @@ import sys
 from quadlab.base.params import InputError
 from quadlab.cli.common import Parser, assignments, print_table, progress_bar
 from quadlab.firmware import CAUTION, FIRMWARES
-from quadlab.labs.arena import gains_file
 from quadlab.labs.arena.params import ArenaParams
-from quadlab.labs.arena.tuning import COMPARISON_HEADER, compare, tune_for
 from quadlab.tuning.problems import STYLES
 from quadlab.vehicles.registry import VEHICLE_NAMES, vehicle_argument
+from quadlab.workflow import gains_file
+from quadlab.workflow.tuning import COMPARISON_HEADER, compare, tune_for
 
 
 def main(arguments: list[str]) -> None:

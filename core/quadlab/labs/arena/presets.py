@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from quadlab.firmware import FIRMWARES
-from quadlab.labs.arena.from_firmware import stock_settings
 from quadlab.labs.arena.params import TUNE_SETTINGS, ArenaParams
 from quadlab.labs.lab import Preset, Settings
 from quadlab.model.gains import Gains, significant
+from quadlab.workflow.from_firmware import stock_settings
 
 TUNE = (*Gains._fields, *TUNE_SETTINGS)
 FLIGHT = ("path", "start_z", "target_x", "target_y", "target_z", "target_yaw_deg", "gust_at", "duration")

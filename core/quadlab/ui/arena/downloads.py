@@ -8,13 +8,13 @@ import streamlit as st
 
 from quadlab.firmware import CAUTION
 from quadlab.firmware.versions import RELEASES
-from quadlab.labs.arena import gains_file
-from quadlab.labs.arena.to_firmware import NOT_A_TUNE, ExportParams, aimed_at, export_for
 from quadlab.ui import site, widgets
 from quadlab.ui.export.outgoing import show_file
 from quadlab.ui.export.target import current_settings, version_menu, with_kept_version
 from quadlab.ui.kit import forms
 from quadlab.ui.lab_page import LabPage
+from quadlab.workflow import gains_file
+from quadlab.workflow.to_firmware import NOT_A_TUNE, ExportParams, aimed_at, export_for
 
 _NEWEST = RELEASES["betaflight"][-1]
 

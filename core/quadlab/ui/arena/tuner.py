@@ -7,12 +7,12 @@ import streamlit as st
 
 from quadlab.firmware import FIRMWARES
 from quadlab.labs.arena.params import ArenaParams
-from quadlab.labs.arena.tuning import COMPARISON_HEADER, compare, tune_for
 from quadlab.tuning.problems import STYLES
 from quadlab.tuning.tuner import TunerResult
 from quadlab.ui import internals, widgets
 from quadlab.ui.state import PageState, Replaced
 from quadlab.ui.waiting import patiently
+from quadlab.workflow.tuning import COMPARISON_HEADER, compare, tune_for
 
 _REQUEST, _OUTCOME, _OWN_PIN = "_tuner_request", "_tuner_outcome", "_tuner_pin"
 _BY = "the tuner"

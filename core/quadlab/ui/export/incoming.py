@@ -9,9 +9,7 @@ from quadlab.base.params import InputError
 from quadlab.base.result import NO_VALUE, Verdict
 from quadlab.firmware.reading import ParsedConfig, read_settings
 from quadlab.firmware.release import ANGLE_SLOTS, TERMS
-from quadlab.labs.arena import LAB, gains_file
-from quadlab.labs.arena.from_firmware import Imported, filter_settings, imported, is_gains_file
-from quadlab.labs.arena.to_firmware import aimed_at
+from quadlab.labs.arena import LAB
 from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
 from quadlab.ui.arena import stage
@@ -19,6 +17,9 @@ from quadlab.ui.export import report, target
 from quadlab.ui.lab_page import show_verdict
 from quadlab.ui.player import player
 from quadlab.ui.waiting import patiently
+from quadlab.workflow import gains_file
+from quadlab.workflow.from_firmware import Imported, filter_settings, imported, is_gains_file
+from quadlab.workflow.to_firmware import aimed_at
 
 _OUTCOME, _UPLOAD, _PASTE = "_import_outcome", "_import_upload", "_import_paste"
 

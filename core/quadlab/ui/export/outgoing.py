@@ -6,12 +6,12 @@ from quadlab.base.result import NO_VALUE, Verdict
 from quadlab.firmware import CAUTION, FIRMWARES, writing
 from quadlab.firmware.convert import arena_name
 from quadlab.firmware.exporting import Export
-from quadlab.labs.arena.to_firmware import ExportParams, as_flown, export_for, export_text
 from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
 from quadlab.ui.export import report, target
 from quadlab.ui.lab_page import show_verdict
 from quadlab.vehicles.registry import find_vehicle
+from quadlab.workflow.to_firmware import ExportParams, as_flown, export_for, export_text
 
 # The box opens scrolled to its end, because the settings come after the comments.
 _FILE_STYLE = """<style>

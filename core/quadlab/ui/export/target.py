@@ -10,10 +10,10 @@ from quadlab.base.params import InputError
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.reading import ParsedConfig, read_settings
 from quadlab.firmware.versions import RELEASES
-from quadlab.labs.arena.to_firmware import NEWEST, ExportParams, aimed_at
 from quadlab.ui import widgets
 from quadlab.ui.arena.vehicle import vehicle_menu
 from quadlab.ui.state import PageState
+from quadlab.workflow.to_firmware import NEWEST, ExportParams, aimed_at
 
 State = PageState[ExportParams]
 

@@ -14,12 +14,12 @@ from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import Release
 from quadlab.firmware.versions import find_release
 from quadlab.firmware.writing import write_export
-from quadlab.labs.arena.from_firmware import filter_settings, with_gains
 from quadlab.labs.arena.params import CONTROLLERS, MOST_WORK, ArenaParams
 from quadlab.labs.lab import Settings
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.vehicle import Vehicle
 from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
+from quadlab.workflow.from_firmware import filter_settings, with_gains
 
 NEWEST = "newest"
 NOT_A_TUNE = ("worlds",)  # It plays no part in an export, and may be too much work at a firmware's loop rate.
