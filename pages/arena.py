@@ -7,18 +7,22 @@ import streamlit as st
 from quadlab.charts.arena import PANELS
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.accuracy import TUMBLE_S, measure_accuracy
-from quadlab.labs.arena.params import MOST_WORK_ON_SITE
+from quadlab.labs.arena.params import MOST_WORK_ON_SITE, ArenaParams
 from quadlab.ui import internals, site, widgets
 from quadlab.ui.arena import downloads, robustness, stage, tuner, vehicle
 from quadlab.ui.lab_page import LabPage, show_title
 from quadlab.ui.margins import show_margins
 from quadlab.ui.waiting import taking_turns
+from quadlab.workflow.tune import TuneParams
 
 site.enter(__file__)
 
 
 def open_page() -> LabPage:
-    return LabPage(LAB, lambda params: params.check(MOST_WORK_ON_SITE), unpinned=("worlds", "compare"), begin=False)
+    def check(params: ArenaParams) -> None:
+        params.check(MOST_WORK_ON_SITE)
+
+    return LabPage(LAB, check, unpinned=("worlds", "compare"), begin=False, in_hand=TuneParams.declared())
 
 
 def frame_of(page: LabPage) -> object:
@@ -39,6 +43,8 @@ def flight() -> None:
         now.begin()
     tuner.tune_if_asked(now.state, now.notices)
     robustness.show_replay_note(now)
+    with now.notices:
+        vehicle.show_change(now.state)
     with picture:
         stage.show_flight(now)
     stage.CONTROLS[group](now)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from quadlab.charts.planar import PANELS
 from quadlab.labs.cascade import LAB
-from quadlab.labs.cascade.params import read_moves, retargeted
+from quadlab.labs.cascade.params import retargeted
 from quadlab.ui import planar, site, widgets
 from quadlab.ui.browser import Message
 from quadlab.ui.lab_page import LabPage, show_badge
@@ -17,7 +17,7 @@ page = LabPage(LAB)
 
 def set_target(click: Message) -> None:
     params, time = page.state.latest, click["time"]
-    later = any(move.time > time for move in read_moves(params.moves))
+    later = any(at > time for at, _, _ in params.moves)
     page.act(retargeted(params, time, click["x"], click["y"]), time, drops=later)
 
 

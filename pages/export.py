@@ -2,17 +2,23 @@
 
 import streamlit as st
 
-from quadlab.labs.arena.params import MOST_WORK_ON_SITE
+from quadlab.labs.arena.params import ArenaParams
 from quadlab.ui import site, widgets
 from quadlab.ui.arena.tuner import show_tuner, tune_if_asked
+from quadlab.ui.arena.vehicle import show_change
 from quadlab.ui.export import incoming, outgoing, target
 from quadlab.ui.state import PageState
 from quadlab.workflow.to_firmware import ExportParams
+from quadlab.workflow.tune import TuneParams
 
 site.enter(__file__)
-state = PageState("export", ExportParams, lambda params: params.check(MOST_WORK_ON_SITE))
+flight_keys = ArenaParams.declared().keys() - TuneParams.declared().keys()
+state = PageState("export", ExportParams, in_hand=TuneParams.declared(), passed_on=flight_keys)
 site.heading("Export", "Take a tune to Betaflight, PX4 or ArduPilot, or see your craft's own tune fly.")
-tune_if_asked(state, state.show_notices())
+notices = state.show_notices()
+tune_if_asked(state, notices)
+with notices:
+    show_change(state)
 target.show_target(state)
 
 section, tab = widgets.tabs("_export_section", "Export", "Import", "Tune")
@@ -25,4 +31,4 @@ with tab:
         show_tuner(state, state.params.target)
         st.subheader("Or set the gains yourself", anchor=False)
         target.show_gains(state)
-        site.page_link("arena", "Watch them fly in the arena", state.params.in_arena.query(), icon=":material/flight:")
+        target.arena_link(state, "Watch them fly in the arena", state.params.in_arena)

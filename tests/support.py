@@ -53,3 +53,15 @@ def open_page(name, session=None, **query):
     app.run()
     assert not app.exception
     return app
+
+
+def query(app):
+    return {key: value if isinstance(value, str) else value[0] for key, value in app.query_params.items()}
+
+
+def press(app, label, **tabs):
+    """AppTest forgets which tabs are open, so they are given again."""
+    for key, tab in tabs.items():
+        app.session_state[key] = tab
+    next(one for one in app.button if one.label == label).click().run()
+    assert not app.exception

@@ -7,19 +7,7 @@ import pytest
 from quadlab.kit.kit import Kit
 from quadlab.kit.own_parts import own_part
 from quadlab.labs.sim_to_real import LAB as SIM_TO_REAL
-from tests.support import open_page
-
-
-def query(app):
-    return {key: value if isinstance(value, str) else value[0] for key, value in app.query_params.items()}
-
-
-def press(app, label, **tabs):
-    """AppTest forgets which tabs are open, so they are given again."""
-    for key, tab in tabs.items():
-        app.session_state[key] = tab
-    next(one for one in app.button if one.label == label).click().run()
-    assert not app.exception
+from tests.support import open_page, press, query
 
 
 def test_one_undo_comes_back_from_several_experiments():

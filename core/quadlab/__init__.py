@@ -7,7 +7,21 @@
 The names below are the whole public library. Everything in the submodules is internal and may change.
 """
 
-from quadlab.api import Result, run
+from quadlab.api.kits import KitReport, build_kit
+from quadlab.api.runs import Result, fly, run
+from quadlab.api.tunes import Export, Tune, export, import_settings, tune
 from quadlab.base.params import InputError
 
-__all__ = ["InputError", "Result", "run"]
+__all__ = [
+    "Export",
+    "InputError",
+    "KitReport",
+    "Result",
+    "Tune",
+    "build_kit",
+    "export",
+    "fly",
+    "import_settings",
+    "run",
+    "tune",
+]

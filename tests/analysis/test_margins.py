@@ -12,6 +12,7 @@ from quadlab.analysis.hover import analyse
 from quadlab.analysis.margins import frequencies, margins
 from quadlab.flight.mission import Mission
 from quadlab.flight.simulator import Simulator
+from quadlab.flight.trajectories import Step
 from quadlab.model.config import ControllerConfig
 from quadlab.model.flight_controller import FlightController, LowPass, response
 from quadlab.model.lqr import Weights, regulator
@@ -80,7 +81,7 @@ def test_every_loop_agrees_with_a_continuous_model_in_python_control():
 
 def grows(config, delay_s, target, watched, heading=0.0):
     """Whether the ringing after a tiny step is larger at the end of a long flight than in its middle."""
-    mission = Mission(start_z=5.0, target=target, heading_rad=heading, duration_s=40.0)
+    mission = Mission(start=(0.0, 0.0, 5.0), trajectory=Step(target), heading_rad=heading, duration_s=40.0)
     flown = Simulator(config, mission).fly(config.vehicle.world()._replace(delay_s=delay_s))
     _, middle, _, end = (np.ptp(part) for part in np.array_split(flown.signal(watched), 4))
     return end > max(middle, 1e-9) or end > 0.1  # By 0.1 it has grown a hundredfold, and may have met a limit.

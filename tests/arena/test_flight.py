@@ -122,10 +122,10 @@ def test_new_gains_meet_the_same_weather_and_a_new_seed_does_not():
     assert np.std([fly(turbulence=1, seed=seed, duration=60).frame.wind_x for seed in range(8)]) == approx(1, abs=0.1)
 
 
-@pytest.mark.parametrize("path", ["circle", "figure-eight"])
+@pytest.mark.parametrize("path", ["circle", "figure-eight", "waypoints"])
 def test_a_paths_velocity_and_acceleration_are_the_derivatives_of_its_position(path):
     time = np.linspace(0, 10, 20_001)
-    reference = LAB.params.build({"path": path}).mission.reference(time)
+    reference = LAB.params.build({"path": path}).trajectory.reference(time)
     assert np.median(np.abs(np.gradient(reference[:, :2], time, axis=0) - reference[:, 1:]), axis=0).max() < 1e-5
     assert np.abs(np.gradient(reference[:, 0], time, axis=0) - reference[:, 1]).max() < 1e-3
 
@@ -144,12 +144,18 @@ def test_nothing_in_range_gives_an_exception_or_a_nan(chosen):
 
 @pytest.mark.parametrize("preset", LAB.presets)
 def test_every_preset_flies(preset):
-    assert_presentable(LAB.run({}, [preset]))
+    run = LAB.run({"controller": "mpc"} if preset == "dive" else {}, [preset])
+    assert_presentable(run)
+    assert not run.metrics["crashed"] and not run.metrics["diverged"]
 
 
 @pytest.mark.parametrize("experiment", LAB.experiments, ids=range(len(LAB.experiments)))
-def test_every_answer_quotes_a_number_from_its_runs(experiment):
-    assert any(character.isdigit() for bold in LAB.answer(experiment).split("**")[1::2] for character in bold)
+def test_every_answers_numbers_follow_its_runs(experiment):
+    def bold(**changes):
+        return experiment.answer(*(LAB.run({**one, **changes}) for one in experiment.setups.values())).split("**")[1::2]
+
+    assert all(any(character.isdigit() for character in words) for words in bold())
+    assert bold(motor_lag_ms=45, mass_error_pct=15) != bold()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import pytest
 
 from quadlab import InputError
 from quadlab.labs.arena.params import ArenaParams
-from quadlab.workflow.gains_file import read_gains, with_tune, write_gains
+from quadlab.workflow.gains_file import read_gains, write_gains
+from quadlab.workflow.tune import with_tune
 from tests.support import SAMPLES
 
 TUNED = ArenaParams.build({"altitude_kp": 6.25, "roll_kd": 0.3, "controller": "lqr", "filters": "gyro:pt2:80"})

@@ -106,3 +106,44 @@ def test_coming_back_through_the_menu_keeps_the_settings(visit):
         visitor.page.go_back()
         visitor.settle()
     visitor.page.wait_for_selector(".st-key-ql-teaser")
+
+
+def test_the_vehicle_and_its_tune_travel_through_the_menu_both_ways(visit):
+    visitor = visit("arena?vehicle=freestyle-5in&roll_kp=100&roll_kd=1.2&target_x=4")
+
+    def go(label, ready):
+        visitor.page.get_by_test_id("stTopNavLink").filter(has_text=label).locator("visible=true").first.click()
+        visitor.page.wait_for_selector(ready)
+        visitor.settle()
+
+    go("Export", ".st-key-download-export")
+    expect(visitor.page.locator(".st-key-ql-export-file")).to_contain_text("set p_roll = 35")
+    visitor.page.get_by_role("tab", name="Tune").click()
+    visitor.nudge("angle_kp", "Home")
+    visitor.page.wait_for_url("**angle_kp=0*")
+    go("Arena", ".ql-player[data-revision]")
+    tune = {"vehicle": "freestyle-5in", "angle_kp": "0", "roll_kp": "100", "roll_kd": "1.2"}
+    assert visitor.query == tune | {"target_x": "4"}
+
+
+def test_a_waypoint_is_added_by_a_click_in_the_top_view_and_edited_in_the_table(visit):
+    visitor = visit("arena?path=waypoints&waypoints=3:4:0:2", reduced_motion="reduce")
+    page, scene = visitor.page, visitor.page.locator(".ql-scene")
+    page.get_by_role("button", name="Top", exact=True).click()
+    visitor.picture()
+    box = scene.bounding_box()
+    with visitor.new_run():  # The view is centred on the flight, and +y is up the screen.
+        scene.click(position={"x": box["width"] / 2, "y": box["height"] / 4})
+    time, x, y, z = map(float, visitor.query["waypoints"].split(",")[1].split(":"))
+    assert (time > 3, abs(x - 2) < 0.3, y > 1, z) == (True, True, True, 2)
+
+    page.get_by_role("tab", name="Flight").click()
+    table = page.get_by_test_id("stDataFrame")
+    table.locator("canvas").first.wait_for()
+    visitor.settle()
+    table.click(position={"x": table.bounding_box()["width"] - 30, "y": 50})
+    page.keyboard.press("Enter")
+    page.locator("textarea.gdg-input").fill("3.5")
+    with visitor.new_run():
+        page.keyboard.press("Enter")
+    assert visitor.query["waypoints"].startswith("3:4:0:3.5,")

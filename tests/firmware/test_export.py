@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given, settings, strategies
 from pytest import approx
 
-from quadlab.firmware.convert import Conversion, arena_name
+from quadlab.firmware.convert import Conversion
 from quadlab.firmware.exporting import export_tune
 from quadlab.firmware.reading import read_settings
+from quadlab.firmware.release import SLOTS
 from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_gains
 from quadlab.firmware.versions import RELEASES, find_release
 from quadlab.firmware.writing import write_export, write_undo
@@ -61,7 +62,7 @@ def test_export_then_import_returns_the_gains(release, vehicle):
     assert not reading.warnings
     conversion = Conversion(release, reading.setup, vehicle)
     back = conversion.to_gains(reading.numbers)
-    steps = {arena_name(slot): factor * release.whole_numbers for slot, factor in conversion.factors.items()}
+    steps = {SLOTS[slot].gain: factor * release.whole_numbers for slot, factor in conversion.factors.items()}
     assert len(back) == (10 if release.firmware == "betaflight" else 17)
     for name, gain in back.items():
         assert gain == approx(getattr(gains, name), rel=1.1e-3, abs=0.5001 * steps.get(name, 0))

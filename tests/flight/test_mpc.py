@@ -10,6 +10,7 @@ from scipy import sparse
 import quadlab
 from quadlab.flight import mpc
 from quadlab.flight.mission import Mission
+from quadlab.flight.trajectories import Step
 from quadlab.model.config import ControllerConfig
 from quadlab.model.lqr import Weights
 from quadlab.model.vehicle import ARENA
@@ -26,7 +27,7 @@ def plan_from(config, position, velocity):
     fleet = fleets[0]
     fleet["position"][:, 0], fleet["seen_velocity"][:, 0] = position, velocity
     fleet["attitude"][0], fleet["diverged_at"] = 1, np.inf
-    planner = mpc.Mpc(config, Mission(target=(0.0, 0.0, 2.0)), 0).start(fleets, 1)
+    planner = mpc.Mpc(config, Mission(trajectory=Step((0.0, 0.0, 2.0))), 0).start(fleets, 1)
     planner.estimates[0, 3:6] = velocity  # no surprise for the observer
     planner.replan(0)
     return fleet["planned"][:, 0].copy(), planner
@@ -59,7 +60,7 @@ def test_at_its_limits_it_agrees_with_osqp_and_keeps_the_hard_ones(position, vel
     assert planner.active[0, limit]
 
     problem, estimate = planner.mpc.problem, planner.estimates[0]
-    path = planner.mpc._preview(Mission(target=(0.0, 0.0, 2.0)), np.zeros(1))[0]
+    path = planner.mpc._preview(Mission(trajectory=Step((0.0, 0.0, 2.0))), np.zeros(1))[0]
     solver = osqp.OSQP()
     solver.setup(
         sparse.csc_matrix(np.triu(problem.hessian)),

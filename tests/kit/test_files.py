@@ -94,7 +94,11 @@ def test_version_1_files_still_open(command):
     status, out, err = command("kit", SAMPLES / "kit-v1.json", "--json")
     found = json.loads(out)
     assert (status, err, found["ranges"]["thrust_to_weight"]["basis"]) == (0, "", "table")
-    assert found["total_usd"] == round(538.60 - 185.99 + 4 * (15 - 19.49) + 22.99 + (20 - 26.99), 2)
+    saved, lines = json.loads((SAMPLES / "kit-v1.json").read_text())["kit"], {one["id"]: one for one in found["lines"]}
+    assert lines["my-motor"]["total_usd"] == 4 * 15
+    assert [lines[name]["total_usd"] for name in saved["owned"]] == [0]
+    assert {name: lines[name]["quantity"] for name in saved["quantity"]} == saved["quantity"]
+    assert [lines[name]["total_usd"] for name in saved["price"]] == [20]
     vehicle = read_vehicle((SAMPLES / "vehicle-v1.json").read_bytes()).vehicle()
     assert (vehicle.name, vehicle.mass_kg, vehicle.firmware) == ("Garden quad", 0.8, "ardupilot")
 

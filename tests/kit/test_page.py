@@ -3,14 +3,10 @@ import json
 import pytest
 
 from tests.kit.support import own
-from tests.support import open_page
+from tests.support import open_page, query
 
 SECTIONS = ["Bill", "Checks", "Performance", "Compare", "Build it", "Your own", "Gear list", "Save and open"]
 PICKS = ["Airframe", "Electronics", "Video", "Ground", "Extras"]
-
-
-def query(app):
-    return {key: value if isinstance(value, str) else value[0] for key, value in app.query_params.items()}
 
 
 @pytest.mark.parametrize("section", SECTIONS)

@@ -1,8 +1,10 @@
 import json
+from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from pytest import approx
 
 from quadlab.analysis.hover import analyse
@@ -10,10 +12,11 @@ from quadlab.base.params import InputError
 from quadlab.kit.kit import Kit
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.params import ArenaParams
-from quadlab.vehicles.own import OwnVehicle, read_vehicle, write_vehicle
+from quadlab.vehicles.own import FIGURES, PROVENANCE, OwnVehicle, read_vehicle, write_vehicle
 from quadlab.vehicles.registry import VEHICLE_NAMES, check_vehicle, find_vehicle, vehicle_argument, vehicle_text
 from quadlab.workflow.gains_file import read_gains, write_gains
 from quadlab.workflow.kit_report import assess
+from quadlab.workflow.to_firmware import ExportParams, export_for
 from tests.kit.support import ANY_KIT
 from tests.support import SAMPLES, any_settings, assert_presentable
 
@@ -88,13 +91,47 @@ def test_a_file_becomes_a_self_contained_text(command):
         vehicle_argument(str(SAMPLES / "pid-gains-v1.json"))
 
 
-@pytest.mark.parametrize("name", VEHICLE_NAMES)
-def test_any_vehicle_saves_to_a_file_and_comes_back(name):
+MEASURED = "custom:mass_kg=0.6;wheelbase_mm=220;delay_ms=3.5;lag_range=0.9,1.1;motor_lag_ms=18;lag_source=measured"
+
+
+def assert_same_vehicle(after, before):
+    for field, value in vars(before).items():
+        is_figure = field.endswith(("_kg", "_m2", "_m", "_n", "_s")) and value is not None
+        assert getattr(after, field) == (approx(value, rel=1e-10) if is_figure else value), field
+
+
+@pytest.mark.parametrize("name", [*VEHICLE_NAMES, *OWN, MEASURED])
+def test_any_vehicle_survives_a_file_a_link_and_a_gains_file(name):
     before = find_vehicle(name)
-    after = read_vehicle(write_vehicle(OwnVehicle.like(before))).vehicle()
-    for figure in ("mass_kg", "inertia_kg_m2", "levers_m", "thrust_max_n", "motor_lag_s", "rotor_momentum"):
-        assert getattr(after, figure) == approx(getattr(before, figure), rel=1e-3)
-    assert (after.firmware, after.flight_controller.rate_hz) == (before.firmware, before.flight_controller.rate_hz)
+    text = vehicle_text(read_vehicle(write_vehicle(OwnVehicle.like(before))))
+    params = ArenaParams.build({"vehicle": text})
+    for carried in (text, dict(parse_qsl(params.query()))["vehicle"], read_gains(write_gains(params))["vehicle"]):
+        after = find_vehicle(carried)
+        assert after.flight_controller.filters_text == before.flight_controller.filters_text
+        assert after.flight_controller.delay_s == before.flight_controller.delay_s
+        assert_same_vehicle(replace(after, flight_controller=before.flight_controller), before)
+    assert params.gains == ArenaParams.build({"vehicle": name}).gains
+
+
+def test_a_known_delay_stays_when_the_firmware_changes():
+    assert ArenaParams.build({"vehicle": MEASURED, "firmware": "px4"}).delay_ms == 3.5
+    assert (
+        export_for(ExportParams.build({"vehicle": MEASURED, "firmware": "px4"})).conversion.flight_controller().delay_s
+        == 0.0035
+    )
+
+
+def test_an_edited_figure_is_typed_and_the_others_keep_their_source():
+    copy = OwnVehicle.like(find_vehicle("freestyle-5in"), digits=4)
+    form = {name: value for name, value in vars(copy).items() if name not in PROVENANCE}
+    assert copy.edited(form) == copy
+    edited = copy.edited(form | {"motor_lag_ms": 20}).vehicle()
+    assert edited.sources == ("parts", "parts", "parts", "typed", "assumed")
+    assert "Worked out from its parts" not in edited.basis
+
+
+def test_a_version_2_file_opens_whole():
+    assert vehicle_argument(str(SAMPLES / "vehicle-v2.json")) == check_vehicle(MEASURED)
 
 
 def test_a_rule_of_thumb_is_still_called_one_after_saving():
@@ -109,11 +146,25 @@ def test_any_kit_that_is_offered_to_the_arena_gives_a_run(kit):
         assert_presentable(LAB.run({"vehicle": vehicle, "duration": 1}))
 
 
-@given(any_settings(OwnVehicle))
-def test_any_typed_vehicle_gives_a_run_or_a_reason(figures):
-    try:
-        own = OwnVehicle.build(figures)
-    except InputError:
-        return
-    assert read_vehicle(write_vehicle(own)) == own
-    assert_presentable(LAB.run({"vehicle": vehicle_text(own), "duration": 1}))
+def test_any_typed_vehicle_gives_a_run_or_a_reason():
+    flown = []
+    # Masses, sizes and thrusts that are drawn apart from each other seldom make a craft, so these are drawn near one.
+    usual = OwnVehicle.defaults({})
+    near = {
+        name: st.floats(usual[name] / 2, 2 * usual[name]) for name in (*FIGURES["inertia"], "mass_kg", "wheelbase_mm")
+    }
+    near["max_thrust_per_motor_n"] = st.floats(4, 40)
+
+    @given(any_settings(OwnVehicle, **near) | any_settings(OwnVehicle))
+    @settings(max_examples=100)
+    def check(figures):
+        try:
+            own = OwnVehicle.build(figures)
+        except InputError:
+            return
+        flown.append(own)
+        assert read_vehicle(write_vehicle(own)) == own
+        assert_presentable(LAB.run({"vehicle": vehicle_text(own), "duration": 1}))
+
+    check()
+    assert len(flown) >= 45

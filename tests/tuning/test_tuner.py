@@ -111,8 +111,6 @@ def test_the_button_sets_the_gains_pins_the_old_flight_and_can_be_undone():
 @pytest.mark.parametrize("vehicle", ["arena", "crazyflie-2x"])
 def test_a_vehicle_with_no_firmware_of_its_own_is_tuned_within_range(command, tmp_path, vehicle, firmware):
     (tmp_path / "gains.json").write_text(command("tune", "--vehicle", vehicle, "--json")[1])
-    _, out, err = command(
-        "export", "--vehicle", vehicle, "--gains", tmp_path / "gains.json", "--to", firmware, "--force"
-    )
+    _, out, err = command("export", "--vehicle", vehicle, "--gains", tmp_path / "gains.json", "--to", firmware)
     assert out
     assert "clamp" not in (out + err).lower()

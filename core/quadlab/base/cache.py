@@ -3,11 +3,11 @@
 import gc
 import sys
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import wraps
 from operator import itemgetter
 from types import FunctionType, ModuleType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -36,7 +36,10 @@ def cached(megabytes: float) -> Callable[[Callable[Arguments, Value]], Callable[
                 entry = entries.get(key)
             if entry is None:
                 value = function(*arguments, **named)
-                entry = value, size_of((key, value))
+                parts = _parts_of((key, value))
+                for array in (one for one in parts.objects if type(one) is np.ndarray):
+                    array.setflags(write=False)  # Every caller gets this same array.
+                entry = value, parts.size
                 if entry[1] <= entries.maxsize:
                     with lock:
                         entries[key] = entry
@@ -47,9 +50,18 @@ def cached(megabytes: float) -> Callable[[Callable[Arguments, Value]], Callable[
     return decorate
 
 
+class _Parts(NamedTuple):
+    objects: Iterable[object]
+    size: int
+
+
 def size_of(value: object) -> int:
     """The bytes that a value keeps alive, without code. What it shares with other values is counted too."""
-    seen: set[int] = set()
+    return _parts_of(value).size
+
+
+def _parts_of(value: object) -> _Parts:
+    seen: dict[int, object] = {}
     level, size = [value], 0
     while level:
         found = []
@@ -57,9 +69,9 @@ def size_of(value: object) -> int:
             if type(one) in _SMALL:
                 size += _SMALL_BYTES
             elif id(one) not in seen and not isinstance(one, _CODE):
-                seen.add(id(one))
+                seen[id(one)] = one
                 found.append(one)
         size += sum(map(sys.getsizeof, found))
         # A view of an array keeps all of that array alive, and the garbage collector does not know of it.
         level = [*gc.get_referents(*found), *(one.base for one in found if type(one) is np.ndarray)]
-    return size
+    return _Parts(seen.values(), size)

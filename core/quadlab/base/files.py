@@ -1,14 +1,16 @@
 """Reading what users give us: bytes to text, and text to the JSON of one of our own formats."""
 
-import codecs
 import json
 import sys
 import unicodedata
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer import from_bytes
+
 from quadlab.base.params import InputError, quoted
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 MOST_BYTES = 1_000_000  # A whole flight controller's settings take about 50 kB.
 MOST_LINES = 20_000  # and under 2,000 lines
 
@@ -40,8 +42,8 @@ def decode(data: bytes | str) -> str:
     """Text with plain line feeds, from UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
     if len(data) > MOST_BYTES:
         raise InputError(f"the file is larger than the limit of {MOST_BYTES // 1_000_000} MB")
-    content = data if isinstance(data, str) else _decode_bytes(data)
-    if "\0" in content:
+    content: object = data if isinstance(data, str) else from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if content is None or "\0" in (content := str(content)):
         raise InputError("this is a binary file, such as a log or a spreadsheet, and not text")
     content = content.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
     if not content.strip():
@@ -57,18 +59,6 @@ def lines_of(text: str) -> list[str]:
     # One character at a time, since sorting a long run of accents takes quadratic time.
     plain = {ord(one): unicodedata.normalize("NFKC", one) for one in set(text) if not one.isascii()}
     return [line.translate(plain) for line in lines] if plain else lines
-
-
-def _decode_bytes(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    for encoding, high_bytes, low_bytes in (("utf-16-le", data[1::2], data[::2]), ("utf-16-be", data[::2], data[1::2])):
-        if high_bytes.count(0) > 0.9 * len(high_bytes) and 0 not in low_bytes:
-            return data.decode(encoding, errors="replace")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
 
 
 def read_saved(data: bytes | str, format_name: str, newest_version: int) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from functools import cache
 from typing import Any, Self, cast
 from urllib.parse import urlencode
 
+Settings = Mapping[str, Any]  # parameters' values by name
 Pairs = list[tuple[str, str]]
 
 DERIVED: Any = object()  # The default follows from other parameters; see `Params.derived`.
@@ -49,7 +50,9 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     near = difflib.get_close_matches(typed, known, n=1, cutoff=0.6) or [one for one in known if typed and typed in one]
     if near:
         return InputError(f"unknown {kind} {quoted(name)}; did you mean {near[0]}?")
-    return InputError(f"unknown {kind} {quoted(name)}" + (f"; choose from {', '.join(known)}" * (len(known) <= 12)))
+    return InputError(
+        f"unknown {kind} {quoted(name)}" + (f"; choose from {', '.join(known)}" if len(known) <= 12 else "")
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,6 +224,41 @@ class Times(Param):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TimedPoints(Param):
+    """Places in order of time, written as t:x:y,t:x:y."""
+
+    columns: Mapping[str, tuple[float, float]]  # each one's name and range, with the time first
+
+    def _read(self, raw: object) -> tuple[tuple[float, ...], ...]:
+        rows = [] if raw is None or (isinstance(raw, str) and raw.lower() in ("", "none")) else _items(raw)
+        if len(rows) > MOST_TIMES:
+            raise ValueError(f"at most {MOST_TIMES} points are allowed")
+        return tuple(sorted(map(self._read_row, rows), key=lambda row: row[0]))
+
+    def _read_row(self, row: object) -> tuple[float, ...]:
+        cells = _items(row.replace(":", ",") if isinstance(row, str) else row)
+        if len(cells) != len(self.columns):
+            raise ValueError(f"{quoted(row)} is not written as {':'.join(self.columns)}")
+        values: list[float] = []
+        for cell, (name, ends) in zip(cells, self.columns.items(), strict=True):
+            try:
+                values.append(_read_number(cell, *ends, "m" if values else "s"))
+            except ValueError as error:
+                raise ValueError(f"in {quoted(row)}, {name}: {error}") from None
+        return tuple(values)
+
+    def as_text(self, value: Iterable[Iterable[float]]) -> str:
+        return ",".join(":".join(map(_number_text, row)) for row in value) or "none"
+
+    def as_json(self, value: Iterable[Iterable[float]]) -> str:
+        return self.as_text(value)
+
+    @property
+    def allowed(self) -> str:
+        return f"none, or {':'.join(self.columns)} joined by commas"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Text(Param):
     check: Callable[[str], str]  # returns the standard spelling, or raises ValueError
     form: str
@@ -270,6 +308,10 @@ def choice(default: str, options: Mapping[str, str], label: str, help: str) -> s
 
 def times(high: float, label: str, help: str) -> tuple[float, ...]:
     return _field(Times(default=(), high=high, label=label, help=help, unit="s"))
+
+
+def timed_points(default: Any, columns: Mapping[str, tuple[float, float]], label: str, help: str) -> Any:
+    return _field(TimedPoints(default=default, columns=columns, label=label, help=help))
 
 
 def text(default: str, check: Callable[[str], str], form: str, label: str, help: str, **more: Any) -> str:

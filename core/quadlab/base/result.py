@@ -2,11 +2,16 @@
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Generic, Literal, NamedTuple, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import TypeVar
 
+from quadlab.base.params import Params
+
+P = TypeVar("P", bound=Params, default=Any)
+D = TypeVar("D", default=Any)
 Level = Literal["good", "warn", "bad"]
 
 NO_VALUE = "–"
@@ -54,10 +59,10 @@ class Event(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Run:
-    """Runs are cached and shared between visitors: never change one."""
+class Run(Generic[P, D]):
+    """One run of a lab, with that lab's parameters P and detail D. It is cached and shared between visitors."""
 
-    params: Any
+    params: P
     signals: Mapping[str, NDArray[np.float64]]  # equally long and finite; "time" comes first, evenly spaced
     units: Mapping[str, str]  # of the signals that have one
     metrics: Mapping[str, Any]  # plain JSON values; None where a number does not exist
@@ -65,7 +70,7 @@ class Run:
     reasons: Mapping[str, str] = field(default_factory=dict)  # why a metric is None
     events: tuple[Event, ...] = ()
     scene: Mapping[str, Any] = field(default_factory=dict)  # what the scene needs besides signals: JSON and arrays
-    detail: Any = None  # whatever else the lab's own charts need
+    detail: D = cast(Any, None)  # whatever else the lab's own charts need
 
     def warnings(self, given: Container[str]) -> list[str]:
         """A line for each of the given settings that has no effect on this run."""

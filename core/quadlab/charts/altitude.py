@@ -1,7 +1,7 @@
 """The altitude lab's charts."""
 
-from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, Line, Panel, stacked
+from quadlab.labs.altitude.simulate import AltitudeRun
 
 HEIGHT = Panel("Height", "m", (Line("z", "height"), Line("target", "target", "target", "dash")))
 TERMS = Panel(
@@ -17,5 +17,5 @@ TERMS = Panel(
 THRUST = Panel("Thrust", "N", (Line("command", "commanded", "target", "dash"), Line("thrust", "delivered", "thrust")))
 
 
-def overview(run: Run) -> Figure:
+def overview(run: AltitudeRun) -> Figure:
     return stacked((HEIGHT, TERMS, THRUST), run)

@@ -1,21 +1,12 @@
 """The arena's charts."""
 
-from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, Line, Panel, axis, figure, rule, stacked, stride, trace
 from quadlab.charts.palette import COLOURS, faint
-from quadlab.flight.worlds import MonteCarloResult
-from quadlab.labs.arena.params import CONTROLLERS
+from quadlab.flight.worlds import EFFECTS, MonteCarloResult
+from quadlab.labs.arena.simulate import ArenaRun
+from quadlab.workflow.tune import CONTROLLERS
 
 CONTROLLER_STYLES = {"pid": ("second", "solid"), "lqr": ("third", "dashdot"), "mpc": ("fourth", "dot")}
-EFFECTS = {
-    "mass": "Mass",
-    "inertia": "Inertia",
-    "thrust": "Thrust",
-    "lag": "Motor lag",
-    "delay": "Delay",
-    "noise": "Noise",
-    "wind": "Wind",
-}
 
 PANELS = (
     Panel(
@@ -57,11 +48,11 @@ PANELS = (
 )
 
 
-def overview(run: Run) -> Figure:
+def overview(run: ArenaRun) -> Figure:
     return stacked(PANELS, run)
 
 
-def rivals_figure(run: Run) -> Figure:
+def rivals_figure(run: ArenaRun) -> Figure:
     data = []
     for name, rival in run.detail.rivals.items():
         every = stride(len(rival.signals["time"]))
@@ -72,9 +63,10 @@ def rivals_figure(run: Run) -> Figure:
     return figure("Distance from the target", data, time_axis, axis("m"), shapes=gusts, meta={"playhead": True})
 
 
-def envelope_figure(run: Run, signal: str, title: str, unit: str) -> Figure:
+def envelope_figure(run: ArenaRun, signal: str, title: str, unit: str) -> Figure:
     """The spread of one signal over the random worlds."""
-    survey: MonteCarloResult = run.detail.survey
+    survey = run.detail.survey
+    assert survey
     least, low, median, high, most = survey.envelope[signal]
     data = []
     for name, under, over, opacity in (("all worlds", least, most, 0.16), ("90 % of them", low, high, 0.34)):

@@ -1,9 +1,9 @@
 """The cascade lab's charts."""
 
-from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, stacked
 from quadlab.charts.planar import PANELS
+from quadlab.labs.cascade.simulate import CascadeRun
 
 
-def overview(run: Run) -> Figure:
+def overview(run: CascadeRun) -> Figure:
     return stacked(PANELS, run)

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, Line, Panel, axis, figure, rule, stacked, trace
-from quadlab.labs.fusion.simulate import HONEST_INSIDE_PCT
+from quadlab.labs.fusion.simulate import HONEST_INSIDE_PCT, FusionRun
 from quadlab.labs.fusion.sweep import ASSUMED, sweep
 
 _GPS = Line("gps_error", "GPS only", "second")
@@ -12,7 +11,7 @@ _DEAD_RECKONING = Line("dead_reckoning_error", "dead reckoning", "third", "dashd
 _FUSED = Line("fused_error", "fused")
 
 
-def panels(run: Run) -> tuple[Panel, ...]:
+def panels(run: FusionRun) -> tuple[Panel, ...]:
     worst = max(float(run.signals[line.signal].max()) for line in (_GPS, _FUSED))
     largest_bias = max(2.5 * float(run.signals["true_bias"].max()), 0.1)
     return (
@@ -32,11 +31,11 @@ def panels(run: Run) -> tuple[Panel, ...]:
     )
 
 
-def overview(run: Run) -> Figure:
+def overview(run: FusionRun) -> Figure:
     return stacked(panels(run), run)
 
 
-def sweep_figures(run: Run) -> list[Figure]:
+def sweep_figures(run: FusionRun) -> list[Figure]:
     params, swept = run.params, sweep(run.params)
     across = axis("Assumed σ (m)", type="log", tickvals=[0.2, 0.5, 1, 1.5, 3, 5, 10, 15])
     truth = [rule("target", x=params.gps_noise, label="true σ")] if params.gps_noise >= ASSUMED[0] else []

@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, Line, Panel, axis, figure, rule, stacked, stride, time_figure, trace
 from quadlab.charts.palette import COLOURS, faint
 from quadlab.labs.integrators import theory
 from quadlab.labs.integrators.params import METHODS
-from quadlab.labs.integrators.simulate import ATTITUDE_S, TARGET_DEG
+from quadlab.labs.integrators.simulate import ATTITUDE_S, TARGET_DEG, IntegratorRun
 
 STYLES = {"explicit": ("second", "solid"), "semi-implicit": ("third", "dashdot"), "rk4": ("actual", "dot")}
 
 
-def _panels(run: Run) -> tuple[Panel, Panel]:
+def _panels(run: IntegratorRun) -> tuple[Panel, Panel]:
     label, role = METHODS[run.params.method], STYLES[run.params.method][0]
     reach, energy = float(np.abs(run.signals["x"]).max()), run.signals["energy_ratio"]
     low, high = float(energy.min()), float(energy.max())
@@ -38,11 +37,11 @@ def _panels(run: Run) -> tuple[Panel, Panel]:
     )
 
 
-def overview(run: Run) -> Figure:
+def overview(run: IntegratorRun) -> Figure:
     return stacked(_panels(run), run)
 
 
-def oscillator_figures(run: Run, pinned: Run | None = None) -> list[Figure]:
+def oscillator_figures(run: IntegratorRun, pinned: IntegratorRun | None = None) -> list[Figure]:
     position, energy = (time_figure(panel, run, pinned) for panel in _panels(run))
     every = stride(len(run.signals["time"]))
     for method, outcome in run.detail.items():
@@ -52,18 +51,18 @@ def oscillator_figures(run: Run, pinned: Run | None = None) -> list[Figure]:
     return [position, energy]
 
 
-def _method_trace(x: Any, y: Any, method: str, run: Run) -> dict[str, Any]:
+def _method_trace(x: Any, y: Any, method: str, run: IntegratorRun) -> dict[str, Any]:
     role, dash = STYLES[method]
     chosen = method == run.params.method
     return trace(x, y, METHODS[method], role, "solid" if chosen else dash, opacity=1 if chosen else 0.6)
 
 
-def _first_tilts(run: Run, method: str) -> Any:
+def _first_tilts(run: IntegratorRun, method: str) -> Any:
     """The attitude loop's tilt over the ATTITUDE_S that it is judged by."""
     return run.detail[method].tilt[: math.ceil(ATTITUDE_S / run.params.dt) + 1]
 
 
-def attitude_figure(run: Run) -> Figure:
+def attitude_figure(run: IntegratorRun) -> Figure:
     data, end = [], min(ATTITUDE_S, float(run.signals["time"][-1]))
     for method in METHODS:
         tilt = _first_tilts(run, method)[: len(run.signals["time"])]
@@ -85,7 +84,7 @@ def _growth_curve(method: str) -> tuple[Any, Any]:
     return steps_ms, theory.error_growth(method, steps_ms / 1000)
 
 
-def limits_figure(run: Run) -> Figure:
+def limits_figure(run: IntegratorRun) -> Figure:
     data = []
     for method in METHODS:
         limit = theory.step_limit_ms(method)
@@ -105,7 +104,7 @@ def limits_figure(run: Run) -> Figure:
     )
 
 
-def attitude_figures(run: Run) -> list[Figure]:
+def attitude_figures(run: IntegratorRun) -> list[Figure]:
     return [attitude_figure(run), limits_figure(run)]
 
 
@@ -114,7 +113,7 @@ def _mark(x: float, y: float, text: str, role: str, where: str | None = None) ->
     return trace([x], [y], text, role, mode="markers+text", text=[text], showlegend=False, hoverinfo="skip", **look)
 
 
-def speed_figure(run: Run) -> Figure:
+def speed_figure(run: IntegratorRun) -> Figure:
     params = run.params
     physics, _ = theory.loads(params)
     frame_ms = np.linspace(0, max(40, 1.2 * params.render_ms), 161)
@@ -134,7 +133,7 @@ def speed_figure(run: Run) -> Figure:
     return figure("Real-time factor", data, axis("Frame cost (ms)"), axis("× real time", type="log", dtick="D2"))
 
 
-def scene_extra(run: Run) -> dict[str, Any]:
+def scene_extra(run: IntegratorRun) -> dict[str, Any]:
     """What the scene needs to show all three methods, and the attitude loop of the chosen one."""
     every = stride(len(run.signals["time"]))
     tilt = _first_tilts(run, run.params.method)

@@ -22,7 +22,7 @@ def cost_chart(report: Report) -> VegaLite | None:
     for line in report.bill.lines:
         key = SLOTS[line.part.slot].label, GROUPS[line.group]
         totals[key] = totals.get(key, 0.0) + (line.total_usd or 0.0)
-    title = "Where the money goes" + f" (without {report.bill.unpriced_text})" * bool(report.bill.unpriced)
+    title = "Where the money goes" + (f" (without {report.bill.unpriced_text})" if report.bill.unpriced else "")
     return _bars(title, [(label, group, usd, f"${usd:,.0f}") for (label, group), usd in totals.items()])
 
 

@@ -4,19 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadlab.base.cache import cached
-from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, axis, figure, rule, trace
 from quadlab.charts.palette import COLOURS
 from quadlab.labs.mixer import airframe
 from quadlab.labs.mixer.airframe import MOTOR_MAX, Wrench
 from quadlab.labs.mixer.params import STRATEGIES
-from quadlab.labs.mixer.simulate import AXES
+from quadlab.labs.mixer.simulate import AXES, MixerRun
 
 STYLES = {"clip": ("second", "solid"), "prioritised": ("actual", "dashdot"), "px4": ("third", "dot")}
 _THRUSTS = np.linspace(0, 4 * MOTOR_MAX, 81)
 
 
-def overview(run: Run) -> Figure:
+def overview(run: MixerRun) -> Figure:
     names = ["M1", "M2", "M3", "M4"]
     bars = [
         {"type": "bar", "x": names, "y": list(thrusts), "name": name, "marker": {"color": COLOURS[role]}}
@@ -35,7 +34,7 @@ def _sweep(torque: tuple[float, ...], strategy: str, air_mode: str) -> NDArray[n
     return np.array([airframe.effect(motors) for motors in mixes]).round(9).T
 
 
-def sweep_figures(run: Run) -> list[Figure]:
+def sweep_figures(run: MixerRun) -> list[Figure]:
     """What each strategy makes of these torques, from no thrust to full thrust. An idle axis is left out."""
     command, figures = run.params.command, []
     for row, (name, metric) in enumerate(AXES.items()):

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from quadlab.base.result import Run
 from quadlab.charts.figure import Figure, axis, figure, stacked, time_figure, trace
 from quadlab.charts.palette import COLOURS, faint
 from quadlab.charts.planar import HEIGHT, PANELS, POSITION, ROTORS, TILT
@@ -18,12 +17,13 @@ from quadlab.labs.sim_to_real.episode import (
     PlanarSurvey,
     lag_delay_map,
 )
+from quadlab.labs.sim_to_real.simulate import SimToRealRun
 from quadlab.sim.planar import DT
 
 _ALLOWED = {"x": (TARGET_X - BAND, TARGET_X + BAND), "tilt": (-TILT_LIMIT_DEG, TILT_LIMIT_DEG)}
 
 
-def overview(run: Run) -> Figure:
+def overview(run: SimToRealRun) -> Figure:
     return worlds_figures(run.detail.survey)[0] if run.detail.survey else stacked(PANELS, run)
 
 
@@ -38,7 +38,7 @@ def _allowed(signal: str) -> dict[str, Any]:
     return _box((JUDGED_FROM_S, DURATION_S), _ALLOWED[signal], **style)
 
 
-def flight_figures(run: Run, pinned: Run | None) -> list[Figure]:
+def flight_figures(run: SimToRealRun, pinned: SimToRealRun | None) -> list[Figure]:
     figures = [time_figure(panel, run, pinned) for panel in (POSITION, TILT, ROTORS, HEIGHT)]
     for one, signal in zip(figures, _ALLOWED, strict=False):
         one["layout"]["shapes"].append(_allowed(signal))
@@ -63,7 +63,7 @@ def worlds_figures(survey: PlanarSurvey) -> list[Figure]:
     return figures
 
 
-def map_figure(run: Run) -> Figure:
+def map_figure(run: SimToRealRun) -> Figure:
     """Good and bad flights over motor lag and delay, with the limit that the margins predict."""
     params = run.params
     found = lag_delay_map(params.tune, params.world, params.seed)

@@ -63,6 +63,6 @@ def _dispatch(arguments: list[str]) -> None:
     elif first.startswith("--"):
         _dispatch(["serve", *arguments])
     elif first in COMMANDS:
-        import_module(f"{__name__}.{first}{'_' * (first == 'import')}").main(arguments[1:])
+        import_module(f"{__name__}.{first}{'_' if first == 'import' else ''}").main(arguments[1:])
     else:
         raise unknown("command", first, COMMANDS)

@@ -1,7 +1,7 @@
 """`quadlab export`: print a tune as a file for a flight controller."""
 
 import sys
-from typing import Any
+from argparse import Namespace
 
 from quadlab.base import files
 from quadlab.base.params import InputError
@@ -23,58 +23,35 @@ def main(arguments: list[str]) -> None:
     parser.add_argument(
         "--current", metavar="FILE", help="the flight controller's present settings, for their filters and thrust curve"
     )
+    parser.add_argument("--undo", metavar="FILE", help="also write the file that puts the --current settings back")
     parser.add_argument("--force", action="store_true", help="write even a tune that is unstable")
     options = parser.parse_args(arguments)
     if options.vehicle is None and options.gains is None:
         parser.error("name a vehicle with --vehicle")
     if options.to == "json" and (options.firmware_version or options.current):
         parser.error("--firmware-version and --current are for a firmware, and not for --to json")
-
-    settings, remarks = _settings(options.vehicle, options.gains, options.set)
-    if options.to == "json":
-        content, refusal, warnings = _as_json(settings)
-    else:
-        content, refusal, warnings = _for_firmware(settings, options.to, options.firmware_version, options.current)
-    if refusal and not options.force:
-        raise InputError(f"refused, because {refusal}; --force writes it anyway")
-    print_warnings([*remarks, *warnings])
-    sys.stdout.write(content)
+    if options.undo is not None and options.current is None:
+        parser.error("--undo needs --current, the settings to go back to")
+    _export(options)
 
 
-def _settings(vehicle: str | None, gains: str | None, pairs: list[str]) -> tuple[dict[str, Any], list[str]]:
-    from quadlab.labs.arena.params import ArenaParams
+def _export(options: Namespace) -> None:
+    from quadlab.firmware.reading import read_settings
+    from quadlab.labs.arena.params import ArenaParams, only_the_tune
     from quadlab.vehicles.registry import vehicle_argument
     from quadlab.workflow.gains_file import read_gains
-    from quadlab.workflow.to_firmware import on_vehicle
+    from quadlab.workflow.to_firmware import not_exported, on_vehicle, write_for
 
-    settings, warnings = {} if gains is None else read_gains(files.read_bytes(gains)), list[str]()
-    if vehicle is not None:
-        settings, warnings = on_vehicle(settings, vehicle_argument(vehicle))
-    return settings | ArenaParams.parse(assignments(pairs, ArenaParams)), warnings
-
-
-def _as_json(settings: dict[str, Any]) -> tuple[str, str | None, list[str]]:
-    from quadlab.firmware.check import instability
-    from quadlab.labs.arena.params import ArenaParams
-    from quadlab.workflow.gains_file import write_gains
-    from quadlab.workflow.to_firmware import check_in_arena
-
-    params = ArenaParams.build(settings)
-    check = check_in_arena(params)
-    reason = instability(check.hover)
-    refusal = reason and f"this tune is unstable on the nominal vehicle: {reason}"
-    return write_gains(params, warnings=check.warnings), refusal, check.warnings
-
-
-def _for_firmware(
-    settings: dict[str, Any], firmware: str, version: str | None, current_path: str | None
-) -> tuple[str, str | None, list[str]]:
-    from quadlab.firmware.reading import read_settings
-    from quadlab.workflow.to_firmware import NEWEST, ExportParams, aimed_at, export_for, export_text
-
-    current = None if current_path is None else read_settings(files.read_bytes(current_path), version)
-    if version is None:
-        version = current.release.version if current and current.release.firmware == firmware else NEWEST
-    params = ExportParams.build(aimed_at(settings, firmware) | {"firmware_version": version})
-    export = export_for(params, current)
-    return export_text(params, export), export.refusal, list(export.warnings)
+    settings, remarks = {} if options.gains is None else read_gains(files.read_bytes(options.gains)), list[str]()
+    if options.vehicle is not None:
+        settings, remarks = on_vehicle(settings, vehicle_argument(options.vehicle))
+    given, unused = only_the_tune(assignments(options.set, ArenaParams))
+    version = options.firmware_version
+    current = None if options.current is None else read_settings(files.read_bytes(options.current), version)
+    written = write_for(settings | given, options.to, version, current)
+    if written.refusal and not options.force:
+        raise InputError(f"refused, because {written.refusal}; --force writes it anyway")
+    if written.undo and options.undo is not None:
+        files.write_text(options.undo, written.undo)
+    print_warnings([*remarks, *unused, *not_exported(settings | given, given, options.to), *written.warnings])
+    sys.stdout.write(written.text)

@@ -2,18 +2,14 @@
 
 import sys
 
-from quadlab.base import files
 from quadlab.base.links import link
-from quadlab.base.params import unknown
 from quadlab.cli.common import Parser, assignments, print_json, print_table, write_output
 from quadlab.kit.bill import GROUPS, dollars
 from quadlab.kit.catalogue import PRICE_CAUTION, builds, parts
 from quadlab.kit.kit import Kit
-from quadlab.kit.kit_file import read_kit
 from quadlab.kit.specs import SLOTS
-from quadlab.vehicles.registry import names_a_file
 from quadlab.workflow import kit_documents as documents
-from quadlab.workflow.kit_report import Report, assess
+from quadlab.workflow.kit_report import Report, assess, open_kit
 
 
 def main(arguments: list[str]) -> None:
@@ -23,10 +19,10 @@ def main(arguments: list[str]) -> None:
     parser.add_json_or_csv("the bill")
     options = parser.parse_args(arguments)
 
-    changes = assignments(options.set, Kit)
-    if strangers := [name for name in changes if name not in Kit.declared()]:
-        raise unknown("slot", strangers[0], Kit.declared())
-    report = assess(Kit.build({**_settings(options.build), **changes}))
+    kit, notes = open_kit(options.build, assignments(options.set, Kit))
+    for note in notes:
+        print(f"quadlab: {note}", file=sys.stderr)
+    report = assess(kit)
     if options.json:
         print_json(report.as_json())
         return
@@ -34,17 +30,6 @@ def main(arguments: list[str]) -> None:
         write_output(options.csv, documents.bill_csv(report))
     if options.csv != "-":
         _print(report)
-
-
-def _settings(argument: str) -> dict[str, object]:
-    if names_a_file(argument):
-        kit, notes = read_kit(files.read_bytes(argument))
-        for note in notes:
-            print(f"quadlab: {note}", file=sys.stderr)
-        return kit.settings()
-    if argument.lower() not in builds():
-        raise unknown("build", argument, builds())
-    return {"start": argument}
 
 
 def _settings_help() -> str:

@@ -58,7 +58,7 @@ def _describe(lab: "Lab") -> None:
     print(f"\n{lab.summary}\n\nparameters (a default marked * follows from other parameters):")
     defaults = lab.params.defaults({})
     for name, param in lab.params.declared().items():
-        default = param.as_text(defaults[name]) + "*" * (param.default is DERIVED)
+        default = param.as_text(defaults[name]) + ("*" if param.default is DERIVED else "")
         print(f"  {name} = {' '.join(filter(None, (default, param.unit)))}  [{param.allowed}]\n      {param.help}")
     if lab.presets:
         print("\npresets:")

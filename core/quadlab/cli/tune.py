@@ -2,14 +2,14 @@
 
 import sys
 
-from quadlab.base.params import InputError
-from quadlab.cli.common import Parser, assignments, print_table, progress_bar
+from quadlab.cli.common import Parser, assignments, print_table, print_warnings, progress_bar
 from quadlab.firmware import CAUTION, FIRMWARES
-from quadlab.labs.arena.params import ArenaParams
+from quadlab.labs.arena.params import ArenaParams, only_the_tune
 from quadlab.tuning.problems import STYLES
 from quadlab.vehicles.registry import VEHICLE_NAMES, vehicle_argument
 from quadlab.workflow import gains_file
-from quadlab.workflow.tuning import COMPARISON_HEADER, compare, tune_for
+from quadlab.workflow.tune import TuneParams
+from quadlab.workflow.tuning import COMPARISON_HEADER, compare, replaced_by_the_tuner, tuned
 
 
 def main(arguments: list[str]) -> None:
@@ -19,19 +19,20 @@ def main(arguments: list[str]) -> None:
     parser.add_argument(
         "--for", dest="firmware", choices=list(FIRMWARES), type=str.lower, help="default: the vehicle's own"
     )
-    parser.add_set("name=value", "set an arena parameter, such as filters")
+    parser.add_set("name=value", "set the rest of the tune, such as filters")
     parser.add_argument("--json", action="store_true", help=f"print a {gains_file.FILE_NAME}")
     options = parser.parse_args(arguments)
 
-    settings = assignments(options.set, ArenaParams) | {"vehicle": vehicle_argument(options.vehicle)}
-    if options.firmware:
-        settings["firmware"] = options.firmware
-    before = ArenaParams.build(settings)
+    given = assignments(options.set, ArenaParams)
+    flags = {
+        "vehicle": vehicle_argument(options.vehicle),
+        **({"firmware": options.firmware} if options.firmware else {}),
+    }
+    settings, unused = only_the_tune(given | flags)
+    print_warnings([*ArenaParams.repeats([*given.items(), *flags.items()]), *unused, *replaced_by_the_tuner(settings)])
+    before = TuneParams.build(settings)
     with progress_bar():
-        tune = tune_for(before, options.style)
-    if tune.gains is None:
-        raise InputError(tune.failure)
-    after = ArenaParams.build(settings | tune.gains._asdict())
+        after, tune = tuned(settings, options.style)
     if options.json:
         sys.stdout.write(gains_file.write_gains(after, tuner={"style": options.style, "held_by": tune.held_by}))
         return

@@ -175,7 +175,7 @@ def _plants(conversion: Conversion, lag: float = 1.0, delay: float = 1.0, points
     flight_controllers = {axis: conversion.flight_controller(axis) for axis in AXES}
     world = World(lag_s=conversion.vehicle.motor_lag_s * lag, delay_s=flight_controllers["roll"].delay_s * delay)
     plants = {
-        one: Plant(replace(conversion.vehicle, flight_controller=one), world, points)
+        one: Plant(conversion.vehicle.with_flight_controller(one), world, points)
         for one in {*flight_controllers.values()}
     }
     return {axis: plants[flight_controller] for axis, flight_controller in flight_controllers.items()}

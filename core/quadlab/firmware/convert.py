@@ -6,12 +6,13 @@ motor's thrust, with thrust = top thrust × speed² and speed proportional to th
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from quadlab.firmware.release import (
     ANGLE_SLOTS,
     OUTER_TERMS,
+    SLOTS,
     TERMS,
     FirmwareGains,
     FirmwareSettings,
@@ -20,7 +21,7 @@ from quadlab.firmware.release import (
 )
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES, Gains, Pid
-from quadlab.model.vehicle import Vehicle
+from quadlab.model.vehicle import Airframe
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class Conversion:
 
     release: Release
     setup: FirmwareSettings
-    vehicle: Vehicle
+    vehicle: Airframe
 
     @cached_property
     def drive(self) -> MotorDrive:
@@ -56,16 +57,13 @@ class Conversion:
         return rates | {slot: self.release.angle_scale for slot in ANGLE_SLOTS.values() if slot in self.release.gains}
 
     def flight_controller(self, axis: str = "roll") -> FlightController:
-        """The filters as this axis has them. A vehicle that is built for this firmware keeps its own delay."""
-        flight_controller = self.release.flight_controller(self.setup, self.drive.throttle, axis)
-        is_own = self.vehicle.firmware == self.release.firmware
-        return (
-            replace(flight_controller, delay_s=self.vehicle.flight_controller.delay_s) if is_own else flight_controller
-        )
+        """The filters as this axis has them."""
+        as_set_up = self.release.flight_controller(self.setup, self.drive.throttle, axis)
+        return self.vehicle.with_flight_controller(as_set_up).flight_controller
 
     def to_numbers(self, gains: Gains) -> dict[str, float]:
         """Neither rounded nor clamped. An outer loop that the firmware's form cannot express is left out."""
-        numbers = {slot: getattr(gains, arena_name(slot)) / factor for slot, factor in self.factors.items()}
+        numbers = {slot: getattr(gains, SLOTS[slot].gain) / factor for slot, factor in self.factors.items()}
         for loop in self.release.outer_loops:
             numbers |= pid_to_cascade(self.release, loop, gains.pid(loop))
         return numbers
@@ -78,7 +76,7 @@ class Conversion:
         """By the arena's names. It has one angle gain, which takes the lower of roll's and pitch's."""
         gains: dict[str, float] = {}
         for slot, gain in self.physical(numbers).items():
-            gains[arena_name(slot)] = min(gain, gains.get(arena_name(slot), math.inf))
+            gains[SLOTS[slot].gain] = min(gain, gains.get(SLOTS[slot].gain, math.inf))
         for loop in self.release.outer_loops:
             if f"{loop}_p" in numbers:
                 pid, added_mass = outer_feedback(
@@ -86,13 +84,6 @@ class Conversion:
                 )  # Feeding back acceleration acts like mass.
                 gains |= {f"{loop}_k{term}": gain / (1 + added_mass) for term, gain in zip(TERMS, pid, strict=True)}
         return gains
-
-
-def arena_name(slot: str) -> str:
-    """The arena's name for a rate or angle slot."""
-    if slot in ANGLE_SLOTS.values():
-        return "heading_kp" if slot == "heading" else "angle_kp"
-    return slot.replace("_", "_k")
 
 
 def outer_slots(loop: str) -> list[str]:

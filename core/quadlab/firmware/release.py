@@ -28,6 +28,28 @@ OUTER_TERMS = ("p", "vp", "vi", "vd")
 NO_LIMIT = float("inf")
 
 
+class GainNames(NamedTuple):
+    """The other names of a slot."""
+
+    gain: str  # the field of `Gains` that it is a multiple of. An outer loop's slots have none.
+    group: str  # where `quadlab import --json` lists it
+    key: str
+
+
+SLOTS = {
+    **{f"{axis}_{term}": GainNames(f"{axis}_k{term}", axis, term) for axis in AXES for term in TERMS},
+    **{
+        slot: GainNames("heading_kp" if axis == "yaw" else "angle_kp", "angle", axis)
+        for axis, slot in ANGLE_SLOTS.items()
+    },
+    **{
+        f"{loop}_{term}": GainNames("", loop, key)
+        for loop in OUTER_LOOPS
+        for term, key in zip(OUTER_TERMS, ("p", "velocity_p", "velocity_i", "velocity_d"), strict=True)
+    },
+}
+
+
 class Setting(NamedTuple):
     name: str
     stock: Any  # a number, or one of `words`

@@ -1,21 +1,24 @@
 """What each firmware's newest version does as it comes, and which gains it can be given."""
 
-from dataclasses import replace
-
-from quadlab.firmware.convert import Conversion, arena_name
+from quadlab.firmware.convert import Conversion
+from quadlab.firmware.release import SLOTS
 from quadlab.firmware.versions import RELEASES, find_release
 from quadlab.model.flight_controller import FlightController
-from quadlab.model.vehicle import Span, Vehicle
+from quadlab.model.vehicle import Airframe, Span, Vehicle
 
 
-def _stock_conversion(firmware: str, vehicle: Vehicle) -> Conversion:
+def _stock_conversion(firmware: str, vehicle: Airframe) -> Conversion:
     release = find_release(firmware)
     return Conversion(release, release.stock, vehicle)
 
 
-def stock_flight_controller(firmware: str, vehicle: Vehicle) -> FlightController:
-    """The firmware's rate, delay and default filters on this vehicle in hover."""
-    return _stock_conversion(firmware, replace(vehicle, firmware=None)).flight_controller()
+def stock_flight_controller(firmware: str, airframe: Airframe) -> FlightController:
+    """The firmware's rate, delay and default filters on this airframe in hover."""
+    return _stock_conversion(firmware, airframe).flight_controller()
+
+
+def on_firmware(airframe: Airframe, firmware: str) -> Vehicle:
+    return airframe.with_flight_controller(stock_flight_controller(firmware, airframe), firmware)
 
 
 def stock_gains(firmware: str, vehicle: Vehicle) -> dict[str, float]:
@@ -30,7 +33,7 @@ def gain_ranges(firmware: str, vehicle: Vehicle) -> dict[str, Span]:
     for release in RELEASES[firmware]:
         for slot, factor in Conversion(release, release.stock, vehicle).factors.items():
             setting = release.gains[slot]
-            spans.setdefault(arena_name(slot), []).append((setting.low * factor, setting.high * factor))
+            spans.setdefault(SLOTS[slot].gain, []).append((setting.low * factor, setting.high * factor))
     return {name: overlap(found) for name, found in spans.items()}
 
 

@@ -10,6 +10,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from quadlab.flight.mission import Mission
 from quadlab.flight.mpc_problem import LIMITS, build
+from quadlab.flight.trajectories import Step
 from quadlab.model.config import MPC_STEP_S, OBSERVER_S, ControllerConfig
 from quadlab.sim import GRAVITY
 from quadlab.sim.observer import DISTURBANCE, ESTIMATE, observe
@@ -45,7 +46,7 @@ class Mpc:
         self.first = np.arange(3) * problem.steps
         first_gain = self.free_gain[self.first] - np.eye(ESTIMATE)[DISTURBANCE:]
         self.trial_gain = np.vstack([first_gain, problem.rows @ self.free_gain - problem.shift])
-        self.moving = mission.path != "step"
+        self.moving = not isinstance(mission.trajectory, Step)
         times = np.split(self.time, range(BLOCK, len(self.time), BLOCK)) if self.moving else [self.time[:1]]
         free_offsets = [-cho_solve(factor, (self._preview(mission, one) @ problem.from_path.T).T).T for one in times]
         self.free_offset = np.broadcast_to(np.vstack(free_offsets), (len(self.time), len(problem.hessian)))
@@ -61,7 +62,7 @@ class Mpc:
         ahead = time[:, None] + MPC_STEP_S * np.arange(1, self.problem.steps + 1)
 
         def reference(offset_s: float) -> Array:
-            return mission.reference((ahead + offset_s).ravel()).reshape(*ahead.shape, 3, 3)
+            return mission.trajectory.reference((ahead + offset_s).ravel()).reshape(*ahead.shape, 3, 3)
 
         states, mid_step = reference(0.0), -MPC_STEP_S / 2
         level_inputs = reference(mid_step + self.config.tilt_lag_s)  # To tilt on time, ask early.

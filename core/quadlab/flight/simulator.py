@@ -11,7 +11,9 @@ from quadlab.base import progress
 from quadlab.flight import warmup
 from quadlab.flight.mission import Mission
 from quadlab.flight.mpc import Mpc, Plans
-from quadlab.model.config import ControllerConfig
+from quadlab.flight.outer import OuterController
+from quadlab.flight.trajectories import Step
+from quadlab.model.config import Controller, ControllerConfig
 from quadlab.model.flight_controller import sections, smoothing
 from quadlab.model.gains import AXES, Gains
 from quadlab.model.vehicle import ARENA, World, lag_decay
@@ -50,14 +52,20 @@ class FlightBatch:
 class Simulator:
     """One controller on one mission, ready to fly in any world."""
 
-    def __init__(self, config: ControllerConfig, mission: Mission, record_hz: float = RECORD_HZ) -> None:
+    def __init__(
+        self,
+        config: ControllerConfig,
+        mission: Mission,
+        record_hz: float = RECORD_HZ,
+        outer: OuterController | None = None,
+    ) -> None:
         flight_controller = config.vehicle.flight_controller
         self.config, self.mission, self.dt = config, mission, flight_controller.dt
         self.record_every = max(1, round(flight_controller.rate_hz / record_hz))
         self.steps = max(1, round(mission.duration_s / self.dt / self.record_every)) * self.record_every
         self.plan = mission.plan(np.arange(self.steps + 1, dtype=np.float64) * self.dt)
         self.controller = _controller(config)
-        self.mpc = Mpc(config, mission, self.steps) if config.controller == "mpc" else None
+        self.outer = Mpc(config, mission, self.steps) if config.controller == Controller.MPC else outer
         self.filters = np.zeros((3, SECTIONS, 5))
         for index, chain in enumerate((flight_controller.gyro, flight_controller.setpoint, flight_controller.dterm)):
             for place, section in enumerate(sections(chain, self.dt)):
@@ -87,19 +95,19 @@ class Simulator:
         end = self.steps + 1  # The state at the very end is recorded at the start of one more step.
         step = warmup.flight_kernel(self.steps * worlds)
         piece = STEPS_PER_REPORT // worlds if step is advance else INTERPRETED_STEPS_PER_REPORT
-        if self.mpc is None:
+        if self.outer is None:
             for first in range(0, end, piece):
                 progress.report(first / end, "Flying")
                 step(fleets, worlds, first, min(first + piece, end), *shared)
             return FlightBatch(time, trace, fleet, worlds, None)
-        planner, every = self.mpc.start(fleets, worlds), self.mpc.every
+        planner, every = self.outer.start(fleets, worlds), self.outer.every
         if step is advance:
             advance(fleets, worlds, 0, 0, *shared)  # no steps: it loads the kernel
             step = directly(advance)
         ticks_per_report = max(1, PLANS_PER_REPORT // worlds)
         for tick, first in enumerate(range(0, end, every)):
             if tick % ticks_per_report == 0:
-                progress.report(first / end, "Flying the MPC")
+                progress.report(first / end, "Flying")
             planner.replan(tick)
             step(fleets, worlds, first, min(first + every, end), *shared)
         return FlightBatch(time, trace, fleet, worlds, None if narrow else planner.plans())
@@ -110,6 +118,7 @@ class Simulator:
         vehicle = self.config.vehicle
         decay, mean_decay = np.transpose([lag_decay(lag, self.dt) for lag in np.atleast_1d(world.lag_s)])
         direction = np.atleast_1d(world.wind_direction_rad)
+        x, y, z = self.mission.start
         start = {
             "mass": vehicle.mass_kg * world.mass,
             "inertia": np.outer(vehicle.inertia_kg_m2, world.inertia),
@@ -122,7 +131,7 @@ class Simulator:
             "wind": np.array([np.cos(direction), np.sin(direction)]) * world.wind_n,
             "turbulence": world.turbulence_n,
             "stream": np.atleast_1d(world.seed).astype(np.uint64) * np.uint64(0xD1342543DE82EF95),
-            "position": [[0.0], [0.0], [max(self.mission.start_z, GROUND)]],
+            "position": [[x], [y], [max(z, GROUND)]],
             "attitude": [[1.0], [0.0], [0.0], [0.0]],
             "rotor_speed": vehicle.hover_speed,
             "crashed_at": math.inf,
@@ -136,7 +145,9 @@ class Simulator:
 
 def compile_kernel() -> None:
     """Make the shortest of flights, which leaves the kernel's machine code on disk."""
-    Simulator(ControllerConfig(vehicle=ARENA, gains=Gains()), Mission(duration_s=0.0)).fly(ARENA.world())
+    Simulator(
+        ControllerConfig(vehicle=ARENA, gains=Gains()), Mission(trajectory=Step((0.0, 0.0, 1.0)), duration_s=0.0)
+    ).fly(ARENA.world())
 
 
 def _floats(values: tuple[float, ...]) -> Any:
@@ -147,7 +158,7 @@ def _floats(values: tuple[float, ...]) -> Any:
 def _controller(config: ControllerConfig) -> KernelGains:
     vehicle, gains, flight_controller = config.vehicle, config.gains, config.vehicle.flight_controller
     roll, pitch, yaw = (Pid(*_floats(gains.pid(axis))) for axis in AXES)
-    lqr_kp, lqr_kd = config.lqr_gain if config.controller == "lqr" else (0.0, 0.0)
+    lqr_kp, lqr_kd = config.lqr_gain if config.controller == Controller.LQR else (0.0, 0.0)
     return KernelGains(
         mass=float(vehicle.mass_kg),
         inertia=_floats(vehicle.inertia_kg_m2),

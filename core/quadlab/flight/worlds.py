@@ -24,6 +24,15 @@ ENVELOPE_WORLDS = 1000  # The envelope is of this many at most, so that memory d
 ENVELOPE_SAMPLES = 150
 PERCENTILES = (0, 5, 50, 95, 100)
 OUTCOMES = ("good", "strays from the target", "motors at their limits", "crashes or tumbles")
+EFFECTS = {
+    "mass": "Mass",
+    "inertia": "Inertia",
+    "thrust": "Thrust",
+    "lag": "Motor lag",
+    "delay": "Delay",
+    "noise": "Noise",
+    "wind": "Wind",
+}
 # The fields of a World that can make it fail, the likeliest first.
 SUSPECTS = ("wind_n", "mass", "thrust", "turbulence_n", "lag_s", "delay_s", "inertia", "noise")
 
@@ -65,6 +74,12 @@ class MonteCarloResult:
     def worst(self) -> int:
         """The worst world's number, counted from 1."""
         return int(np.argmax(self.badness)) + 1
+
+    def columns(self) -> dict[str, Any]:
+        """Each world's draws, as `Ranges` describes them, and how it went."""
+        drawn = {effect: self.draws[effect] for effect in Ranges._fields}
+        went = {"good": self.outcome == 0, "outcome": [OUTCOMES[kind] for kind in self.outcome]}
+        return drawn | {"wind_direction_deg": np.degrees(self.draws["direction"])} | went
 
     def causes(self) -> list[Cause]:
         """The effects that vary, the most harmful first."""

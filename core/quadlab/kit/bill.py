@@ -87,11 +87,11 @@ class Bill(NamedTuple):
 
     @property
     def unpriced_text(self) -> str:
-        return f"{self.unpriced} unpriced line{'s' * (self.unpriced != 1)}"
+        return f"{self.unpriced} unpriced line{'s' if self.unpriced != 1 else ''}"
 
     @property
     def total_text(self) -> str:
-        return dollars(self.total_usd()) + f" plus {self.unpriced_text}" * bool(self.unpriced)
+        return dollars(self.total_usd()) + (f" plus {self.unpriced_text}" if self.unpriced else "")
 
     @property
     def boxes_text(self) -> list[str]:

@@ -18,7 +18,7 @@ _NO_ONE_PARTS_FAULT = ("radio-region", "plug-current", "legal-mass")
 
 
 def run_checks(assembly: Assembly, figures: Performance | None) -> list[Check]:
-    """Worst first."""
+    """Run every check of a kit, and return the results with the worst first."""
     found = [*fit_checks(assembly), *limit_checks(assembly, figures)]
     return sorted(found, key=lambda check: LEVELS.index(check.level))
 
@@ -77,7 +77,8 @@ def _trial(kit: Kit, part: Part) -> Trial:
 def remedy(kit: Kit, check: Check, checks: list[Check], figures: Performance | None) -> Remedy | None:
     """The one part that mends the check and does least harm elsewhere.
 
-    A block is worth mending even at the cost of another. A warning is not worth a new doubt, or much thrust.
+    A part that mends a block may cause another. One that mends a warning must add no failed check, and must keep
+    85 % of the thrust.
     """
     if check.level not in ("block", "warn"):
         return None

@@ -74,12 +74,13 @@ def wiring(assembly: Assembly) -> list[Wire]:
         port = (
             "no UART is left for it" if free is not None and number > free else f"free UART {number} of {free or '?'}"
         )
-        compass = "; the compass to SDA and SCL" * bool(part.get("compass"))
+        compass = "; the compass to SDA and SCL" if part.get("compass") else ""
         how = f"{_supply(assembly, part)}; {_SIGNALS[part.slot]}{compass}."
         wires.append(Wire(part.name, f"{board}, {port}", how[0].upper() + how[1:]))
     if camera := assembly["camera"]:
-        onward = ", and the board's video out to the transmitter" * bool(assembly["vtx"])
-        target = board if assembly.kit.firmware == "betaflight" or not assembly["vtx"] else _name(assembly, "vtx")[4:]
+        onward = ", and the board's video out to the transmitter" if assembly["vtx"] else ""
+        transmitter = assembly["vtx"]
+        target = transmitter.name if transmitter and assembly.kit.firmware != "betaflight" else board
         wires.append(
             Wire(camera.name, target, f"Video to video in{onward * (target == board)}; {_supply(assembly, camera)}.")
         )
@@ -108,10 +109,10 @@ def _assemble(assembly: Assembly) -> list[str]:
         f"Screw on four of {_name(assembly, 'motor')}. No screw may touch a winding. "
         + ("Keep thread lock off a plastic frame." if frame and frame.get("ducted") else "Put thread lock on each."),
         f"Mount {_name(assembly, board)} with its arrow forward, and with no bare board against carbon.",
-        f"By the wiring plan, solder the battery lead{', the capacitor' * bool(capacitor)} and the motors.",
+        f"By the wiring plan, solder the battery lead{', the capacitor' if capacitor else ''} and the motors.",
     ]
     if small:
-        steps.append(f"Then connect {listed(small)}." + " Each TX goes to an RX." * bool(serial_parts(assembly)))
+        steps.append(f"Then connect {listed(small)}." + (" Each TX goes to an RX." if serial_parts(assembly) else ""))
     if prop and prop.get("shaft") == "1.5mm":
         steps.append("Have eight M2 screws ready for the props. They are not in the bill.")
     return steps
@@ -133,7 +134,7 @@ def _set_up(assembly: Assembly) -> list[str]:
     receiver = (
         "the built-in receiver" if assembly.receiver and not assembly["receiver"] else _name(assembly, "receiver")
     )
-    compass = " and the compass" * bool((gps := assembly["gps"]) and gps.get("compass"))
+    compass = " and the compass" if (gps := assembly["gps"]) and gps.get("compass") else ""
     card = "Put in the microSD card and turn" if assembly.accessory("card") else "Turn"
     return [
         f"In {tool}, flash {FIRMWARES[firmware]} for {board}, and save {settings}. That is your way back.",

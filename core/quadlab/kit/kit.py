@@ -207,7 +207,7 @@ class Kit(Params):
     @property
     def name(self) -> str:
         edited = self.settings().keys() - {"start", "owned", "quantity", "price"}
-        return builds()[self.start].name + ", edited" * bool(edited)
+        return builds()[self.start].name + (", edited" if edited else "")
 
     def link_query(self) -> str:
         """Unlike `query`, it names even the default build: an empty link would show the visitor's last kit."""

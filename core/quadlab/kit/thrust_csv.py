@@ -126,7 +126,7 @@ def _body(
         if line.lstrip().startswith("#") or not any(re.match(r"'?[-+.,]?\d", cell) for cell in row):
             continue
         if any(row[len(header) :]):
-            cause = "; with decimal commas, separate the cells by semicolons" * (delimiter == ",")
+            cause = "; with decimal commas, separate the cells by semicolons" if delimiter == "," else ""
             raise InputError(f"line {number} has more cells than the header{cause}")
         cells = {name: row[index] for name, (index, _) in columns.items() if index < len(row) and row[index]}
         if absent := [name for name in COLUMNS if name not in cells and name not in OPTIONAL]:

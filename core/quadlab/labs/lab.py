@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from quadlab.base.cache import cached
-from quadlab.base.params import Params, unknown
+from quadlab.base.params import Params, Settings, unknown
 from quadlab.base.result import Metric, Run
-
-Settings = Mapping[str, Any]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """A quadrotor as the controller believes it to be, and a world in which it really flies."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import NamedTuple
 
 from quadlab.model.flight_controller import FlightController, LowPass
@@ -21,8 +22,31 @@ class Uncertainty(NamedTuple):
     delay: Span = (0.5, 2.0)
 
 
+class Source(StrEnum):
+    """Where a figure came from."""
+
+    CHOSEN = "chosen"  # for teaching
+    ASSUMED = "assumed"  # a rule of thumb, or a firmware's usual value
+    PARTS = "parts"  # worked out from a parts list
+    TYPED = "typed"
+    PUBLISHED = "published"
+    MEASURED = "measured"
+
+
+class Sources(NamedTuple):
+    """Where each of the figures in `Uncertainty` came from."""
+
+    mass: Source
+    inertia: Source
+    thrust: Source
+    lag: Source
+    delay: Source = Source.ASSUMED
+
+
 @dataclass(frozen=True, kw_only=True)
-class Vehicle:
+class Airframe:
+    """All of a vehicle that stays when its firmware changes."""
+
     name: str
     basis: str  # one sentence on where the figures come from, and how far to trust them
     mass_kg: float
@@ -33,10 +57,10 @@ class Vehicle:
     rotor_inertia_kg_m2: float
     rotor_speed_max_rad_s: float
     prop_diameter_m: float
-    flight_controller: FlightController
     drag_per_s: float = 0.1  # assumed: linear, and the same in every direction
+    known_delay_s: float | None = None  # from sensor to motor. Without one, the firmware's usual delay is assumed.
     uncertainty: Uncertainty = Uncertainty()
-    firmware: str | None = None  # the stock firmware that `flight_controller` stands for, if any
+    sources: Sources
     parts_query: str | None = None  # the query of its page in the kit builder, if it was built from parts
 
     @property
@@ -60,6 +84,19 @@ class Vehicle:
     def rotor_momentum(self) -> float:
         """One rotor's angular momentum at top speed, N·m·s."""
         return self.rotor_inertia_kg_m2 * self.rotor_speed_max_rad_s
+
+    def with_flight_controller(self, flight_controller: FlightController, firmware: str | None = None) -> "Vehicle":
+        if self.known_delay_s is not None:
+            flight_controller = replace(flight_controller, delay_s=self.known_delay_s)
+        return Vehicle(**{**vars(self), "flight_controller": flight_controller, "firmware": firmware})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vehicle(Airframe):
+    """An airframe with its flight controller."""
+
+    flight_controller: FlightController
+    firmware: str | None = None  # the stock firmware that `flight_controller` stands for, if any
 
     def world(self) -> "World":
         """The world in which the controller's beliefs are all true."""
@@ -98,6 +135,7 @@ ARENA = Vehicle(
     rotor_inertia_kg_m2=2e-5,
     rotor_speed_max_rad_s=1000.0,
     prop_diameter_m=0.229,
+    sources=Sources(*[Source.CHOSEN] * 5),
     flight_controller=FlightController(
         rate_hz=250.0, delay_s=0.002, gyro=(LowPass("pt1", 90.0),), dterm=(LowPass("pt1", 50.0),)
     ),

@@ -56,6 +56,8 @@ TRACE = (
     *("state_cost", "input_cost", "impact", "impact_at"),
 )
 NARROW_TRACE = 4
+# The columns of a plan at which the target's position, its velocity, the gust and the flag for judging start.
+TARGET, TARGET_VELOCITY, GUST, JUDGED = 0, 3, 6, 8
 
 
 class KernelGains(NamedTuple):
@@ -110,8 +112,12 @@ def advance(
     """
     fleet = fleets[0]
     for step in range(first, last):
-        target = (plan[step, 0], plan[step, 1], plan[step, 2])
-        target_velocity = (plan[step, 3], plan[step, 4], plan[step, 5])
+        target = (plan[step, TARGET], plan[step, TARGET + 1], plan[step, TARGET + 2])
+        target_velocity = (
+            plan[step, TARGET_VELOCITY],
+            plan[step, TARGET_VELOCITY + 1],
+            plan[step, TARGET_VELOCITY + 2],
+        )
         _sense(fleet, worlds, setup, step)
         _steer(fleet, worlds, controller, setup, target, target_velocity)
         _filter(fleet.gyro, fleet.gyro_filter, worlds, filters, 0, 3)
@@ -122,8 +128,8 @@ def advance(
         _delay(fleet, worlds, in_transit, step)
         if step % setup.record_every == 0:
             _record(fleet, worlds, trace, step // setup.record_every)
-        _score(fleet, worlds, setup, target, target_velocity, step * setup.dt, plan[step, 8])
-        _move(fleet, worlds, controller.rotors.levers, setup, (plan[step, 6], plan[step, 7]))
+        _score(fleet, worlds, setup, target, target_velocity, step * setup.dt, plan[step, JUDGED])
+        _move(fleet, worlds, controller.rotors.levers, setup, (plan[step, GUST], plan[step, GUST + 1]))
         _meet_ground(fleet, worlds, setup, (step + 1) * setup.dt)
 
 

@@ -1,11 +1,10 @@
 """How functions get compiled."""
 
 import hashlib
-import inspect
 import os
-import re
 import threading
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +14,6 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _HERE = Path(__file__).parent
-_SIM_IMPORT = re.compile(r"^from quadlab\.sim\.(\w+) import", re.MULTILINE)
 _cache_setting = threading.Lock()
 
 
@@ -27,9 +25,9 @@ def inlined(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """An entry point, compiled on first use and kept on disk. It releases the GIL, so visitors run side by side."""
     options = {"nogil": True, "error_model": "numpy"}
-    # Numba notices an edit to the kernel's own file only, so the folder is named after its helpers' sources too.
+    # Numba notices an edit to the kernel's own file only, so the folder is named after all of this package.
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or _HERE / "__pycache__")
-    folder = root / _source_digest(Path(inspect.getfile(function)))
+    folder = root / _source_digest()
     with _cache_setting:
         previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
@@ -55,12 +53,6 @@ def awaits_compiling(function: Any) -> bool:
     return not any(processor in key for key in index._load_index())
 
 
-def _source_digest(path: Path) -> str:
-    sources: dict[Path, str] = {}
-    waiting = [path, _HERE / "__init__.py"]
-    while waiting:
-        current = waiting.pop()
-        if current not in sources:
-            sources[current] = current.read_text(encoding="utf-8")
-            waiting += [_HERE / f"{name}.py" for name in _SIM_IMPORT.findall(sources[current])]
-    return hashlib.sha256("".join(sources.values()).encode()).hexdigest()[:12]
+@cache
+def _source_digest() -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_HERE.glob("*.py")))).hexdigest()[:12]

@@ -3,7 +3,7 @@
 import math
 import re
 import threading
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -32,13 +32,14 @@ class LabPage:
         check: Callable[[Any], None] = lambda params: None,
         unpinned: Iterable[str] = (),
         begin: bool = True,
+        in_hand: Collection[str] = (),
     ) -> None:
         """Read the address and, with `begin`, show the title and run the lab.
 
         A pinned run goes without the `unpinned` settings.
         """
         self.lab, self._unpinned = lab, set(unpinned)
-        self.state: PageState[Any] = PageState(lab.name, lab.params, check)
+        self.state: PageState[Any] = PageState(lab.name, lab.params, check, in_hand=in_hand)
         self.params: Any = self.state.params
         # The session keeps this page for its callbacks. The runs are large, so they go when the rerun's thread ends.
         self._thread = threading.local()

@@ -3,20 +3,21 @@
 Streamlit's own query binding would put labels in the URL in place of public names, and add a history entry per widget.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 
-from quadlab.base.params import InputError, Pairs, Params
+from quadlab.base.params import LONGEST_VALUE, InputError, Pairs, Params
 from quadlab.ui import internals
 from quadlab.ui.site import sentence
 
 P = TypeVar("P", bound=Params)
 
 PIN_KEY, NOTHING_SET = "pin", "defaults"
+_IN_HAND = "_in_hand"
 MOST_KEYS = 200
 MOST_NOTICES = 5
 MOST_UNDOS = 10
@@ -35,6 +36,7 @@ class Replaced(NamedTuple):
 class _Memory:
     settings: dict[str, Any] = field(default_factory=dict)
     pinned: dict[str, Any] | None = None
+    passed_on: dict[str, str] = field(default_factory=dict)
     own: set[str] = field(default_factory=set)  # the settings that are the visitor's work, and not a preset's
     replaced: list[Replaced] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
@@ -49,19 +51,37 @@ class _Memory:
 class PageState(Generic[P]):
     """Make one at the top of a page. Change it only from widget callbacks, which run before the page does."""
 
-    def __init__(self, name: str, kind: type[P], check: Callable[[P], None] = lambda params: None) -> None:
-        """`check` may raise InputError for what the library allows and a shared site cannot afford."""
-        self.kind, self._check = kind, check
+    def __init__(
+        self,
+        name: str,
+        kind: type[P],
+        check: Callable[[P], None] = lambda params: None,
+        *,
+        in_hand: Collection[str] = (),
+        passed_on: Collection[str] = (),
+    ) -> None:
+        """`check` may raise InputError for what the library allows and a shared site cannot afford.
+
+        The settings named `in_hand` follow the visitor through the menu to any other page that has them. The keys
+        named `passed_on` mean nothing here, but stay in the address for a link to take along.
+        """
+        self.kind, self._check, self._passed_on = kind, check, passed_on
         self._memory: _Memory = st.session_state.setdefault(f"_state:{name}", _Memory())
         memory, query = self._memory, st.query_params.to_dict()
         if memory.written is None or (query != memory.written and self._visitor_chose(query)):
             self._read([(key, value) for key in query for value in st.query_params.get_all(key)])
+        if in_hand:
+            source, brought = st.session_state.get(_IN_HAND, (name, {}))
+            if source != name and not query:
+                kept = {key: value for key, value in memory.settings.items() if key not in in_hand}
+                self._take_along(kept | brought, f"the tune from the {source} page")
+            st.session_state[_IN_HAND] = name, {key: one for key, one in memory.settings.items() if key in in_hand}
         st.session_state["_arrived"] = False
         self.params: P = kind.build(memory.settings)
         self.defaults = kind.defaults(memory.settings)
         self.pinned: P | None = None if memory.pinned is None else kind.build(memory.pinned)
 
-        wanted = kind.as_texts(memory.settings)
+        wanted = kind.as_texts(memory.settings) | memory.passed_on
         if memory.pinned is not None:
             wanted[PIN_KEY] = urlencode(kind.as_texts(memory.pinned), safe=",:") or NOTHING_SET
         if wanted != query or any(len(st.query_params.get_all(key)) > 1 for key in query):
@@ -75,11 +95,22 @@ class PageState(Generic[P]):
             return internals.came_from_history() and not arrived
         return arrived or not (self._memory.edited or internals.came_from_a_widget())
 
+    def _take_along(self, wanted: dict[str, Any], by: str) -> None:
+        memory = self._memory
+        settings, problems = self.kind.salvage(wanted, self._check)
+        self._set_aside(by, settings)
+        memory.settings, memory.own = settings, memory.own | set(settings)
+        memory.notices = [f"Left out to make room for {by}: {problem}" for problem in problems]
+
     def _read(self, pairs: Pairs) -> None:
         memory = self._memory
         pairs = [(key, value) for key, value in pairs if not key.startswith(_TRACKING_PREFIXES)]
         pin = dict(pairs).get(PIN_KEY)
-        settings, problems = self._salvage([pair for pair in pairs if pair[0] != PIN_KEY], "the link")
+        memory.passed_on = {key: value[:LONGEST_VALUE] for key, value in pairs if key in self._passed_on}
+        own = [pair for pair in pairs if pair[0] not in (PIN_KEY, *memory.passed_on)]
+        settings, problems = self._salvage(own, "the link")
+        if memory.passed_on:
+            problems.append(f"Not used on this page, but kept for the arena: {', '.join(memory.passed_on)}")
         if not internals.came_from_history():
             self._set_aside("the link", settings)
         memory.settings, memory.own, memory.pinned, memory.notices = settings, set(settings), None, problems
@@ -106,6 +137,10 @@ class PageState(Generic[P]):
         return dict(self._memory.settings)
 
     @property
+    def passed_on(self) -> dict[str, str]:
+        return dict(self._memory.passed_on)
+
+    @property
     def take(self) -> int:
         return self._memory.take
 
@@ -126,11 +161,18 @@ class PageState(Generic[P]):
         self.replace({**self._memory.settings, **changes}, restart=restart, by=by)
 
     def replace(
-        self, settings: Mapping[str, Any], *, restart: bool = False, starts_at: float = 0.0, by: str = ""
+        self,
+        settings: Mapping[str, Any],
+        *,
+        restart: bool = False,
+        starts_at: float = 0.0,
+        by: str = "",
+        quietly: bool = False,
     ) -> None:
         """Take these settings in place of the present ones. If they cannot be used, say why and change nothing.
 
-        `by` names what replaces them, if that is not the visitor's own hand. Their work is then kept for `undo`.
+        `by` names what replaces them, if that is not the visitor's own hand. Their work is then kept for `undo`,
+        and they are told so unless `quietly`.
         """
         memory = self._memory
         try:
@@ -144,6 +186,7 @@ class PageState(Generic[P]):
             return
         if by:
             self._set_aside(by, new)
+            memory.toast = "" if quietly else memory.toast
         else:
             memory.own |= {name for name in new if new[name] != memory.settings.get(name)}
         memory.settings, memory.notices, memory.refused, memory.edited = new, [], False, True

@@ -29,8 +29,12 @@ def control(
     disabled: bool = False,
     options: Mapping[str, str] | None = None,
     reach: float | None = None,
+    take: Callable[[Any], object] | None = None,
 ) -> None:
-    """The widget of one parameter. `options` makes it a menu, and `reach` sets where its slider ends."""
+    """The widget of one parameter.
+
+    `options` makes it a menu, `reach` sets where its slider ends, and `take` handles a new value in the state's place.
+    """
     param, value = state.kind.declared()[name], getattr(state.params, name)
     label = f"{param.label} ({param.unit})" if param.unit else param.label
 
@@ -41,7 +45,7 @@ def control(
             st.session_state[name], st.session_state[f"_form:{name}"] = shown, signature
         else:  # The run that wrote it may have been cut short, and then the browser starts the widget from its default.
             form |= _default(widget, shown, form)
-        widget(label, key=name, help=param.help, disabled=disabled, on_change=_take, args=(state, name), **form)
+        widget(label, key=name, help=param.help, disabled=disabled, on_change=_take, args=(state, name, take), **form)
 
     typing = st.session_state.get(TYPING_KEY, False)
     if options is not None or isinstance(param, Choice):
@@ -75,9 +79,11 @@ def _default(widget: Callable[..., Any], shown: Any, form: Mapping[str, Any]) ->
     return {"default" if widget.__name__ == "segmented_control" else "value": shown}
 
 
-def _take(state: PageState[Any], name: str) -> None:
+def _take(state: PageState[Any], name: str, take: Callable[[Any], object] | None) -> None:
     value = st.session_state.get(name)
-    if value is not None:
+    if value is not None and take:
+        take(value)
+    elif value is not None:
         state.update({name: _tidied(value)})
 
 

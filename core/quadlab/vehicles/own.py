@@ -1,25 +1,39 @@
-"""A vehicle typed in by hand. Only its mass and wheelbase are needed: the rest has rules of thumb."""
+"""A vehicle as plain figures: the one form in which it is typed in, saved to a file or held in a link.
+
+Only its mass and wheelbase are needed. The rest has rules of thumb.
+"""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 from quadlab.base import files
-from quadlab.base.params import DERIVED, InputError, Params, choice, number, text
+from quadlab.base.params import DERIVED, InputError, Params, choice, number, span, text
 from quadlab.firmware import FIRMWARES
+from quadlab.firmware.stock import on_firmware
 from quadlab.kit.inertia import GYRATION
+from quadlab.kit.kit import Kit
 from quadlab.kit.propulsion import GRAM_FORCE, INCH, RPM, thrust_constant
 from quadlab.kit.specs import one_line
 from quadlab.model.gains import significant
-from quadlab.model.vehicle import ARENA, Uncertainty, Vehicle
+from quadlab.model.vehicle import ARENA, Airframe, Source, Sources, Span, Uncertainty, Vehicle
 from quadlab.sim import GRAVITY
-from quadlab.vehicles.published import CRAZYFLIE, on_firmware
+from quadlab.vehicles.published import CRAZYFLIE
 
-FORMAT, VERSION = "quadlab-vehicle", 1
+FORMAT, VERSION = "quadlab-vehicle", 2
 FILE_NAME = "vehicle.json"
 THRUST_TO_WEIGHT = (1.1, 40.0)  # that the arena will fly
 INERTIAS = ("roll_inertia_kg_m2", "pitch_inertia_kg_m2", "yaw_inertia_kg_m2")
+FIGURES = {  # the parameters behind each field of Uncertainty and of Sources
+    "mass": ("mass_kg",),
+    "inertia": INERTIAS,
+    "thrust": ("max_thrust_per_motor_n",),
+    "lag": ("motor_lag_ms",),
+    "delay": ("delay_ms",),
+}
+PROVENANCE = (*(f"{figure}_source" for figure in FIGURES), "basis", "parts")
 _OTHER_FLIGHT_CONTROLLERS = {"arena": ARENA.flight_controller, "crazyflie": CRAZYFLIE.flight_controller}
 
 
@@ -31,6 +45,25 @@ def _name(given: str) -> str:
 
 def _inertia(axis: str) -> float:
     return number(DERIVED, 1e-8, 100, f"{axis} inertia", "About the centre of mass.", unit="kg·m²")
+
+
+def _range(figure: str) -> Span:
+    return span(DERIVED, 0.1, 5, f"{figure} might be", "The lowest and highest multiple that is plausible.", unit="×")
+
+
+def _source(figure: str) -> str:
+    return choice(DERIVED, {one.value: one.value.capitalize() for one in Source}, f"{figure} is", "Where it came from.")
+
+
+def _basis(given: str) -> str:
+    if len(given) > 500:
+        raise ValueError("it is longer than 500 characters")
+    return given and one_line(given)
+
+
+def _parts(query: str) -> str:
+    """It is only ever shown as a link, and the kit builder says what it makes of that."""
+    return urlencode([pair for pair in parse_qsl(query) if pair[0] in Kit.declared()], safe=",:")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +87,19 @@ class OwnVehicle(Params):
     torque_per_thrust_m: float = number(DERIVED, 1e-4, 0.3, "Yaw torque ÷ thrust", "Of one rotor.", unit="m")
     rotor_inertia_kg_m2: float = number(DERIVED, 0, 0.1, "Rotor inertia", "One prop and its bell.", unit="kg·m²")
     top_rpm: float = number(DERIVED, 300, 300_000, "Top speed", "Of a rotor, at top thrust.", unit="rpm")
+    delay_ms: float = number(0, 0, 100, "Delay", "From sensor to motor. 0 takes the firmware's usual one.", unit="ms")
+    mass_range: Span = _range("Mass")
+    inertia_range: Span = _range("Inertia")
+    thrust_range: Span = _range("Thrust")
+    lag_range: Span = _range("Motor lag")
+    delay_range: Span = _range("Delay")
+    mass_source: str = _source("Mass")
+    inertia_source: str = _source("Inertia")
+    thrust_source: str = _source("Thrust")
+    lag_source: str = _source("Motor lag")
+    delay_source: str = _source("Delay")
+    basis: str = text("", _basis, "text", "Basis", "A sentence on where the figures come from.")
+    parts: str = text("", _parts, "the query of a kit's link", "Parts", "The kit that it was worked out from.")
 
     @classmethod
     def derived(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -71,7 +117,22 @@ class OwnVehicle(Params):
             "rotor_inertia_kg_m2": 3.3e-6 * (inches / 5) ** 3.7,
             "top_rpm": min(max(rpm, 300), 300_000),
         }
-        return rules | {name: significant(value) for name, value in more.items()}
+        rules |= {name: significant(value) for name, value in more.items()}
+        usual = rules | {"mass_kg": None, "motor_lag_ms": cls.declared()["motor_lag_ms"].default, "delay_ms": 0}
+        typed = {
+            figure: all(values.get(name, usual[name]) != usual[name] for name in names)
+            for figure, names in FIGURES.items()
+        }
+        ranges = Uncertainty(
+            inertia=(0.7, 1.3) if typed["inertia"] else (0.5, 1.5),
+            thrust=(0.85, 1.15) if typed["thrust"] else (0.6, 1.6),
+            lag=(0.6, 2.0),
+        )
+        return {
+            **rules,
+            **{f"{figure}_range": ends for figure, ends in ranges._asdict().items()},
+            **{f"{figure}_source": (Source.TYPED if typed[figure] else Source.ASSUMED).value for figure in FIGURES},
+        }
 
     def check(self) -> None:
         check_lift(4 * self.max_thrust_per_motor_n, 1000 * self.mass_kg)
@@ -83,17 +144,19 @@ class OwnVehicle(Params):
                 raise InputError(f"{name}: {message}", [name])
 
     def guessed(self) -> list[str]:
-        """The figures that are rules of thumb."""
+        """The parameters that are left to their rules of thumb."""
         given = self.settings()
         return [name for name, param in self.declared().items() if param.default is DERIVED and name not in given]
 
     def vehicle(self) -> Vehicle:
         guessed, sideways = self.guessed(), self.wheelbase_mm / 2000 / math.hypot(1, self.stretch)
-        rules = ", ".join(self.declared()[name].label.lower() for name in guessed)
-        vehicle = Vehicle(
+        rules = ", ".join(
+            self.declared()[name].label.lower() for name in guessed if not name.endswith(("_range", "_source"))
+        )
+        basis = "Figures that were typed in or copied." + (f" These are rules of thumb: {rules}." if rules else "")
+        airframe = Airframe(
             name=self.name,
-            basis="Figures that were typed in or copied, with assumed ranges."
-            + f" These are rules of thumb: {rules}." * bool(rules),
+            basis=self.basis or basis,
             mass_kg=self.mass_kg,
             inertia_kg_m2=(self.roll_inertia_kg_m2, self.pitch_inertia_kg_m2, self.yaw_inertia_kg_m2),
             levers_m=(sideways, sideways * self.stretch, self.torque_per_thrust_m),
@@ -102,20 +165,27 @@ class OwnVehicle(Params):
             rotor_inertia_kg_m2=self.rotor_inertia_kg_m2,
             rotor_speed_max_rad_s=self.top_rpm * RPM,
             prop_diameter_m=self.prop_diameter_in * INCH,
-            flight_controller=ARENA.flight_controller,
-            uncertainty=Uncertainty(
-                inertia=(0.5, 1.5) if set(INERTIAS) & set(guessed) else (0.7, 1.3),
-                thrust=(0.6, 1.6) if "max_thrust_per_motor_n" in guessed else (0.85, 1.15),
-                lag=(0.6, 2.0),
-            ),
+            known_delay_s=self.delay_ms / 1000 or None,
+            uncertainty=Uncertainty(*(getattr(self, f"{figure}_range") for figure in FIGURES)),
+            sources=Sources(*(Source(getattr(self, f"{figure}_source")) for figure in FIGURES)),
+            parts_query=self.parts or None,
         )
         if self.firmware in FIRMWARES:
-            return on_firmware(vehicle, self.firmware)
-        return replace(vehicle, flight_controller=_OTHER_FLIGHT_CONTROLLERS[self.firmware])
+            return on_firmware(airframe, self.firmware)
+        return airframe.with_flight_controller(_OTHER_FLIGHT_CONTROLLERS[self.firmware])
+
+    def edited(self, typed: Mapping[str, object]) -> "OwnVehicle":
+        """With these figures in place of its own. One that is unchanged keeps its source."""
+        new = own_vehicle(typed)
+        same = [
+            figure for figure, names in FIGURES.items() if all(getattr(new, one) == getattr(self, one) for one in names)
+        ]
+        kept = [*(f"{figure}_source" for figure in same), *(("basis", "parts") if len(same) == len(FIGURES) else ())]
+        return own_vehicle({**typed, **{name: getattr(self, name) for name in kept}})
 
     @classmethod
-    def like(cls, vehicle: Vehicle) -> "OwnVehicle":
-        """Any vehicle's figures, to edit or to save."""
+    def like(cls, vehicle: Vehicle, digits: int = 12) -> "OwnVehicle":
+        """Any vehicle's figures, to save, or with fewer digits to edit."""
         figures = {
             "mass_kg": vehicle.mass_kg,
             "wheelbase_mm": 1000 * vehicle.wheelbase_m,
@@ -127,19 +197,27 @@ class OwnVehicle(Params):
             "torque_per_thrust_m": vehicle.levers_m[2],
             "rotor_inertia_kg_m2": vehicle.rotor_inertia_kg_m2,
             "top_rpm": vehicle.rotor_speed_max_rad_s / RPM,
+            "delay_ms": 1000 * (vehicle.known_delay_s or 0),
+        }
+        known = {
+            **{f"{figure}_range": ends for figure, ends in vehicle.uncertainty._asdict().items()},
+            **{f"{figure}_source": source for figure, source in vehicle.sources._asdict().items()},
+            "name": vehicle.name,
+            "basis": vehicle.basis,
+            "parts": vehicle.parts_query or "",
         }
         firmware = vehicle.firmware or (
-            "crazyflie" if vehicle.flight_controller == CRAZYFLIE.flight_controller else "arena"
+            "crazyflie" if vehicle.flight_controller.gyro == CRAZYFLIE.flight_controller.gyro else "arena"
         )
-        rounded = {name: significant(value, 4) for name, value in figures.items()}
-        return cls.build({"name": vehicle.name, "firmware": firmware, **rounded})
+        rounded = {name: significant(value, digits) for name, value in figures.items()}
+        return cls.build({"firmware": firmware, **known, **rounded})
 
 
 def check_lift(thrust_n: float, mass_g: float) -> None:
     ratio, (least, most) = thrust_n / (mass_g * GRAM_FORCE), THRUST_TO_WEIGHT
     lift = f"its motors lift {thrust_n / GRAM_FORCE:,.0f} g and it weighs {mass_g:,.0f} g"
     if ratio < least:
-        spare = ", which leaves nothing to steer with" * (ratio >= 1)
+        spare = ", which leaves nothing to steer with" if ratio >= 1 else ""
         raise InputError(f"it cannot hover: {lift}{spare} (thrust ÷ weight must be {least:g} or more)")
     if ratio > most:
         raise InputError(f"{lift}, and no quadrotor lifts over {most:g} times its weight; check the units")
@@ -151,6 +229,7 @@ def write_vehicle(own: OwnVehicle) -> str:
 
 
 def read_vehicle(data: bytes | str) -> OwnVehicle:
+    """Version 1 lacks the delay, the ranges and the sources, and their defaults are what it meant."""
     figures = files.read_saved(data, FORMAT, VERSION).get("vehicle")
     if not isinstance(figures, dict):
         raise InputError('the file has no "vehicle": it is an object of names and values')

@@ -1,17 +1,11 @@
 """Two research vehicles whose figures others have identified and published."""
 
 import math
-from dataclasses import replace
 
-from quadlab.firmware.stock import stock_flight_controller
+from quadlab.firmware.stock import on_firmware
 from quadlab.kit.propulsion import Pair
 from quadlab.model.flight_controller import FlightController, LowPass
-from quadlab.model.vehicle import ARENA, Uncertainty, Vehicle
-
-
-def on_firmware(vehicle: Vehicle, firmware: str) -> Vehicle:
-    return replace(vehicle, flight_controller=stock_flight_controller(firmware, vehicle), firmware=firmware)
-
+from quadlab.model.vehicle import Airframe, Source, Sources, Uncertainty, Vehicle
 
 # Mass, inertia, arm and thrust constant: gym-pybullet-drones, cf2x.urdf (MIT), after Luis 2016 and Förster 2015.
 # Lag and top speed: RotorPy, crazyflie_params.py (MIT). Other identifications reach 32 g, 1.37 times the yaw inertia,
@@ -29,6 +23,7 @@ CRAZYFLIE = Vehicle(
     rotor_inertia_kg_m2=2e-8,
     rotor_speed_max_rad_s=2500.0,
     prop_diameter_m=0.045,
+    sources=Sources(*[Source.PUBLISHED] * 4),
     # crazyflie-firmware: ATTITUDE_RATE in stabilizer_types.h, and GYRO_LPF_CUTOFF_FREQ in sensors_bmi088_bmp3xx.c.
     flight_controller=FlightController(rate_hz=500.0, delay_s=0.002, gyro=(LowPass("butter", 80.0),)),
     uncertainty=Uncertainty(mass=(1.0, 1.18), inertia=(0.74, 1.37), thrust=(0.67, 1.05), lag=(0.7, 2.0)),
@@ -36,7 +31,7 @@ CRAZYFLIE = Vehicle(
 
 # uzh-rpg/agile_flight, kingfisher.yaml (MIT), with its library's thrust constant. Foehn et al. (2022) measured 39 ms.
 AGILICIOUS = on_firmware(
-    Vehicle(
+    Airframe(
         name="Agilicious",
         basis="Published by its builders at the University of Zurich, who measured the motor lag. The rotor's inertia "
         "is an estimate, and Betaflight's stock filters stand in for their own.",
@@ -48,7 +43,7 @@ AGILICIOUS = on_firmware(
         rotor_inertia_kg_m2=Pair("2306", 2400, 5.1, 4.8, 3).rotor_inertia(0.033, 0.0045),
         rotor_speed_max_rad_s=math.sqrt(8.5 / 1.562522e-6),
         prop_diameter_m=0.1295,
-        flight_controller=ARENA.flight_controller,
+        sources=Sources(Source.PUBLISHED, Source.PUBLISHED, Source.PUBLISHED, Source.MEASURED),
         uncertainty=Uncertainty(mass=(0.95, 1.1), lag=(0.8, 1.4)),
     ),
     "betaflight",

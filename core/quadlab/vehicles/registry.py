@@ -11,6 +11,7 @@ from quadlab.base import files
 from quadlab.base.cache import cached
 from quadlab.base.packing import pack_text, packed_pairs, unpack_text
 from quadlab.base.params import InputError, Pairs, unknown
+from quadlab.firmware.stock import on_firmware
 from quadlab.kit import kit_file
 from quadlab.kit.assembly import AIRFRAME, Assembly
 from quadlab.kit.catalogue import builds, parts
@@ -18,10 +19,10 @@ from quadlab.kit.checks import blocks, run_checks
 from quadlab.kit.kit import Kit
 from quadlab.kit.performance import INERTIA, LAG, predict, why_no_figures
 from quadlab.kit.propulsion import GRAM_FORCE
-from quadlab.model.vehicle import ARENA, Span, Uncertainty, Vehicle
+from quadlab.model.vehicle import ARENA, Airframe, Source, Sources, Span, Uncertainty, Vehicle
 from quadlab.vehicles import own as own_vehicle
 from quadlab.vehicles.own import OwnVehicle, check_lift
-from quadlab.vehicles.published import AGILICIOUS, CRAZYFLIE, on_firmware
+from quadlab.vehicles.published import AGILICIOUS, CRAZYFLIE
 
 _READY_MADE = {"arena": ARENA, "crazyflie-2x": CRAZYFLIE, "agilicious": AGILICIOUS}
 VEHICLE_NAMES = {
@@ -104,11 +105,13 @@ def kit_vehicle(kit: Kit) -> Vehicle:
     if not _LAG_RANGE_S[0] <= lag <= _LAG_RANGE_S[1]:
         raise InputError(f"this motor and prop are too ill-matched to fly: their lag would be {1000 * lag:.3g} ms")
     mass_from = (
-        "weighed" if kit.weighed_g else "the sum of its parts" + ", less any of unknown mass" * bool(figures.unweighed)
+        "weighed"
+        if kit.weighed_g
+        else "the sum of its parts" + (", less any of unknown mass" if figures.unweighed else "")
     )
     thrust_from = "a thrust table" if thrust.basis == "table" else "the general model"
     unbuildable = " As it stands, the kit fails its checks." * bool(blocks(run_checks(assembly, figures)))
-    vehicle = Vehicle(
+    airframe = Airframe(
         name=kit.name,
         basis=f"Worked out from its parts, and never flown: the mass is {mass_from}, the thrust comes from "
         f"{thrust_from}, and the inertia, motor lag and yaw torque are estimates.{unbuildable}",
@@ -120,13 +123,13 @@ def kit_vehicle(kit: Kit) -> Vehicle:
         rotor_inertia_kg_m2=figures.rotor_inertia_kg_m2,
         rotor_speed_max_rad_s=figures.top_speed_rad_s,
         prop_diameter_m=figures.pair.diameter_m,
-        flight_controller=ARENA.flight_controller,
+        sources=Sources(Source.MEASURED if kit.weighed_g else Source.PARTS, Source.PARTS, Source.PARTS, Source.PARTS),
         uncertainty=Uncertainty(
             mass=_rounded(figures.mass_g.span), inertia=INERTIA, thrust=_rounded(thrust.span), lag=LAG
         ),
         parts_query=kit.link_query(),
     )
-    return on_firmware(vehicle, kit.firmware)
+    return on_firmware(airframe, kit.firmware)
 
 
 def _rounded(span: Span) -> Span:

@@ -1,4 +1,4 @@
-"""A firmware's tune, stock or imported, as settings that the arena can fly."""
+"""A firmware's tune, stock or imported, in physical units."""
 
 import math
 import re
@@ -10,25 +10,23 @@ from quadlab.analysis.cascade import CASCADES
 from quadlab.analysis.hover import analyse
 from quadlab.base import files
 from quadlab.base.cache import cached
-from quadlab.base.params import Number
+from quadlab.base.params import Number, Settings
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.importing import Import, import_tune
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import clamp
 from quadlab.firmware.stock import stock_flight_controller, stock_gains
-from quadlab.labs.arena.params import MOST_STEPS, ArenaParams
-from quadlab.labs.lab import Settings
 from quadlab.model.gains import significant
 from quadlab.tuning.defaults import OUTER_MARGINS
+from quadlab.workflow.tune import TuneParams
 
-LONGEST_S = MOST_STEPS / 8000  # at the fastest loop rate
 _POSITION = ("position_kp", "position_ki", "position_kd")
 
 
 class Imported(NamedTuple):
     tune: Import
     gains: dict[str, float]  # all of them: the file's, and the earlier ones where it has none
-    params: ArenaParams  # those that fly it
+    params: TuneParams  # those that fly it
     warnings: tuple[str, ...]  # about the file, the margins and the flight
 
 
@@ -40,23 +38,25 @@ def is_gains_file(data: bytes | str) -> bool:
 def stock_settings(firmware: str, current: Settings) -> dict[str, Any]:
     """The firmware's stock tune on the vehicle in `current`."""
     settings = {"vehicle": current.get("vehicle", "arena"), "firmware": firmware}
-    gains = stock_gains(firmware, ArenaParams.build(settings).nominal_vehicle)
+    gains = stock_gains(firmware, TuneParams.build(settings).nominal_vehicle)
     return _with_position_to_suit(with_gains(settings, gains))
 
 
 def imported(reading: ParsedConfig, current: Settings) -> Imported:
     """The file's tune in place of the one in `current`, whose gains stay where the file has none."""
-    kept = {name: value for name, value in current.items() if name not in ("filters", "rate_hz", "controller")}
-    kept.pop("worlds", None)  # These two may be too much work at the file's loop rate.
-    kept["duration"] = min(kept.get("duration", ArenaParams.declared()["duration"].default), LONGEST_S)
-    return _imported(reading, ArenaParams.build(kept | {"firmware": reading.release.firmware}))
+    kept = {
+        name: value
+        for name, value in current.items()
+        if name not in ("filters", "rate_hz", "controller", "firmware_version")
+    }
+    return _imported(reading, TuneParams.build(kept | {"firmware": reading.release.firmware}))
 
 
 @cached(megabytes=3)
-def _imported(reading: ParsedConfig, before: ArenaParams) -> Imported:
+def _imported(reading: ParsedConfig, before: TuneParams) -> Imported:
     tune = import_tune(reading, before.nominal_vehicle, before.gains)
     settings = with_gains(before.settings() | filter_settings(tune.conversion), tune.gains)
-    params = ArenaParams.build(settings if reading.release.outer_loops else _with_position_to_suit(settings))
+    params = TuneParams.build(settings if reading.release.outer_loops else _with_position_to_suit(settings))
     warnings = [*tune.warnings, *tune.check.warnings]
     if cut := [name for name, gain in tune.gains.items() if getattr(params, name) < 0.999 * gain]:
         warnings.append(f"The flight holds these to the most that the arena takes: {', '.join(cut)}.")
@@ -78,7 +78,7 @@ def filter_settings(conversion: Conversion) -> dict[str, Any]:
 
 def with_gains(settings: Settings, gains: Mapping[str, float]) -> dict[str, Any]:
     """With enough digits to export to the same numbers again, and within what the arena takes."""
-    declared = cast(dict[str, Number], ArenaParams.declared())
+    declared = cast(dict[str, Number], TuneParams.declared())
     return {**settings, **{name: clamp(significant(gains[name], 6), 0, declared[name].high) for name in gains}}
 
 
@@ -86,7 +86,7 @@ def _with_position_to_suit(settings: dict[str, Any]) -> dict[str, Any]:
     """The default position gains count on the default angle gain, so around a slower one they are slowed too."""
     if any(name in settings for name in _POSITION):
         return settings
-    config = ArenaParams.build(settings).config
+    config = TuneParams.build(settings).config
     kp, ki, kd = config.gains.pid("position")
     for step in range(20):
         pid = [significant(gain * 0.93 ** (step * power), 2) for gain, power in ((kp, 2), (ki, 3), (kd, 1))]

@@ -7,21 +7,19 @@ from quadlab.base import files
 from quadlab.base.links import link
 from quadlab.base.params import InputError, unknown
 from quadlab.firmware import CAUTION
-from quadlab.labs.arena.params import TUNE_SETTINGS, ArenaParams
-from quadlab.labs.arena.presets import TUNE
-from quadlab.labs.lab import Settings
 from quadlab.model.gains import Gains, significant
+from quadlab.workflow.tune import TUNE, TuneParams
 
 FORMAT, VERSION = "quadlab-gains", 1
 FILE_NAME = "pid-gains.json"
-_MARGIN_FIELDS = ("phase_margin_deg", "crossover_hz", "gain_margin_db", "low_gain_margin_db", "delay_margin_ms")
+TUNE_SETTINGS = tuple(name for name in TUNE if name not in Gains._fields)
 
 
-def write_gains(params: ArenaParams, *, credit: bool = True, site: str | None = None, **more: Any) -> str:
-    """The margins are those of the nominal vehicle, whatever reality effects the flight has."""
+def write_gains(params: TuneParams, *, credit: bool = True, site: str | None = None, **more: Any) -> str:
+    """The file's text. Its margins are those of the nominal vehicle, whatever world the arena shows."""
     vehicle, declared = params.nominal_vehicle, params.declared()
     margins = {
-        name: {"stable": loop.margins.stable, **{one: _rounded(getattr(loop.margins, one)) for one in _MARGIN_FIELDS}}
+        name: {key: significant(one) if isinstance(one, float) else one for key, one in loop.margins.as_json().items()}
         for name, loop in analyse(params.config).loops.items()
     }
     content = {
@@ -36,7 +34,9 @@ def write_gains(params: ArenaParams, *, credit: bool = True, site: str | None = 
             "max_thrust_per_motor_n": significant(vehicle.thrust_max_n),
             "motor_tau_s": significant(vehicle.motor_lag_s),
             "rotor_inertia_kg_m2": significant(vehicle.rotor_inertia_kg_m2),
+            "delay_s": significant(vehicle.flight_controller.delay_s),
             "uncertainty": vehicle.uncertainty._asdict(),
+            "sources": vehicle.sources._asdict(),
             "bill_of_materials": None if vehicle.parts_query is None else link("kit", vehicle.parts_query, site),
         },
         "gains": params.gains._asdict(),
@@ -49,12 +49,8 @@ def write_gains(params: ArenaParams, *, credit: bool = True, site: str | None = 
     return files.saved_text(FORMAT, VERSION, content | ({"credit": "Tuned with quadlab"} if credit else {}))
 
 
-def _rounded(value: float | None) -> float | None:
-    return None if value is None else significant(value)
-
-
 def read_gains(data: bytes | str) -> dict[str, Any]:
-    """The arena settings that a file holds: its vehicle, its gains and the rest of its tune."""
+    """The settings that a file holds: its vehicle, its gains and the rest of its tune."""
     saved = files.read_saved(data, FORMAT, VERSION)
     gains, more, vehicle = saved.get("gains"), saved.get("settings", {}), saved.get("vehicle")
     if not isinstance(gains, dict) or not gains:
@@ -65,9 +61,4 @@ def read_gains(data: bytes | str) -> dict[str, Any]:
         if strangers := [name for name in found if name not in known]:
             raise unknown(kind, strangers[0], known)
     named = {} if vehicle is None else {"vehicle": vehicle.get("id") if isinstance(vehicle, dict) else vehicle}
-    return ArenaParams.parse({**named, **more, **gains})
-
-
-def with_tune(current: Settings, tune: Settings) -> dict[str, Any]:
-    """The same flight and world with another tune. What the tune leaves out returns to its default."""
-    return {**{name: current[name] for name in current if name not in TUNE}, **tune}
+    return TuneParams.parse({**named, **more, **gains})

@@ -43,7 +43,7 @@ def _cell(value: object) -> object:
 
 def to_buy(line: Line) -> str:
     size = line.part.get("pack", 1)
-    return f"{line.quantity}" + f" ({line.packs} pack{'s' * (line.packs > 1)} of {size})" * (size > 1)
+    return f"{line.quantity}" + (f" ({line.packs} pack{'s' if line.packs > 1 else ''} of {size})" if size > 1 else "")
 
 
 def _markdown(text: str) -> str:

@@ -4,20 +4,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from quadlab.base import files
 from quadlab.base.cache import cached
 from quadlab.base.links import link
-from quadlab.base.params import InputError
+from quadlab.base.params import InputError, Settings, unknown
 from quadlab.base.result import Verdict, listed
 from quadlab.kit.assembly import Assembly, slot_words
 from quadlab.kit.bill import Bill, make_bill
-from quadlab.kit.catalogue import PRICE_CAUTION
+from quadlab.kit.catalogue import PRICE_CAUTION, builds
 from quadlab.kit.checks import Remedy, blocks, remedy, run_checks
 from quadlab.kit.compatibility import Check
 from quadlab.kit.kit import Kit
+from quadlab.kit.kit_file import read_kit
 from quadlab.kit.performance import BASES, INERTIA, Estimate, Performance, predict, why_no_figures
 from quadlab.model.gains import significant
 from quadlab.vehicles.own import THRUST_TO_WEIGHT
-from quadlab.vehicles.registry import check_vehicle, vehicle_text
+from quadlab.vehicles.registry import check_vehicle, names_a_file, vehicle_text
 
 
 class Quantity(NamedTuple):
@@ -100,7 +102,7 @@ class Report:
 
     def fix_text(self, check: Check) -> str:
         if not (found := self.remedy(check)):
-            return check.advice or "No single part in the catalogue mends this." * (check.level == "block")
+            return check.advice or ("No single part in the catalogue mends this." if check.level == "block" else "")
         return f"{check.advice}{' Or choose' if check.advice else 'Choose'} {found.text}."
 
     def flight(self) -> tuple[str | None, str | None]:
@@ -162,3 +164,15 @@ def against_payload(report: Report, points: int = 25) -> list[tuple[float, Perfo
     most = 4 * report.figures.max_thrust_per_motor_g.value / THRUST_TO_WEIGHT[0] - empty
     payloads = [most * step / (points - 1) for step in range(points)] if most > 0 else []
     return [(grams, one) for grams in payloads if (one := predict(Assembly(replace(report.kit, payload_g=grams))))]
+
+
+def open_kit(build_or_file: str, changes: Settings) -> tuple[Kit, list[str]]:
+    """A build or a saved kit with these changes, and what its owner should know about how it was opened."""
+    if strangers := [name for name in changes if name not in Kit.declared()]:
+        raise unknown("slot", strangers[0], Kit.declared())
+    if names_a_file(build_or_file):
+        kit, notes = read_kit(files.read_bytes(build_or_file))
+        return Kit.build({**kit.settings(), **changes}), notes
+    if build_or_file.lower() not in builds():
+        raise unknown("build", build_or_file, builds())
+    return Kit.build({"start": build_or_file, **changes}), []

@@ -1,28 +1,28 @@
-"""The arena's tune on its way out to a flight controller."""
+"""A tune on its way out to a flight controller."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from quadlab.analysis.hover import analyse
 from quadlab.base.cache import cached
 from quadlab.base.links import link
-from quadlab.base.params import InputError, text
-from quadlab.firmware.check import MarginCheck
+from quadlab.base.params import InputError, Settings, text
+from quadlab.firmware import FIRMWARES
+from quadlab.firmware.check import MarginCheck, instability
 from quadlab.firmware.exporting import Export, export_tune
 from quadlab.firmware.reading import ParsedConfig
-from quadlab.firmware.release import Release
+from quadlab.firmware.release import SLOTS, Release
 from quadlab.firmware.versions import find_release
-from quadlab.firmware.writing import write_export
-from quadlab.labs.arena.params import CONTROLLERS, MOST_WORK, ArenaParams
-from quadlab.labs.lab import Settings
+from quadlab.firmware.writing import file_name, write_export, write_undo
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.vehicle import Vehicle
 from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
 from quadlab.workflow.from_firmware import filter_settings, with_gains
+from quadlab.workflow.gains_file import FILE_NAME, write_gains
+from quadlab.workflow.tune import CONTROLLERS, TuneParams
 
 NEWEST = "newest"
-NOT_A_TUNE = ("worlds",)  # It plays no part in an export, and may be too much work at a firmware's loop rate.
 TEACHING_VEHICLE = "These numbers are for the Arena quad, a teaching vehicle. Choose one like your craft to fly them."
 
 
@@ -31,8 +31,8 @@ def _target(vehicle: str, firmware: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportParams(ArenaParams):
-    """The arena's parameters with a real firmware: the one chosen, or the vehicle's, or else Betaflight."""
+class ExportParams(TuneParams):
+    """A tune on a real firmware: the one chosen, or the vehicle's, or else Betaflight."""
 
     firmware_version: str = text(
         NEWEST, str.lower, "newest, or a version such as 4.5", "Version", "Names and defaults differ between versions."
@@ -42,8 +42,7 @@ class ExportParams(ArenaParams):
     def derived(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
         return super().derived({**values, "firmware": _target(values["vehicle"], values["firmware"])})
 
-    def check(self, most_work: float = MOST_WORK) -> None:
-        super().check(most_work)
+    def check(self) -> None:
         try:
             _ = self.release
         except InputError as error:
@@ -58,9 +57,9 @@ class ExportParams(ArenaParams):
         return find_release(self.target, None if self.firmware_version == NEWEST else self.firmware_version)
 
     @property
-    def in_arena(self) -> ArenaParams:
+    def in_arena(self) -> TuneParams:
         firmware = self.firmware if self.target == find_vehicle(self.vehicle).firmware else self.target
-        return replace(ArenaParams(**{name: getattr(self, name) for name in ArenaParams.declared()}), firmware=firmware)
+        return replace(TuneParams(**{name: getattr(self, name) for name in TuneParams.declared()}), firmware=firmware)
 
     @property
     def nominal_vehicle(self) -> Vehicle:
@@ -72,7 +71,7 @@ def aimed_at(settings: Settings, firmware: str) -> dict[str, Any]:
     chosen = settings.get("firmware", "vehicle")
     flown = find_vehicle(settings.get("vehicle", "arena")).firmware if chosen == "vehicle" else chosen
     dropped = () if flown == firmware else ("filters", "rate_hz", "firmware_version")
-    return {name: settings[name] for name in settings if name not in (*dropped, *NOT_A_TUNE)} | {"firmware": firmware}
+    return {name: settings[name] for name in settings if name not in dropped} | {"firmware": firmware}
 
 
 def on_vehicle(tune: Settings, vehicle: str) -> tuple[dict[str, Any], list[str]]:
@@ -83,7 +82,7 @@ def on_vehicle(tune: Settings, vehicle: str) -> tuple[dict[str, Any], list[str]]
     return kept | {"vehicle": vehicle}, ["These gains were tuned for another vehicle."]
 
 
-def check_in_arena(params: ArenaParams) -> MarginCheck:
+def check_in_arena(params: TuneParams) -> MarginCheck:
     """The hover margins of a tune that is meant for no firmware in particular."""
     return MarginCheck({name: loop.margins for name, loop in analyse(params.config).loops.items()}, {}, {}, {})
 
@@ -114,9 +113,48 @@ def export_text(params: ExportParams, export: Export, site: str | None = None) -
     return write_export(export, vehicle_id, None if query is None else link("kit", query, site))
 
 
-def as_flown(params: ExportParams, export: Export) -> ArenaParams:
-    """The arena parameters that fly the written numbers."""
+class Written(NamedTuple):
+    """An export's files, and what their user should know."""
+
+    text: str
+    file_name: str
+    warnings: list[str]
+    refusal: str | None  # why it must not be flown
+    undo: str | None = None  # the file that puts the current settings back, if they are known
+
+
+def write_for(settings: Settings, to: str, version: str | None = None, current: ParsedConfig | None = None) -> Written:
+    """`to` is a firmware, or "json" for quadlab's own file. The version is by default that of `current`."""
+    if to == "json":
+        if version or current:
+            raise InputError("a version and the current settings are for a firmware, and not for json")
+        tune = TuneParams.build(settings)
+        check = check_in_arena(tune)
+        reason = instability(check.hover)
+        refusal = reason and f"this tune is unstable on the nominal vehicle: {reason}"
+        return Written(write_gains(tune, warnings=check.warnings), FILE_NAME, check.warnings, refusal)
+    if version is None:
+        version = current.release.version if current and current.release.firmware == to else NEWEST
+    params = ExportParams.build(aimed_at(settings, to) | {"firmware_version": version})
+    export = export_for(params, current)
+    undo = write_undo(export) if current else None
+    return Written(export_text(params, export), file_name(export), list(export.warnings), export.refusal, undo)
+
+
+def not_exported(settings: Settings, given: Settings, to: str) -> list[str]:
+    """A warning for each of the `given` settings that this export has no place for."""
+    if to == "json":
+        return []
+    release, kept = find_release(to), aimed_at(settings, to)
+    taken = {SLOTS[slot].gain for slot in release.gains} | {"vehicle", "firmware", "filters", "rate_hz", "controller"}
+    outer = tuple(f"{loop}_" for loop in release.outer_loops)
+    unused = [name for name in given if kept.get(name) != given[name] or not (name in taken or name.startswith(outer))]
+    return [f"{name} is not used in an export to {FIRMWARES[to]}." for name in unused]
+
+
+def as_flown(params: ExportParams, export: Export) -> TuneParams:
+    """The tune that flies the written numbers."""
     conversion = export.conversion
     gains = conversion.to_gains(conversion.release.numbers(conversion.setup) | dict(export.numbers))
     settings = with_gains(params.in_arena.settings() | filter_settings(conversion), gains)
-    return ArenaParams.build(ArenaParams.salvage(settings)[0])
+    return TuneParams.build(TuneParams.salvage(settings)[0])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from quadlab.base.result import Run
 from quadlab.labs.altitude.params import MASS, PAYLOAD
+from quadlab.labs.altitude.simulate import AltitudeRun
 from quadlab.labs.lab import Experiment, Preset
 from quadlab.sim import GRAVITY
 
@@ -19,13 +19,13 @@ PRESETS = {
 }
 
 
-def _swing(run: Run) -> float:
+def _swing(run: AltitudeRun) -> float:
     """Half the range of the height over the last 5 s, in m."""
     time = run.signals["time"]
     return float(np.ptp(run.signals["z"][time >= time[-1] - 5])) / 2
 
 
-def _p_only(bouncing: Run, damped: Run) -> str:
+def _p_only(bouncing: AltitudeRun, damped: AltitudeRun) -> str:
     return (
         f"No. P is a spring, and a spring must stretch to carry a weight. The gap is mg/Kp = "
         f"**{bouncing.metrics['expected_steady_error']:.3f} m**. A spring also bounces: near the end the craft still "
@@ -34,7 +34,7 @@ def _p_only(bouncing: Run, damped: Run) -> str:
     )
 
 
-def _payload(pd: Run, pid: Run) -> str:
+def _payload(pd: AltitudeRun, pid: AltitudeRun) -> str:
     return (
         f"Only with Ki. The feed-forward still carries {MASS:g} kg, so P must find the other "
         f"{PAYLOAD * GRAVITY:.2f} N. That takes a sag of {pd.metrics['expected_steady_error']:.4f} m in theory, and "
@@ -44,7 +44,7 @@ def _payload(pd: Run, pid: Run) -> str:
     )
 
 
-def _windup(wound: Run, held: Run) -> str:
+def _windup(wound: AltitudeRun, held: AltitudeRun) -> str:
     spare = wound.params.thrust_max - MASS * GRAVITY
     return (
         f"The integral winds up. With only {spare:.1f} N to spare the climb is slow, and the I term grows to "
@@ -55,7 +55,7 @@ def _windup(wound: Run, held: Run) -> str:
     )
 
 
-def _noise(slow: Run, fast: Run) -> str:
+def _noise(slow: AltitudeRun, fast: AltitudeRun) -> str:
     found = [
         f"at {run.params.rate_hz:g} Hz, {run.metrics['expected_d_term_noise']:.3g} N predicted and "
         f"**{run.metrics['d_term_noise']:.3g} N** measured"

@@ -53,7 +53,10 @@ class Detail(NamedTuple):
     loops: dict[str, Loop]  # with the mass at the end of the flight
 
 
-def simulate(params: AltitudeParams) -> Run:
+AltitudeRun = Run[AltitudeParams, Detail]
+
+
+def simulate(params: AltitudeParams) -> AltitudeRun:
     signals, noise = _fly(params)
     time, mass = signals["time"], float(signals["mass"][-1])
     changes = time[np.flatnonzero(np.diff(signals["mass"], prepend=MASS))]

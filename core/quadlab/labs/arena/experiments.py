@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from quadlab.base.result import Run
 from quadlab.flight.mission import GUST_S
 from quadlab.labs.arena.metrics import overshoots
 from quadlab.labs.arena.presets import DIVE
+from quadlab.labs.arena.simulate import ArenaRun
 from quadlab.labs.lab import Experiment
 
 
-def _step(run: Run) -> str:
+def _step(run: ArenaRun) -> str:
     metrics, loops = run.metrics, run.detail.analysis.loops
     crossovers = [loops[name].margins.crossover_rad_s for name in ("roll", "roll_angle", "position_y")]
     return (
@@ -23,7 +23,7 @@ def _step(run: Run) -> str:
     )
 
 
-def _p_only(soft: Run, stiff: Run) -> str:
+def _p_only(soft: ArenaRun, stiff: ArenaRun) -> str:
     first_swings = []
     for run in (soft, stiff):
         first = run.signals["time"] <= math.tau / math.sqrt(run.params.altitude_kp)
@@ -36,7 +36,7 @@ def _p_only(soft: Run, stiff: Run) -> str:
     )
 
 
-def _gust(run: Run) -> str:
+def _gust(run: ArenaRun) -> str:
     signals, params = run.signals, run.params
     blown = int(np.argmax(signals["distance"]))
     back = signals["time"][np.flatnonzero(signals["distance"] > 0.1)[-1]] - params.gust_at[0]
@@ -48,7 +48,7 @@ def _gust(run: Run) -> str:
     )
 
 
-def _dive(lqr: Run, mpc: Run) -> str:
+def _dive(lqr: ArenaRun, mpc: ArenaRun) -> str:
     return (
         f"Only the MPC. The LQR assumes that any thrust is there for the asking, so it falls at up to "
         f"**{-lqr.signals['vz'].min():.1f} m/s** and brakes late. But thrust stops at {lqr.params.thrust_max_g:g} "
@@ -58,7 +58,7 @@ def _dive(lqr: Run, mpc: Run) -> str:
     )
 
 
-def _preview(pid: Run, mpc: Run) -> str:
+def _preview(pid: ArenaRun, mpc: ArenaRun) -> str:
     return (
         f"The PID turns only once there is an error, so it swings wide on each bend: **{pid.metrics['rms_error']:.2f} "
         f"m** RMS. The MPC is told the next {mpc.params.mpc_horizon:g} s of the path and starts to lean before the "

@@ -64,7 +64,7 @@ def measure(
         "overshoot_pct": no_step or "a gust comes first",
         "settling_time": "crashes" if crashed else no_step or "never settles",
         "phase_margin_deg": no_margin,
-        "delay_margin_ms": no_margin,
+        "delay_margin_ms": no_margin if "altitude" in analysis.every_loop else "the outer loops are your own",
         "mpc_failures": "no MPC",
     }
     return metrics, {name: reason for name, reason in reasons.items() if metrics[name] is None}

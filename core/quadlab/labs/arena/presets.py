@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
+from quadlab.base.params import Settings
 from quadlab.firmware import FIRMWARES
-from quadlab.labs.arena.params import TUNE_SETTINGS, ArenaParams
-from quadlab.labs.lab import Preset, Settings
-from quadlab.model.gains import Gains, significant
+from quadlab.labs.arena.params import ArenaParams, FlightParams, WorldParams
+from quadlab.labs.lab import Preset
+from quadlab.model.gains import significant
 from quadlab.workflow.from_firmware import stock_settings
+from quadlab.workflow.tune import TUNE
 
-TUNE = (*Gains._fields, *TUNE_SETTINGS)
-FLIGHT = ("path", "start_z", "target_x", "target_y", "target_z", "target_yaw_deg", "gust_at", "duration")
-WORLD = ("wind", "turbulence", "motor_lag_ms", "delay_ms", "noise", "mass_error_pct", "world")
+FLIGHT = tuple(name for name in FlightParams.declared() if name not in ("path_size", "lap_time", "waypoints"))
+WORLD = tuple(WorldParams.declared())
 
 DIVE = {"start_z": 20, "target_z": 0.5, "q_position": 10, "q_velocity": 1, "r_input": 0.1, "mpc_authority": 1}
 

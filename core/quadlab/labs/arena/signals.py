@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from quadlab.flight.simulator import FlightBatch, Simulator
 from quadlab.model.vehicle import World
-from quadlab.sim.flight import TRACE
+from quadlab.sim.flight import GUST, TRACE
 
 Array = NDArray[np.float64]
 
@@ -48,8 +48,8 @@ def read_signals(simulator: Simulator, flown: FlightBatch, world: World) -> dict
         **motors,
         "thrust": sum(motors.values()),
         **{name: signal(name) for name in ("demand_x", "demand_y", "demand_z")},
-        "wind_x": plan[:, 6] + signal("turbulence_force_x") + world.wind_n * np.cos(world.wind_direction_rad),
-        "wind_y": plan[:, 7] + signal("turbulence_force_y") + world.wind_n * np.sin(world.wind_direction_rad),
+        "wind_x": plan[:, GUST] + signal("turbulence_force_x") + world.wind_n * np.cos(world.wind_direction_rad),
+        "wind_y": plan[:, GUST + 1] + signal("turbulence_force_y") + world.wind_n * np.sin(world.wind_direction_rad),
         **{name: signal(name) for name in ("state_cost", "input_cost")},
         "cost": signal("state_cost") + signal("input_cost"),
     }

@@ -1,6 +1,6 @@
 """One arena run: the flight, its margins and, when asked for, its rivals and its random worlds."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,18 +9,23 @@ import numpy as np
 
 from quadlab.analysis.hover import Analysis, analyse
 from quadlab.base import progress
+from quadlab.base.params import InputError
 from quadlab.base.result import Event, Run, combined
+from quadlab.flight.mission import Mission
 from quadlab.flight.mpc import Plans
 from quadlab.flight.mpc_problem import LIMITS
+from quadlab.flight.outer import FunctionController, OuterController, sampled_path
 from quadlab.flight.sampling import confidence_interval, count_verdict
 from quadlab.flight.simulator import Array, FlightBatch, Simulator
 from quadlab.flight.worlds import PERCENTILES, MonteCarloResult, culprits, survey
 from quadlab.flight.worlds import judge as judge_worlds
 from quadlab.labs.arena.metrics import measure
-from quadlab.labs.arena.params import CONTROLLERS, MOST_WORLDS, MPC_AT_LIMITS, ArenaParams
+from quadlab.labs.arena.params import MOST_WORLDS, MPC_AT_LIMITS, ArenaParams
 from quadlab.labs.arena.signals import UNITS, read_signals
 from quadlab.labs.arena.verdict import judge, with_crashes_first
 from quadlab.labs.lab import cached_run
+from quadlab.model.config import Controller
+from quadlab.workflow.tune import CONTROLLERS
 
 MOST_WORK_ON_A_CAUSE = 5_000_000  # steps
 WORLD_METRICS = ("good_worlds", "good_worlds_interval_pct", "worst_world")
@@ -30,13 +35,16 @@ RIVAL_SIGNALS = ("time", "x", "y", "z", "qw", "qx", "qy", "qz", "distance")
 class Detail(NamedTuple):
     analysis: Analysis
     survey: MonteCarloResult | None
-    rivals: dict[str, Run]  # by controller, this flight's own included
+    rivals: dict[str, "ArenaRun"]  # by controller, this flight's own included
     share_at_limits: float  # of the MPC's plans
 
 
-def simulate(params: ArenaParams) -> Run:
+ArenaRun = Run[ArenaParams, Detail]
+
+
+def simulate(params: ArenaParams) -> ArenaRun:
     if not (params.compare or params.worlds):
-        return _one_flight(params)
+        return _one_flight(params, params.mission)
     flights = {
         name: (
             params.flight_work(name),
@@ -46,16 +54,16 @@ def simulate(params: ArenaParams) -> Run:
     }
     worlds_work = params.worlds * params.flight_work(params.controller)
     *flown, worlds = progress.in_turn([*flights.values(), (worlds_work, partial(_worlds, params))])
-    runs: dict[str, Run] = dict(zip(flights, flown, strict=True))
+    runs: dict[str, ArenaRun] = dict(zip(flights, flown, strict=True))
     run = replace(runs[params.controller], params=params)
     run = _with_rivals(run, runs) if params.compare else run
     return _with_worlds(run, worlds) if worlds else run
 
 
-def worlds_within(most_work: float, run: Run, pinned: Run | None = None) -> int:
+def worlds_within(most_work: float, run: ArenaRun, pinned: ArenaRun | None = None) -> int:
     """How many random worlds fit in this much work, beside this flight, its rivals and a pinned run. At least one."""
 
-    def work(flight: Run) -> float:
+    def work(flight: ArenaRun) -> float:
         params = flight.params
         return params.flight_work(params.controller) * (1 + (MPC_AT_LIMITS - 1) * flight.detail.share_at_limits)
 
@@ -63,9 +71,26 @@ def worlds_within(most_work: float, run: Run, pinned: Run | None = None) -> int:
     return max(1, min(MOST_WORLDS, int((most_work - sum(map(work, flights))) / work(run))))
 
 
-def _one_flight(params: ArenaParams) -> Run:
+def simulate_with(
+    params: ArenaParams, path: Callable[..., Any] | None, controller: Callable[..., Any] | None
+) -> ArenaRun:
+    """One flight along a user's own path, under their own controller, or both. It starts where the path does."""
+    if params.compare or params.worlds:
+        raise InputError("compare and worlds cannot be flown with a path or a controller of your own")
+    mission = params.mission
+    if path:
+        trajectory = sampled_path(path, params.duration)
+        x, y, z = trajectory.rows[0, :3].tolist()
+        mission, params = replace(mission, trajectory=trajectory, start=(x, y, z)), replace(params, path="function")
+    if controller is None:
+        return _one_flight(params, mission)
+    params = replace(params, controller=Controller.FUNCTION.value, mpc_authority=1.0)
+    return _one_flight(params, mission, FunctionController(controller, params.config, mission))
+
+
+def _one_flight(params: ArenaParams, mission: Mission, outer: OuterController | None = None) -> ArenaRun:
     config, world = params.config, params.shown_world
-    flights = Simulator(config, params.mission)
+    flights = Simulator(config, mission, outer=outer)
     flown_by = 1.0 if world == config.vehicle.world() else 0.5  # In any other world, a failure has a cause to look for.
     with progress.part(0, flown_by):
         flown = flights.fly(world)
@@ -73,7 +98,7 @@ def _one_flight(params: ArenaParams) -> Run:
     metrics, reasons = measure(params, flown, signals, analysis)
 
     causes = []
-    if flown_by < 1 and judge_worlds(flown, params.tolerance)[0][0]:
+    if flown_by < 1 and outer is None and judge_worlds(flown, params.tolerance)[0][0]:
         most_flights = max(1, int(MOST_WORK_ON_A_CAUSE / params.flight_work(params.controller)))
         with progress.part(flown_by, 1):
             causes = culprits(flights, world, params.tolerance, most_flights)
@@ -96,7 +121,7 @@ def _one_flight(params: ArenaParams) -> Run:
     )
 
 
-def _with_rivals(run: Run, runs: dict[str, Run]) -> Run:
+def _with_rivals(run: ArenaRun, runs: dict[str, ArenaRun]) -> ArenaRun:
     """Only what a comparison shows is kept, so that a cached run stays small."""
     rivals = {
         name: replace(one, signals={signal: one.signals[signal] for signal in RIVAL_SIGNALS}, scene={})
@@ -114,7 +139,7 @@ def _worlds(params: ArenaParams) -> MonteCarloResult | None:
     return survey(config, mission, params.base_world, params.ranges, params.worlds, params.seed, params.tolerance)
 
 
-def _with_worlds(run: Run, worlds: MonteCarloResult) -> Run:
+def _with_worlds(run: ArenaRun, worlds: MonteCarloResult) -> ArenaRun:
     interval = [100 * end for end in confidence_interval(worlds.good, run.params.worlds)]
     envelopes = {
         f"worlds_{signal}_p{percentile}": (worlds.time, values, UNITS[signal])
@@ -130,7 +155,7 @@ def _with_worlds(run: Run, worlds: MonteCarloResult) -> Run:
     )
 
 
-def _with_signals(run: Run, more: Mapping[str, tuple[Array, Array, str]]) -> Run:
+def _with_signals(run: ArenaRun, more: Mapping[str, tuple[Array, Array, str]]) -> ArenaRun:
     """Each is given as its own times, its values and its unit. One that ends early keeps its last value."""
     signals = {name: np.interp(run.signals["time"], time, values) for name, (time, values, _) in more.items()}
     units = {name: unit for name, (_, _, unit) in more.items()}
@@ -149,13 +174,14 @@ def _scene(params: ArenaParams, impacts: list[tuple[float, float]], plans: Plans
     vehicle, world = params.nominal_vehicle, params.shown_world
     scene = {
         "name": vehicle.name,
-        "controller": CONTROLLERS[params.controller],
+        "controller": CONTROLLERS.get(params.controller, "Your controller"),
         "rotor": (vehicle.levers_m[1], vehicle.levers_m[0]),
         "propRadius": vehicle.prop_diameter_m / 2,
         "weight": float(vehicle.weight_n * world.mass),
         "thrustMax": float(vehicle.thrust_max_n * world.thrust),
         "heading": params.mission.heading_rad,
         "moving": params.path != "step",
+        "waypoints": [point[1:] for point in params.waypoints] if params.path == "waypoints" else None,
         "impacts": impacts,
     }
     if plans:

@@ -12,10 +12,13 @@ from quadlab.analysis.margins import Status
 from quadlab.analysis.step import settling_time
 from quadlab.base.result import Run, Verdict, combined, listed
 from quadlab.flight.mission import RECOVERY_S
+from quadlab.flight.sampling import confidence_interval, count_verdict
 from quadlab.flight.simulator import FlightBatch
-from quadlab.flight.worlds import SATURATED_SHARE
+from quadlab.flight.worlds import EFFECTS, OUTCOMES, SATURATED_SHARE, MonteCarloResult
 from quadlab.labs.arena.metrics import overshoots
-from quadlab.labs.arena.params import CONTROLLERS, ArenaParams
+from quadlab.labs.arena.params import ArenaParams
+from quadlab.model.config import Controller
+from quadlab.workflow.tune import CONTROLLERS
 
 STILL_M = 0.1  # A craft that is asked to hover has settled once it stays this near.
 # How each field of a World is named as a cause.
@@ -47,7 +50,7 @@ def judge(
     elif astray and (causes or params.world):
         findings = [astray, *([flaw] if flaw and not causes else [])]
     else:
-        findings = [flaw or _unsettled(params, signals, metrics) or astray or _praise(metrics)]
+        findings = [flaw or _unsettled(params, signals, metrics) or astray or _praise(params, metrics)]
     if causes:
         findings.append(Verdict("warn", _blame(params, causes)))
     if failed := metrics["mpc_failures"]:
@@ -84,6 +87,11 @@ def _blame(params: ArenaParams, causes: Sequence[tuple[str, ...]]) -> str:
     if len(named) == 1:
         return f"The cause is {named[0]}: without it, the same flight is good."
     return f"The cause is {named[0]}, together with {named[1]}: without either, the same flight is good."
+
+
+def _stable(params: ArenaParams) -> str:
+    """Nothing is known of the stability of a user's own controller."""
+    return "Still flying" if params.controller == Controller.FUNCTION else "Stable"
 
 
 def _is_optimal(params: ArenaParams, loop: str) -> bool:
@@ -123,9 +131,13 @@ def _blown_away(params: ArenaParams) -> Verdict | None:
 def _astray(params: ArenaParams, flown: FlightBatch) -> Verdict | None:
     """What would make this a bad one among random worlds."""
     if (strayed := math.sqrt(flown.final("late_error")[0])) > params.tolerance:
-        return Verdict("warn", f"Stable, but up to {strayed:.2f} m from the target in the second half of the flight.")
+        return Verdict(
+            "warn", f"{_stable(params)}, but up to {strayed:.2f} m from the target in the second half of the flight."
+        )
     if (share := flown.final("late_saturation")[0] / (flown.time[-1] / 2)) > SATURATED_SHARE:
-        return Verdict("warn", f"Stable, but its motors are at a limit for {100 * share:.0f} % of the second half.")
+        return Verdict(
+            "warn", f"{_stable(params)}, but its motors are at a limit for {100 * share:.0f} % of the second half."
+        )
     return None
 
 
@@ -143,7 +155,9 @@ def _unsettled(
     if settled:
         return None
     since = f" The gust at {late_gusts[-1]:g} s leaves it little time to recover." if late_gusts else ""
-    return Verdict("warn", f"Stable, but not settled when the flight ends, {distance[-1]:.2f} m away.{since}")
+    return Verdict(
+        "warn", f"{_stable(params)}, but not settled when the flight ends, {distance[-1]:.2f} m away.{since}"
+    )
 
 
 def _failure(params: ArenaParams, flown: FlightBatch, analysis: Analysis) -> Verdict | None:
@@ -162,6 +176,10 @@ def _failure(params: ArenaParams, flown: FlightBatch, analysis: Analysis) -> Ver
     if idle := [loop.label.lower() for loop in analysis.loops.values() if loop.margins.status is Status.NO_FEEDBACK]:
         return Verdict("bad" if happened else "warn", f"{happened}The {idle[0]} loop has no feedback: give it some Kp.")
     if happened:
+        if params.controller == Controller.FUNCTION:
+            return Verdict(
+                "bad", f"{happened}The attitude loops are stable near hover. Your controller is not analysed."
+            )
         return Verdict("bad", f"{happened}Every loop is stable near hover, but this flight asks for more than that.")
     return None
 
@@ -174,25 +192,54 @@ def _flaw(
         passed = overshoots(params, signals)
         loop = "altitude" if passed.get("z") == overshoot else "position"
         kp, ki, kd = params.gains.pid(loop)
-        if _is_optimal(params, loop):
+        if params.controller == Controller.FUNCTION:
+            remedy = ""
+        elif _is_optimal(params, loop):
             remedy = "raise Q velocity"
         elif kd * kd < 2.6 * kp:  # a damping ratio under 0.8
             remedy = f"raise {loop.capitalize()} Kd"
         else:
             remedy = f"lower {loop.capitalize()} Ki" if ki > 0.15 * kp * kd else ""
-        return Verdict("warn", f"Overshoots {overshoot:.0f} % in {loop}{': ' * bool(remedy)}{remedy}.")
+        return Verdict("warn", f"Overshoots {overshoot:.0f} % in {loop}" + (f": {remedy}." if remedy else "."))
     if margin is not None and margin < 44.5:
         thin = f"The {analysis.worst.label.lower()} loop has only {margin:.0f}° of phase margin"
         return Verdict("warn", f"{thin}: {_remedy(params, analysis)}.")
-    if params.controller == "mpc" and params.target_z < params.mpc_floor:
+    if params.controller == "mpc" and signals["target_z"][-1] < params.mpc_floor:
         return Verdict("warn", f"The target is under the MPC's floor of {params.mpc_floor:g} m, which holds it up.")
     return None
 
 
-def _praise(metrics: Mapping[str, Any]) -> Verdict:
+def _praise(params: ArenaParams, metrics: Mapping[str, Any]) -> Verdict:
+    loops = "attitude loop" if params.controller == Controller.FUNCTION else "loop"
     margin = metrics["phase_margin_deg"]
-    spare = "" if margin is None else f", and every loop has at least {margin:.0f}° of phase margin"
+    spare = "" if margin is None else f", and every {loops} has at least {margin:.0f}° of phase margin"
     if metrics["settling_time"] is None:
         return Verdict("good", f"Keeps {metrics['rms_error']:.2f} m from the target (RMS){spare}.")
     overshoot = "" if metrics["overshoot_pct"] is None else f" with {metrics['overshoot_pct']:.0f} % overshoot"
     return Verdict("good", f"Settles in {metrics['settling_time']:.1f} s{overshoot}{spare}.")
+
+
+def worlds_verdict(survey: MonteCarloResult) -> Verdict:
+    """How many random worlds are good, how the others fail, and with which effects."""
+    count = len(survey.outcome)
+    low, high = (100 * end for end in confidence_interval(survey.good, count))
+    level = count_verdict(survey.good, count).level
+    text = f"{survey.good:,} of {count:,} worlds are good (95 % interval: {low:.1f} to {high:.1f} %)."
+    if survey.good == count:
+        return Verdict(level, text)
+    tally = np.bincount(survey.outcome, minlength=len(OUTCOMES))
+    failures = "; ".join(
+        f"{outcome} ({found:,})" for outcome, found in zip(OUTCOMES[1:], tally[1:], strict=True) if found
+    )
+    named = [
+        f"{'high' if cause.failing_high > cause.failing_low else 'low'} {EFFECTS[cause.effect].lower()}"
+        for cause in survey.causes()
+        if cause.significant
+    ]
+    if named:
+        why = f"They come mostly with {listed(named[:2])}."
+    elif survey.good:
+        why = "No single effect stands out."
+    else:
+        why = "None is good, so look to the tune, the flight or the tolerance rather than to any one effect."
+    return Verdict(level, f"{text} Failures: {failures}. {why}")

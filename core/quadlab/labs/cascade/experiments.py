@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quadlab.base.result import Run
+from quadlab.labs.cascade.simulate import CascadeRun
 from quadlab.labs.lab import Experiment, Preset
 
 _TUNE = ("outer_bw", "inner_bw", "fully_actuated")
@@ -15,12 +15,12 @@ PRESETS = {
 }
 
 
-def _first(run: Run, signal: str, size: float) -> float:
+def _first(run: CascadeRun, signal: str, size: float) -> float:
     """When a signal first reaches this size, in s."""
     return float(run.signals["time"][np.argmax(np.abs(run.signals[signal]) >= size)])
 
 
-def _far_target(run: Run) -> str:
+def _far_target(run: CascadeRun) -> str:
     wanted = float(np.abs(run.signals["wanted_tilt"]).max())
     start = _first(run, "wanted_tilt", wanted)
     return (
@@ -31,7 +31,7 @@ def _far_target(run: Run) -> str:
     )
 
 
-def _separation(*runs: Run) -> str:
+def _separation(*runs: CascadeRun) -> str:
     *stable, edge, unstable = runs
     rows = "".join(
         f"| {run.metrics['bandwidth_ratio']:g} | {round(run.metrics['phase_margin_deg'], 1) + 0:.1f}° "
@@ -48,7 +48,7 @@ def _separation(*runs: Run) -> str:
     )
 
 
-def _wind(run: Run) -> str:
+def _wind(run: CascadeRun) -> str:
     metrics = run.metrics
     return (
         f"No. To cancel {run.params.wind:g} N it must lean into the wind by atan(F/mg) = "
@@ -59,7 +59,7 @@ def _wind(run: Run) -> str:
     )
 
 
-def _fully_actuated(real: Run, direct: Run) -> str:
+def _fully_actuated(real: CascadeRun, direct: CascadeRun) -> str:
     moved = [100 * float(np.interp(0.1, run.signals["time"], run.signals["x"])) for run in (direct, real)]
     return (
         f"It would need no tilt loop. The tilt stays at **{np.abs(direct.signals['tilt']).max():.0f}°** and x starts "

@@ -1,50 +1,21 @@
 """The cascade lab's parameters."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from quadlab.base.params import MOST_TIMES, InputError, Number, Params, after_the_end, number, quoted, switch, text
+from quadlab.base.params import (
+    Params,
+    after_the_end,
+    number,
+    switch,
+    timed_points,
+)
 
 LONGEST_S = 60
 X_RANGE = (-10, 10)  # m, of a target
 Z_RANGE = (0.2, 10)
 TIME_TO_ARRIVE_S = 6
-
-
-class Move(NamedTuple):
-    """A new target."""
-
-    time: float  # s
-    x: float  # m
-    z: float  # m
-
-
-_PARTS = [
-    Number(name=name, low=low, high=high, unit=unit, default=0, label="", help="")
-    for name, (low, high), unit in (("time", (0, LONGEST_S), "s"), ("x", X_RANGE, "m"), ("z", Z_RANGE, "m"))
-]
-
-
-def read_moves(written: str) -> list[Move]:
-    """In order of time. Raises ValueError, naming the cause."""
-    items = [] if written.lower() in ("", "none") else written.split(",")
-    if len(items) > MOST_TIMES:
-        raise ValueError(f"at most {MOST_TIMES} new targets are allowed")
-    moves = []
-    for item in items:
-        if item.count(":") != 2:
-            raise ValueError(f"{quoted(item)} is not written as time:x:z")
-        try:
-            moves.append(Move(*(part.parse(raw) for part, raw in zip(_PARTS, item.split(":"), strict=True))))
-        except InputError as error:
-            raise ValueError(f"in {quoted(item)}, {error}") from None
-    return sorted(moves, key=lambda move: move.time)
-
-
-def write_moves(moves: Iterable[Move]) -> str:
-    return ",".join(":".join(map(_PARTS[0].as_text, move)) for move in moves) or "none"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,17 +32,16 @@ class CascadeParams(Params):
     )
     wind: float = number(0, -10, 10, "Wind", "A steady force towards +x.", unit="N", slider=(-5, 5), step=0.1)
     fully_actuated: bool = switch(False, "Fully actuated", "Pretend that the craft can push sideways without tilting.")
-    moves: str = text(
-        "none",
-        lambda written: write_moves(read_moves(written)),
-        "none, or time:x:z joined by commas",
+    moves: tuple[tuple[float, float, float], ...] = timed_points(
+        (),
+        {"time": (0, LONGEST_S), "x": X_RANGE, "z": Z_RANGE},
         "Later targets",
         "Each is time:x:z, in s and m. A click in the picture adds one.",
     )
     duration: float = number(15, 1, LONGEST_S, "Duration", "The length of the flight.", unit="s", step=1)
 
     def idle(self) -> Mapping[str, str]:
-        idle = after_the_end({"moves": [move.time for move in read_moves(self.moves)]}, self.duration)
+        idle = after_the_end({"moves": [time for time, _, _ in self.moves]}, self.duration)
         return idle | ({"inner_bw": "on a fully actuated craft"} if self.fully_actuated else {})
 
 
@@ -81,7 +51,7 @@ def retargeted(params: CascadeParams, time: float, x: float, z: float) -> dict[s
     The flight carries on from there: later targets go, and it lasts long enough to arrive.
     """
     place = (min(max(round(value, 2), low), high) for value, (low, high) in ((x, X_RANGE), (z, Z_RANGE)))
-    new = Move(round(time, 2), *place)
-    earlier = [move for move in read_moves(params.moves) if move.time < new.time]
+    new = (round(time, 2), *place)
+    earlier = [move for move in params.moves if move[0] < new[0]]
     duration = max(params.duration, min(math.ceil(time + TIME_TO_ARRIVE_S), LONGEST_S))
-    return {"moves": write_moves([*earlier, new]), "duration": duration}
+    return {"moves": [*earlier, new], "duration": duration}

@@ -9,7 +9,7 @@ import numpy as np
 from quadlab.analysis.margins import Loop
 from quadlab.analysis.step import overshoot_pct, settling_time
 from quadlab.base.result import Event, Metric, Run, Verdict, combined
-from quadlab.labs.cascade.params import CascadeParams, read_moves
+from quadlab.labs.cascade.params import CascadeParams
 from quadlab.labs.planar import UNITS, PlanarFlight, fly_planar, planar_loops, steady_targets
 from quadlab.sim import GRAVITY
 from quadlab.sim.planar import DT, MASS, TILT_MAX, PlanarGains, Reality
@@ -40,15 +40,18 @@ class Detail(NamedTuple):
     badge: Verdict
 
 
-def simulate(params: CascadeParams) -> Run:
+CascadeRun = Run[CascadeParams, Detail]
+
+
+def simulate(params: CascadeParams) -> CascadeRun:
     tune = PlanarGains(params.outer_bw, params.outer_bw, params.inner_bw, 1.0, params.fully_actuated)
     reality = Reality(wind=params.wind)
     targets = steady_targets(params.target_x, params.target_z, params.duration)
-    moves = [move for move in read_moves(params.moves) if round(move.time / DT) < len(targets) - 1]
+    moves = [move for move in params.moves if round(move[0] / DT) < len(targets) - 1]
     last_step = 0
-    for move in moves:
-        last_step = round(move.time / DT)
-        targets[last_step:] = move.x, move.z
+    for time, *target in moves:
+        last_step = round(time / DT)
+        targets[last_step:] = target
     flight = fly_planar(tune, reality, targets)
 
     loops = {name: loop for name, loop in planar_loops(tune, reality).items() if name in ("position", "tilt")}
@@ -86,7 +89,7 @@ def simulate(params: CascadeParams) -> Run:
         metrics=metrics,
         reasons=reasons,
         verdict=_judge(params, flight, metrics),
-        events=(*(Event(move.time, "New target") for move in moves), *flight.events),
+        events=(*(Event(time, "New target") for time, _, _ in moves), *flight.events),
         scene={"fullyActuated": params.fully_actuated, "crashedAt": flight.crashed_at},
         detail=Detail(loops, badge),
     )

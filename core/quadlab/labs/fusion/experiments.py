@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from quadlab.base.result import Run
 from quadlab.labs.fusion.estimates import WINDOW_S
 from quadlab.labs.fusion.params import DROPOUT_S
+from quadlab.labs.fusion.simulate import FusionRun
 from quadlab.labs.fusion.sweep import ASSUMED, SEEDS, sweep
 from quadlab.labs.lab import Experiment
 
 
-def _at(run: Run, signal: str, time: float) -> float:
+def _at(run: FusionRun, signal: str, time: float) -> float:
     return float(np.interp(time, run.signals["time"], run.signals[signal]))
 
 
-def _defaults(run: Run) -> str:
+def _defaults(run: FusionRun) -> str:
     metrics = run.metrics
     return (
         f"Yes. GPS alone is **{metrics['gps_rms']:.2f} m** off, but its error does not grow. Dead reckoning is smooth, "
@@ -24,7 +24,7 @@ def _defaults(run: Run) -> str:
     )
 
 
-def _dropout(run: Run) -> str:
+def _dropout(run: FusionRun) -> str:
     start = run.params.dropout_at[0]
     end = start + DROPOUT_S - 0.05
     return (
@@ -36,7 +36,7 @@ def _dropout(run: Run) -> str:
     )
 
 
-def _latency(on: Run, off: Run) -> str:
+def _latency(on: FusionRun, off: FusionRun) -> str:
     signals, late = off.signals, off.params.gps_latency_ms / 1000
     speed = float(np.hypot(np.diff(signals["x"]), np.diff(signals["y"])).sum() / signals["time"][-1])
     return (
@@ -48,7 +48,7 @@ def _latency(on: Run, off: Run) -> str:
     )
 
 
-def _assumed(low: Run, right: Run, high: Run) -> str:
+def _assumed(low: FusionRun, right: FusionRun, high: FusionRun) -> str:
     swept = sweep(right.params)
     places = [ASSUMED.index(run.params.assumed_gps_noise) for run in (low, right, high)]
     errors, claims = swept.fused_rms[places], swept.claimed_rms[places]

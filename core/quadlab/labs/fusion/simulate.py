@@ -30,7 +30,10 @@ METRICS = {
 }
 
 
-def simulate(params: FusionParams) -> Run:
+FusionRun = Run[FusionParams, None]
+
+
+def simulate(params: FusionParams) -> FusionRun:
     readings = estimates.read_sensors(params)
     fused, time = estimates.fuse(params, readings), readings.time
     tracks = {

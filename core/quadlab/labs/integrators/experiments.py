@@ -1,11 +1,11 @@
 """The integrators lab's questions, with answers worked out from the runs that they set up."""
 
-from quadlab.base.result import Run
 from quadlab.labs.integrators import theory
+from quadlab.labs.integrators.simulate import IntegratorRun
 from quadlab.labs.lab import Experiment
 
 
-def _halved_step(coarse: Run, fine: Run) -> str:
+def _halved_step(coarse: IntegratorRun, fine: IntegratorRun) -> str:
     first, second = coarse.metrics, fine.metrics
     return (
         f"No, it only slows the growth. Explicit Euler follows the tangent of the circle, so it always lands a little "
@@ -17,7 +17,7 @@ def _halved_step(coarse: Run, fine: Run) -> str:
     )
 
 
-def _swapped_lines(semi: Run, rk4: Run) -> str:
+def _swapped_lines(semi: IntegratorRun, rk4: IntegratorRun) -> str:
     energy = semi.signals["energy_ratio"]
     least, most = theory.wobble(semi.params.dt)
     return (
@@ -28,7 +28,7 @@ def _swapped_lines(semi: Run, rk4: Run) -> str:
     )
 
 
-def _too_long(fine: Run, explicit: Run, semi: Run, rk4: Run) -> str:
+def _too_long(fine: IntegratorRun, explicit: IntegratorRun, semi: IntegratorRun, rk4: IntegratorRun) -> str:
     first, second, third = (run.metrics["step_limit_ms"] for run in (explicit, semi, rk4))
     growth = theory.error_growth("explicit", explicit.params.dt)
     return (
@@ -40,7 +40,7 @@ def _too_long(fine: Run, explicit: Run, semi: Run, rk4: Run) -> str:
     )
 
 
-def _slow_frames(slow: Run, headless: Run) -> str:
+def _slow_frames(slow: IntegratorRun, headless: IntegratorRun) -> str:
     params = slow.params
     physics, _ = theory.loads(params)
     return (

@@ -29,5 +29,5 @@ class IntegratorParams(Params):
 
     @property
     def dt(self) -> float:
-        """s"""
+        """The time step in seconds."""
         return self.dt_ms / 1000

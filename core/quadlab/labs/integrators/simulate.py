@@ -42,7 +42,10 @@ class Outcome(NamedTuple):
     stable: bool
 
 
-def simulate(params: IntegratorParams) -> Run:
+IntegratorRun = Run[IntegratorParams, dict[str, Outcome]]
+
+
+def simulate(params: IntegratorParams) -> IntegratorRun:
     steps = round(params.periods / params.dt)
     time = np.arange(steps + 1) * params.dt
     outcomes = {method: _outcome(method, params.dt, steps) for method in METHODS}

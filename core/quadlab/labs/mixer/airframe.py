@@ -30,7 +30,7 @@ def _turned_over(torque: Sequence[float]) -> Vector:
 
 
 def effect(motors: Sequence[float]) -> Wrench:
-    """B f."""
+    """The thrust and torques that these motor thrusts give: B f."""
     thrust, torque = wrench((motors[0], motors[1], motors[2], motors[3]), ROTORS.levers)
     return Wrench(thrust, *_turned_over(torque))
 

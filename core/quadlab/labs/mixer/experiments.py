@@ -1,16 +1,16 @@
 """The mixer lab's questions, with answers worked out from the mixes that they set up."""
 
-from quadlab.base.result import Run
 from quadlab.labs.lab import Experiment
 from quadlab.labs.mixer.airframe import DRAG, HOVER_N, LEVER, MOTOR_MAX, Wrench
 from quadlab.labs.mixer.params import AGGRESSIVE
+from quadlab.labs.mixer.simulate import MixerRun
 
 
-def _achieved(run: Run) -> Wrench:
+def _achieved(run: MixerRun) -> Wrench:
     return Wrench(*run.metrics["achieved"])
 
 
-def _roll(run: Run) -> str:
+def _roll(run: MixerRun) -> str:
     right, left = run.metrics["motors"][:2]
     return (
         f"The left pair, M2 and M3, rises to **{left:.2f} N**. The right pair, M1 and M4, falls to **{right:.2f} N**. "
@@ -19,7 +19,7 @@ def _roll(run: Run) -> str:
     )
 
 
-def _yaw(gentle: Run, limit: Run, beyond: Run) -> str:
+def _yaw(gentle: MixerRun, limit: MixerRun, beyond: MixerRun) -> str:
     return (
         f"The bottom. To yaw right, the counter-clockwise rotors M1 and M2 speed up, and M3 and M4 slow down. Each "
         f"starts from {HOVER_N / 4:.2f} N, which is nearer to 0 than to {MOTOR_MAX:g} N. So M3 and M4 stop at "
@@ -30,7 +30,7 @@ def _yaw(gentle: Run, limit: Run, beyond: Run) -> str:
     )
 
 
-def _aggressive(clip: Run, prioritised: Run, px4: Run) -> str:
+def _aggressive(clip: MixerRun, prioritised: MixerRun, px4: MixerRun) -> str:
     cut, kept, command = _achieved(clip), _achieved(prioritised), clip.params.command
     return (
         f"Yaw: a craft that points the wrong way still flies, and one that tips over does not. Clipping makes no such "
@@ -42,7 +42,7 @@ def _aggressive(clip: Run, prioritised: Run, px4: Run) -> str:
     )
 
 
-def _full_thrust(fits: Run, clip: Run, prioritised: Run) -> str:
+def _full_thrust(fits: MixerRun, clip: MixerRun, prioritised: MixerRun) -> str:
     cut, kept = _achieved(clip), _achieved(prioritised)
     return (
         f"Only by giving up thrust. This roll needs the left motors "

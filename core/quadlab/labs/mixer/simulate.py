@@ -18,7 +18,10 @@ METRICS = {
 }
 
 
-def simulate(params: MixerParams) -> Run:
+MixerRun = Run[MixerParams, None]
+
+
+def simulate(params: MixerParams) -> MixerRun:
     command = params.command
     motors = airframe.mix(command, params.strategy, params.air_mode)
     achieved = airframe.effect(motors)

@@ -74,6 +74,11 @@ class PlanarSurvey(NamedTuple):
     def good(self) -> int:
         return self.faults.count("")
 
+    def columns(self) -> dict[str, Any]:
+        """Each world's parameters, and how it went."""
+        drawn = dict(zip(PlanarWorld._fields, zip(*self.worlds, strict=True), strict=True))
+        return drawn | {"good": [not fault for fault in self.faults], "outcome": [one or "good" for one in self.faults]}
+
 
 @cached(megabytes=4)
 def survey(tune: PlanarGains, ranges: tuple[Range, ...], count: int, seed: int) -> PlanarSurvey:

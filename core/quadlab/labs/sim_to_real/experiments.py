@@ -3,11 +3,10 @@
 from statistics import fmean
 
 from quadlab.base.cache import cached
-from quadlab.base.result import Run
 from quadlab.labs.lab import Experiment, Preset
 from quadlab.labs.sim_to_real.episode import BAND, fly_episode
 from quadlab.labs.sim_to_real.params import EFFECTS, SimToRealParams
-from quadlab.labs.sim_to_real.simulate import METRICS
+from quadlab.labs.sim_to_real.simulate import METRICS, SimToRealRun
 from quadlab.sim.planar import MASS
 
 WEATHERS = 50  # One gusty flight proves little.
@@ -32,15 +31,15 @@ _STEPS_TO_REALITY = {
 }
 
 
-def _outcome(run: Run) -> str:
+def _outcome(run: SimToRealRun) -> str:
     return "good" if run.metrics["good"] else "bad"
 
 
-def _margin(run: Run) -> str:
+def _margin(run: SimToRealRun) -> str:
     return METRICS["phase_margin_deg"].show(run.metrics["phase_margin_deg"])
 
 
-def _one_at_a_time(*runs: Run) -> str:
+def _one_at_a_time(*runs: SimToRealRun) -> str:
     by_label = dict(zip(_STEPS_TO_REALITY, runs, strict=True))
     rows = "".join(f"| {label} | {_outcome(run)} | {_margin(run)} |\n" for label, run in by_label.items())
     return (
@@ -51,7 +50,7 @@ def _one_at_a_time(*runs: Run) -> str:
     )
 
 
-def _random_worlds(aggressive: Run, robust: Run) -> str:
+def _random_worlds(aggressive: SimToRealRun, robust: SimToRealRun) -> str:
     return (
         f"The robust gains: **{robust.metrics['good_worlds']} of {robust.params.worlds}** worlds are good, against "
         f"**{aggressive.metrics['good_worlds']}**. A slower loop loses less phase to the same lag and delay. The price "
@@ -61,7 +60,7 @@ def _random_worlds(aggressive: Run, robust: Run) -> str:
     )
 
 
-def _outside_the_ranges(slow: Run, late: Run) -> str:
+def _outside_the_ranges(slow: SimToRealRun, late: SimToRealRun) -> str:
     params = slow.params
     return (
         f"No. They were tested with up to {params.range_motor_lag_ms[1]:g} ms of lag and "
@@ -78,7 +77,7 @@ def _mean_in_band_pct(params: SimToRealParams) -> float:
     return fmean(fly_episode(params.tune, world, params.seed).in_band_pct for world in worlds)
 
 
-def _gusts(aggressive: Run, robust: Run) -> str:
+def _gusts(aggressive: SimToRealRun, robust: SimToRealRun) -> str:
     stiff, soft = (run.params.gust / (MASS * run.params.outer_bw**2) for run in (aggressive, robust))
     return (
         f"No. A force F moves the craft by F/(mωo²). For {robust.params.gust:g} N that is {stiff:.2f} m with the "

@@ -51,7 +51,10 @@ class Detail(NamedTuple):
     survey: PlanarSurvey | None
 
 
-def simulate(params: SimToRealParams) -> Run:
+SimToRealRun = Run[SimToRealParams, Detail]
+
+
+def simulate(params: SimToRealParams) -> SimToRealRun:
     episode = fly_episode(params.tune, params.world, params.seed)
     flight, loops = episode.flight, planar_loops(params.tune, params.world.reality)
     worlds = survey(params.tune, params.ranges, params.worlds, params.seed) if params.worlds else None

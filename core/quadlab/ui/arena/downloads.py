@@ -14,7 +14,8 @@ from quadlab.ui.export.target import current_settings, version_menu, with_kept_v
 from quadlab.ui.kit import forms
 from quadlab.ui.lab_page import LabPage
 from quadlab.workflow import gains_file
-from quadlab.workflow.to_firmware import NOT_A_TUNE, ExportParams, aimed_at, export_for
+from quadlab.workflow.to_firmware import ExportParams, aimed_at, export_for
+from quadlab.workflow.tune import with_tune
 
 _NEWEST = RELEASES["betaflight"][-1]
 
@@ -30,12 +31,11 @@ def show_downloads(page: LabPage) -> None:
 
 
 def _show_betaflight(page: LabPage) -> None:
-    params = with_kept_version(ExportParams.build(aimed_at(page.state.settings, "betaflight")))
+    params = with_kept_version(ExportParams.build(aimed_at(page.params.tune_settings(), "betaflight")))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.session_state.setdefault("_snippet_version", params.release.version)
         params = replace(params, firmware_version=version_menu("betaflight", key="_snippet_version"))
-        tune = {name: value for name, value in page.state.settings.items() if name not in NOT_A_TUNE}
-        query = page.params.as_texts(tune)
+        query = page.params.as_texts(page.params.tune_settings())
         if page.params.nominal_vehicle.firmware in (None, "betaflight") and params.release is not _NEWEST:
             query["firmware_version"] = params.firmware_version
         label = "Open in Export, for the checks, PX4 and ArduPilot"
@@ -56,7 +56,7 @@ def _show_gains_file(page: LabPage) -> None:
 
     def restore(data: bytes) -> str:
         tune = gains_file.read_gains(data)
-        page.state.replace(gains_file.with_tune(page.state.settings, tune), restart=True, by="the file")
+        page.state.replace(with_tune(page.state.settings, tune), restart=True, by="the file")
         return "The tune is restored"
 
     forms.uploader(page.state, f"Open a {gains_file.FILE_NAME}", "_gains_upload", restore)

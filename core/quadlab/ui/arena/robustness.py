@@ -2,19 +2,18 @@
 
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
-from quadlab.base.result import Verdict
-from quadlab.charts.arena import EFFECTS, causes_figure, envelope_figure, rivals_figure
+from quadlab.charts.arena import causes_figure, envelope_figure, rivals_figure
 from quadlab.flight.mission import RECOVERY_S
-from quadlab.flight.sampling import count_verdict
-from quadlab.flight.worlds import ENVELOPE_WORLDS, OUTCOMES, SATURATED_SHARE, MonteCarloResult, Ranges
-from quadlab.labs.arena.params import CONTROLLERS, MOST_WORK_ON_SITE
+from quadlab.flight.worlds import ENVELOPE_WORLDS, SATURATED_SHARE, Ranges
+from quadlab.labs.arena.params import MOST_WORK_ON_SITE
 from quadlab.labs.arena.simulate import worlds_within
+from quadlab.labs.arena.verdict import worlds_verdict
 from quadlab.ui import widgets
 from quadlab.ui.browser import plots
 from quadlab.ui.lab_page import LabPage, show_verdict
+from quadlab.workflow.tune import CONTROLLERS
 
 _LENT_GUST = "_compare_gust"  # the gust that a comparison threw, because the flight had none
 
@@ -37,7 +36,7 @@ def show_worlds(page: LabPage) -> None:
             st.button("Replay the worst", icon=":material/replay:", on_click=replay, type="primary")
             st.button("Stop", on_click=partial(state.update, {"worlds": 0, "world": 0}))
     if survey:
-        show_verdict(_summary(page, survey))
+        show_verdict(worlds_verdict(survey))
         figures = [
             envelope_figure(page.run, "distance", "Distance from the target", "m"),
             envelope_figure(page.run, "tilt", "Tilt", "degrees"),
@@ -48,32 +47,8 @@ def show_worlds(page: LabPage) -> None:
     page.fold_out("Ranges and count", partial(_ranges, page))
 
 
-def _summary(page: LabPage, survey: MonteCarloResult) -> Verdict:
-    count, (low, high) = page.params.worlds, page.run.metrics["good_worlds_interval_pct"]
-    text = f"**{survey.good:,} of {count:,}** worlds are good (95 % interval: {low:.1f} to {high:.1f} %)."
-    if survey.good < count:
-        tally = np.bincount(survey.outcome, minlength=len(OUTCOMES))
-        text += (
-            " Failures: "
-            + "; ".join(f"{OUTCOMES[kind]} ({tally[kind]:,})" for kind in range(1, 4) if tally[kind])
-            + "."
-        )
-        causes = [cause for cause in survey.causes() if cause.significant][:2]
-        named = [
-            f"{'high' if one.failing_high > one.failing_low else 'low'} {EFFECTS[one.effect].lower()}" for one in causes
-        ]
-        text += f" They come mostly with **{' and '.join(named)}**." if named else _no_cause(survey)
-    return Verdict(count_verdict(survey.good, count).level, text)
-
-
 def _most_worlds(page: LabPage) -> int:
     return min(page.params.most_worlds(MOST_WORK_ON_SITE), worlds_within(MOST_WORK_ON_SITE, page.run, page.pinned))
-
-
-def _no_cause(survey: MonteCarloResult) -> str:
-    if survey.good:
-        return " No single effect stands out."
-    return " None is good, so look to the tune, the flight or the tolerance rather than to any one effect."
 
 
 def _ranges(page: LabPage) -> None:

@@ -1,17 +1,22 @@
 """The arena's 3-D view and the controls beside it."""
 
+from functools import partial
+
+import pandas as pd
 import streamlit as st
 
 from quadlab.charts.arena import CONTROLLER_STYLES
 from quadlab.flight.mission import RECOVERY_S
 from quadlab.labs.arena import LAB
-from quadlab.labs.arena.params import CONTROLLERS
+from quadlab.labs.arena.params import with_waypoint
 from quadlab.labs.arena.signals import MOTORS
 from quadlab.model.gains import AXES
 from quadlab.ui import widgets
+from quadlab.ui.browser import Message
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.player import Action, Readout, flight_data, player
 from quadlab.ui.waiting import patiently
+from quadlab.workflow.tune import CONTROLLERS
 
 POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
 SIGNALS = (
@@ -40,7 +45,12 @@ def show_flight(page: LabPage) -> None:
         if name != page.params.controller
     ]
     gust = Action("gust", page.at_playhead("gust_at", RECOVERY_S), "Throw a gust", "G")
-    page.player("arena", SIGNALS, READOUTS, [gust], {"rivals": rivals})
+
+    def add_waypoint(click: Message) -> None:
+        page.state.update(with_waypoint(page.state.latest, click["x"], click["y"]))
+
+    extra = {"rivals": rivals, "takesWaypoints": page.params.path == "waypoints"}
+    page.player("arena", SIGNALS, READOUTS, [gust, Action("waypoint", add_waypoint)], extra)
 
 
 def show_teaser() -> None:
@@ -97,8 +107,35 @@ def _optimal(page: LabPage) -> None:
 
 def _flight(page: LabPage) -> None:
     page.controls("path")
-    shape = ("target_x", "target_y") if page.params.path == "step" else ("path_size", "lap_time")
-    page.in_pairs(*shape, "start_z", "target_z", "target_yaw_deg", "duration")
+    if page.params.path == "waypoints":
+        _waypoints(page)
+        page.in_pairs("start_z", "target_yaw_deg", "duration")
+    else:
+        shape = ("target_x", "target_y") if page.params.path == "step" else ("path_size", "lap_time")
+        page.in_pairs(*shape, "start_z", "target_z", "target_yaw_deg", "duration")
+
+
+def _waypoints(page: LabPage) -> None:
+    """The cells are text, for the same reason as other typed numbers are."""
+    param, points = page.params.declared()["waypoints"], page.params.waypoints
+    header, key = ("t (s)", "x (m)", "y (m)", "z (m)"), f"_waypoints:{hash(points)}"
+    rows = [dict(zip(header, param.as_text([point]).split(":"), strict=True)) for point in points]
+
+    def take() -> None:
+        edits = st.session_state[key]
+        kept = [
+            row | edits["edited_rows"].get(at, {}) for at, row in enumerate(rows) if at not in edits["deleted_rows"]
+        ]
+        cells = [[(row.get(name) or "").strip() for name in header] for row in (*kept, *edits["added_rows"])]
+        if all(map(all, cells)):  # A row that is still being filled in waits.
+            page.state.update({"waypoints": cells})
+
+    table = pd.DataFrame(rows, columns=header, dtype="string")
+    st.data_editor(table, key=key, on_change=take, num_rows="dynamic", hide_index=True, row_height=28)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Or choose **Top** in the picture, and click to add one.")
+        clear = partial(page.state.update, {"waypoints": ()}, by="Clear")
+        st.button("Clear", icon=":material/clear_all:", on_click=clear, disabled=not points)
 
 
 def _world(page: LabPage) -> None:

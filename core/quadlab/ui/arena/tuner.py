@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from quadlab.firmware import FIRMWARES
-from quadlab.labs.arena.params import ArenaParams
+from quadlab.labs.arena.params import WorldParams
 from quadlab.tuning.problems import STYLES
 from quadlab.tuning.tuner import TunerResult
 from quadlab.ui import internals, widgets
 from quadlab.ui.state import PageState, Replaced
 from quadlab.ui.waiting import patiently
+from quadlab.workflow.tune import TuneParams
 from quadlab.workflow.tuning import COMPARISON_HEADER, compare, tune_for
 
 _REQUEST, _OUTCOME, _OWN_PIN = "_tuner_request", "_tuner_outcome", "_tuner_pin"
@@ -19,7 +20,7 @@ _BY = "the tuner"
 
 
 class _Request(NamedTuple):
-    kind: type[ArenaParams]  # which tells the page that asked
+    kind: type[TuneParams]  # which tells the page that asked
     firmware: str | None
     style: str
     pin: bool
@@ -27,8 +28,8 @@ class _Request(NamedTuple):
 
 @dataclass(frozen=True)
 class _Outcome:
-    before: ArenaParams
-    after: ArenaParams
+    before: TuneParams
+    after: TuneParams
     tune: TunerResult
 
 
@@ -41,7 +42,7 @@ def show_tuner(state: PageState[Any], firmware: str | None = None, *, pin: bool 
         f"6 dB, and stays stable with the inertia halved or raised by half and the lag doubled. The motors get no "
         f"more gyro noise than with {stock}. *Smooth* keeps more in hand. *Sharp* allows half as much noise again."
     )
-    if set(state.settings) & {"motor_lag_ms", "delay_ms", "mass_error_pct", "world"}:
+    if state.settings.keys() & WorldParams.declared().keys():
         st.caption("It tunes the vehicle as the controller believes it to be. It is not told of your World settings.")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.segmented_control(
@@ -99,7 +100,7 @@ def _can_undo(state: PageState[Any]) -> bool:
     return state.last_replaced is not None and state.last_replaced.by == _BY
 
 
-def _same_tune(one: ArenaParams, other: ArenaParams) -> bool:
+def _same_tune(one: TuneParams, other: TuneParams) -> bool:
     return (one.vehicle, one.gains) == (other.vehicle, other.gains)
 
 

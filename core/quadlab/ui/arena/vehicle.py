@@ -1,17 +1,20 @@
 """Choosing the vehicle, seeing what it is, and bringing one of your own."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from quadlab.base.params import DERIVED, InputError
+from quadlab.firmware.reading import ParsedConfig
+from quadlab.model.gains import Gains
 from quadlab.model.vehicle import Vehicle
 from quadlab.ui import site, widgets
 from quadlab.ui.kit import forms
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.state import PageState
 from quadlab.vehicles import own as own_vehicle
-from quadlab.vehicles.own import OwnVehicle
+from quadlab.vehicles.own import PROVENANCE, OwnVehicle
 from quadlab.vehicles.registry import (
     VEHICLE_NAMES,
     check_vehicle,
@@ -20,16 +23,78 @@ from quadlab.vehicles.registry import (
     vehicle_in_file,
     vehicle_text,
 )
+from quadlab.workflow.change_of_vehicle import Carry, change_vehicle
+
+_CHANGE = "_vehicle_change"
+_OUTCOMES = {
+    Carry.NOTHING: ("It flies on its own default gains, since yours were for the {old}.", "Use its default gains"),
+    Carry.GAINS: ("It flies on the gains that you set for the {old}, which may not suit it.", "Keep my gains"),
+    Carry.NUMBERS: ("The firmware's numbers are as they were, so the physical gains have changed.", "Keep my numbers"),
+}
 
 
-def vehicle_menu(state: PageState[Any]) -> None:
-    """The built-in vehicles, and the visitor's own if one is being flown."""
+class _Change(NamedTuple):
+    """A change of vehicle, with the settings that each way of making it gives. The first is the one in force."""
+
+    old: str
+    ways: list[tuple[Carry, dict[str, Any]]]
+    then: Callable[[PageState[Any]], None] | None
+
+
+def choose_vehicle(
+    state: PageState[Any],
+    text: str,
+    choices: Sequence[Carry] = (Carry.NOTHING, Carry.GAINS),
+    current: ParsedConfig | None = None,
+    then: Callable[[PageState[Any]], None] | None = None,
+) -> None:
+    """Change the vehicle in the first of these ways, and offer the other. `then` follows a change that keeps gains."""
+    settings, old = state.settings, state.latest.nominal_vehicle.name
+    pending = _pending(state)
+    if pending and pending.ways[0][0] is Carry.NOTHING:  # Browsing on through the vehicles does not lose the gains.
+        settings, old = pending.ways[1][1], pending.old
+    if not settings.keys() & Gains._fields:
+        state.update({"vehicle": text}, restart=True)
+    elif text != state.latest.vehicle:
+        _apply(state, _Change(old, [(way, change_vehicle(settings, text, way, current)) for way in choices], then))
+
+
+def _apply(state: PageState[Any], change: _Change) -> None:
+    carry, settings = change.ways[0]
+    state.replace(settings, restart=True, by="the new vehicle" if carry is Carry.NOTHING else "", quietly=True)
+    if not state.refused:
+        st.session_state[_CHANGE] = state.latest, change
+        if change.then and carry is not Carry.NOTHING:
+            change.then(state)
+
+
+def _pending(state: PageState[Any]) -> _Change | None:
+    """The last change of vehicle, until anything else is changed."""
+    params, change = st.session_state.get(_CHANGE, (None, None))
+    return change if params == state.latest else None
+
+
+def show_change(state: PageState[Any]) -> None:
+    """Say what became of the gains, with one click for the other choice."""
+    if _CHANGE in st.session_state and (change := _pending(state)):
+        (now, _), (other, _) = change.ways
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            name, outcome = state.params.nominal_vehicle.name, _OUTCOMES[now][0].format(old=change.old)
+            st.markdown(f"**Now the {site.plain(name)}.** {site.plain(outcome)}")
+            swapped = change._replace(ways=change.ways[::-1])
+            st.button(_OUTCOMES[other][1], key=f"carry-{other.name}", on_click=_apply, args=(state, swapped))
+
+
+def vehicle_menu(state: PageState[Any], *how: Any) -> None:
+    """The built-in vehicles, and the visitor's own if one is being flown. `how` goes to `choose_vehicle`."""
     # The last of their own stays on offer, so that a look at another vehicle does not lose it.
     if state.params.vehicle not in VEHICLE_NAMES:
         st.session_state["_own_vehicle"] = state.params.vehicle
     text = st.session_state.get("_own_vehicle")
     own = {text: f"Yours: {find_vehicle(text).name}"} if text else {}
-    widgets.control(state, "vehicle", options={**VEHICLE_NAMES, **own})
+    widgets.control(
+        state, "vehicle", options={**VEHICLE_NAMES, **own}, take=lambda new: choose_vehicle(state, new, *how)
+    )
 
 
 def show_vehicle(page: LabPage) -> None:
@@ -37,7 +102,7 @@ def show_vehicle(page: LabPage) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown(f"**{site.plain(vehicle.name)}.** {site.plain(vehicle.basis)}")
-        widgets.table(["As the controller believes it", "Value", "Might be"], _figures(vehicle))
+        widgets.table(["As the controller believes it", "Value", "Might be", "Source"], _figures(vehicle))
         st.caption(site.plain(f"Filters: {vehicle.flight_controller.filters_text.replace(',', ', ')}"))
         with st.container(horizontal=True, vertical_alignment="center"):
             _offer_file(page)
@@ -55,23 +120,26 @@ def show_vehicle(page: LabPage) -> None:
 
 
 def _figures(vehicle: Vehicle) -> list[list[str]]:
-    times = {name: f"{low:g} to {high:g} times" for name, (low, high) in vehicle.uncertainty._asdict().items()}
+    doubts = {
+        name: (f"{low:g} to {high:g} times", getattr(vehicle.sources, name))
+        for name, (low, high) in vehicle.uncertainty._asdict().items()
+    }
     inertia = ", ".join(f"{one:.2g}" for one in vehicle.inertia_kg_m2)
     return [
-        ["Mass", f"{vehicle.mass_kg:.3g} kg", times["mass"]],
-        ["Inertia in roll, pitch and yaw", f"{inertia} kg·m²", times["inertia"]],
-        ["Wheelbase", f"{1000 * vehicle.wheelbase_m:.0f} mm", ""],
-        ["Thrust ÷ weight", f"{vehicle.thrust_to_weight:.1f}", times["thrust"]],
-        ["Motor lag", f"{1000 * vehicle.motor_lag_s:.0f} ms", times["lag"]],
-        ["Delay", f"{1000 * vehicle.flight_controller.delay_s:.2g} ms", times["delay"]],
+        ["Mass", f"{vehicle.mass_kg:.3g} kg", *doubts["mass"]],
+        ["Inertia in roll, pitch and yaw", f"{inertia} kg·m²", *doubts["inertia"]],
+        ["Wheelbase", f"{1000 * vehicle.wheelbase_m:.0f} mm", "", ""],
+        ["Thrust ÷ weight", f"{vehicle.thrust_to_weight:.1f}", *doubts["thrust"]],
+        ["Motor lag", f"{1000 * vehicle.motor_lag_s:.0f} ms", *doubts["lag"]],
+        ["Delay", f"{1000 * vehicle.flight_controller.delay_s:.2g} ms", *doubts["delay"]],
     ]
 
 
-def _editable(page: LabPage) -> OwnVehicle | None:
+def _editable(page: LabPage, digits: int = 12) -> OwnVehicle | None:
     """None for the rare kit whose figures are past what may be typed in."""
     design = design_of(page.params.vehicle)
     try:
-        return design if isinstance(design, OwnVehicle) else OwnVehicle.like(find_vehicle(page.params.vehicle))
+        return design if isinstance(design, OwnVehicle) else OwnVehicle.like(find_vehicle(page.params.vehicle), digits)
     except InputError:
         return None
 
@@ -82,25 +150,26 @@ def _offer_file(page: LabPage) -> None:
 
 
 def _fly(page: LabPage, text: str) -> str:
-    page.state.update({"vehicle": check_vehicle(text)}, restart=True)
+    choose_vehicle(page.state, check_vehicle(text))
     return f"Now flying {find_vehicle(text).name}"
 
 
 def _typing(page: LabPage) -> None:
-    design, declared = design_of(page.params.vehicle), OwnVehicle.declared()
+    design = design_of(page.params.vehicle)
+    declared = {name: param for name, param in OwnVehicle.declared().items() if name not in PROVENANCE}
     own = design if isinstance(design, OwnVehicle) else None
     given = {"mass_kg": own.mass_kg, "wheelbase_mm": own.wheelbase_mm, **own.settings()} if own else {}
     hints = {
         name: "Rule of thumb" if one.default is DERIVED else one.as_text(one.default) for name, one in declared.items()
     }
-    hints |= {"mass_kg": "Needed", "wheelbase_mm": "Needed", "firmware": "Betaflight"}
+    hints |= {"mass_kg": "Needed", "wheelbase_mm": "Needed", "firmware": "Betaflight", "delay_ms": "The firmware's"}
     st.caption("Only the mass and the wheelbase are needed. Whatever else you have measured makes it truer.")
-    if not own and (copy := _editable(page)):
+    if not own and (copy := _editable(page, digits=4)):
         st.button(
             "Start from this vehicle's figures", on_click=page.state.update, args=({"vehicle": vehicle_text(copy)},)
         )
 
     def take(typed: dict[str, Any]) -> str:
-        return _fly(page, vehicle_text(own_vehicle.own_vehicle(typed)))
+        return _fly(page, vehicle_text(own.edited(typed) if own else own_vehicle.own_vehicle(typed)))
 
     forms.typed_form(page.state, "own-vehicle", declared, "Fly it", take, given=given, hints=hints)

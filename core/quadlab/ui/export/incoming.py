@@ -20,6 +20,7 @@ from quadlab.ui.waiting import patiently
 from quadlab.workflow import gains_file
 from quadlab.workflow.from_firmware import Imported, filter_settings, imported, is_gains_file
 from quadlab.workflow.to_firmware import aimed_at
+from quadlab.workflow.tune import with_tune
 
 _OUTCOME, _UPLOAD, _PASTE = "_import_outcome", "_import_upload", "_import_paste"
 
@@ -53,7 +54,7 @@ def _ask(state: target.State) -> None:
 def _take(state: target.State, name: str, data: bytes | str) -> None:
     try:
         if is_gains_file(data):
-            state.replace(gains_file.with_tune(state.settings, gains_file.read_gains(data)), by="the file")
+            state.replace(with_tune(state.settings, gains_file.read_gains(data)), by="the file")
             if not state.refused:
                 st.session_state[_OUTCOME] = Verdict("good", "That is a quadlab tune. It is now the one to export.")
             return
@@ -66,12 +67,8 @@ def _take(state: target.State, name: str, data: bytes | str) -> None:
     if reading.version:
         settings["firmware_version"] = reading.release.version
     # The tuner should tune for the file's filters, since those are what the export is checked with.
-    found = imported(reading, _for_arena(settings))
+    found = imported(reading, settings)
     state.replace(settings | filter_settings(found.tune.conversion), restart=True, by="the import")
-
-
-def _for_arena(settings: dict[str, object]) -> dict[str, object]:
-    return {name: value for name, value in settings.items() if name != "firmware_version"}
 
 
 def _forget(state: target.State) -> None:
@@ -84,18 +81,19 @@ def _adopt(state: target.State, found: Imported) -> None:
     settings = aimed_at(state.settings, release.firmware) | filter_settings(found.tune.conversion)
     state.replace(settings | found.params.gains._asdict() | {"firmware_version": release.version}, by="the import")
     if not state.refused:
+        st.session_state[target.ADOPTED] = state.latest.gains
         st.session_state[_OUTCOME] = Verdict("good", "These are now the gains to export. Change them under Tune.")
 
 
 def _show(state: target.State, reading: ParsedConfig) -> None:
-    found, file = imported(reading, _for_arena(state.settings)), target.kept_file()
+    found, file = imported(reading, state.settings), target.kept_file()
     tune = found.tune
     assert file
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{site.plain(reading.label)}**, from {site.plain(file.name[:60])}", width="content")
         st.button("Import another", icon=":material/close:", on_click=_forget, args=(state,))
         st.button("Start from these gains", icon=":material/input:", on_click=_adopt, args=(state, found))
-        site.page_link("arena", "Tune it in the arena", found.params.query(), icon=":material/flight:")
+        target.arena_link(state, "Tune it in the arena", found.params)
     with st.container(key="ql-stage"):
         picture, figures = st.columns([3, 2], gap="medium")
     with figures:

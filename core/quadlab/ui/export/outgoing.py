@@ -4,8 +4,8 @@ import streamlit as st
 
 from quadlab.base.result import NO_VALUE, Verdict
 from quadlab.firmware import CAUTION, FIRMWARES, writing
-from quadlab.firmware.convert import arena_name
 from quadlab.firmware.exporting import Export
+from quadlab.firmware.release import SLOTS
 from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
 from quadlab.ui.export import report, target
@@ -28,12 +28,7 @@ def show_export(state: target.State) -> None:
     with left:
         show_file(params, export)
         with st.container(horizontal=True, vertical_alignment="center"):
-            site.page_link(
-                "arena",
-                "Fly the rounded values in the arena",
-                as_flown(params, export).query(),
-                icon=":material/flight:",
-            )
+            target.arena_link(state, "Fly the rounded values in the arena", as_flown(params, export))
             if (query := params.nominal_vehicle.parts_query) is not None:
                 site.page_link("kit", "Bill of materials", query, icon=":material/list_alt:")
     with right:
@@ -142,7 +137,7 @@ $S$ = **{conversion.thrust_slope_n:.3g} N** of thrust per unit of mixer output. 
     )
     declared, flown, rows = params.declared(), conversion.physical(export.numbers), {}
     for slot, factor in conversion.factors.items():
-        gain = declared[arena_name(slot)]
+        gain = declared[SLOTS[slot].gain]
         unit = gain.unit.removeprefix("1")
         rows[release.gains[slot].name] = [
             f"{getattr(params, gain.name):.4g} {unit}",

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -10,14 +11,17 @@ from quadlab.base.params import InputError
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.reading import ParsedConfig, read_settings
 from quadlab.firmware.versions import RELEASES
-from quadlab.ui import widgets
+from quadlab.ui import site, widgets
 from quadlab.ui.arena.vehicle import vehicle_menu
 from quadlab.ui.state import PageState
+from quadlab.workflow.change_of_vehicle import Carry
 from quadlab.workflow.to_firmware import NEWEST, ExportParams, aimed_at
+from quadlab.workflow.tune import TuneParams
 
 State = PageState[ExportParams]
 
 _KEPT = "_export_kept"
+ADOPTED = "_export_adopted"  # the gains that were taken over from it
 
 
 class Kept(NamedTuple):
@@ -79,7 +83,10 @@ def show_target(state: State) -> None:
     st.html("<style>.st-key-_export_firmware button { min-height: 2.5rem; }</style>")  # as tall as the menus
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(width=260):
-            vehicle_menu(state)
+            # Gains that came from the visitor's own craft are that craft's, whichever vehicle stands for it.
+            is_theirs = st.session_state.get(ADOPTED) == params.gains
+            choices = (Carry.NUMBERS, Carry.NOTHING) if is_theirs else (Carry.NOTHING, Carry.NUMBERS)
+            vehicle_menu(state, choices, current_settings(params), _keep_adopted if is_theirs else None)
         st.segmented_control(
             "Firmware",
             list(FIRMWARES),
@@ -97,6 +104,10 @@ def show_target(state: State) -> None:
                 "craft, or describe your own in the kit builder.",
                 icon=":material/info:",
             )
+
+
+def _keep_adopted(state: State) -> None:
+    st.session_state[ADOPTED] = state.latest.gains
 
 
 def version_menu(firmware: str, **more: Any) -> str:
@@ -121,3 +132,8 @@ def show_gains(state: State) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Default gains", icon=":material/restart_alt:", on_click=reset)
         widgets.typing_toggle()
+
+
+def arena_link(state: State, label: str, tune: TuneParams) -> None:
+    query = "&".join(filter(None, (tune.query(), urlencode(state.passed_on))))
+    site.page_link("arena", label, query, icon=":material/flight:")

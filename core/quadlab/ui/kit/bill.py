@@ -44,7 +44,7 @@ def show_bill(page: KitPage) -> None:
 
 def _line(page: KitPage, line: Line) -> None:
     part, size = line.part, line.part.get("pack", 1)
-    packs = f" {line.packs} pack{'s' * (line.packs > 1)} of {size}." * (size > 1)
+    packs = f" {line.packs} pack{'s' if line.packs > 1 else ''} of {size}." if size > 1 else ""
     small = f"{line.price_note}{packs} {line.note}"
     hidden = {"label_visibility": "collapsed"}
     with st.container(horizontal=True, vertical_alignment="center", key=f"ql-kit-line-{part.id}"):

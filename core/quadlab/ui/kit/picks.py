@@ -57,7 +57,7 @@ def _level(trial: Trial) -> str:
 def _label(trial: Trial) -> str:
     part, objection = trial.part, trial.objection
     price = dollars(part["price_usd"]) if part.get("price_usd") is not None else "unpriced"
-    pack = f" for {part.get('pack')}" * (part.get("pack", 1) > 1 and price != "unpriced")
+    pack = f" for {part.get('pack')}" if part.get("pack", 1) > 1 and price != "unpriced" else ""
     return f"{_MARKS[_level(trial)]} {part.name} · {objection.title if objection else price + pack}"
 
 

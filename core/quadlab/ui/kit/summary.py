@@ -42,7 +42,7 @@ def show_summary(page: KitPage) -> None:
 def _figures(report: Report) -> None:
     bill = report.bill
     split = f"{dollars(bill.total_usd('aircraft'))} aircraft", f"{dollars(bill.total_usd('ground_gear'))} ground gear"
-    total = dollars(bill.total_usd()) + "+" * bool(bill.unpriced)
+    total = dollars(bill.total_usd()) + ("+" if bill.unpriced else "")
     cards = {"total": ("To buy", total, *split, *[bill.unpriced_text] * bool(bill.unpriced))}
     for name in _HEADLINES:
         quantity, estimate = FIGURES[name], report.figure(name)
@@ -89,7 +89,7 @@ def _check(page: KitPage, check: Check, place: str, brief: bool = False) -> None
     found = None if brief else page.report.remedy(check)
     advice = "" if brief else check.advice if found else page.report.fix_text(check)
     with st.container(gap=None, key=f"ql-kit-check-{place}"):
-        words = site.plain(check.message) + f" **{site.plain(advice)}**" * bool(advice)
+        words = site.plain(check.message) + (f" **{site.plain(advice)}**" if advice else "")
         st.markdown(f":{_BADGES[check.level]} {check.title}] {words}")
         if found:
             st.button(

@@ -7,11 +7,11 @@ import { MotorSound } from "./arena/sound.js";
 
 const SNAPSHOT = { width: 1280, height: 720, layoutWidth: 960 };
 
-export function create(host, { colours }) {
+export function create(host, { colours, act }) {
   const canvas = element("canvas", { title: "Drag to look around. Ctrl + scroll zooms." });
   const pen = canvas.getContext("2d", { alpha: false });
   const [rig, sound] = [new Rig(), new MotorSound()];
-  let shown, size;
+  let shown, size, pressed;
   let [now, stale] = [0, true];
 
   const cameraButtons = CAMERAS.map((name) => element("button", { onclick: () => choose(name) }, name));
@@ -30,13 +30,20 @@ export function create(host, { colours }) {
 
   canvas.onpointerdown = (down) => {
     canvas.setPointerCapture(down.pointerId);
-    let last = down;
+    let last = (pressed = down);
     canvas.onpointermove = (move) => {
       rig.turn((last.clientX - move.clientX) * 0.008, (move.clientY - last.clientY) * 0.006);
       last = move;
     };
   };
   canvas.onpointerup = canvas.onpointercancel = () => (canvas.onpointermove = null);
+  canvas.onclick = (click) => {
+    const dragged = Math.hypot(click.clientX - pressed.clientX, click.clientY - pressed.clientY) > 5;
+    if (dragged || rig.name !== "Top" || !shown.extra.takesWaypoints) return;
+    const height = shown.flight.scene.waypoints.at(-1)?.[2] ?? shown.flight.signals.z[0];
+    const [x, y] = rig.camera(...size).unproject(click.offsetX, click.offsetY, height);
+    act("waypoint", { x, y });
+  };
   canvas.onwheel = (event) => {
     if (!event.ctrlKey && !event.metaKey) return; // A plain wheel scrolls the page.
     event.preventDefault();

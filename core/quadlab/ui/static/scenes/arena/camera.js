@@ -39,17 +39,21 @@ export class Rig {
     const half = scaled(add(high, low, -1), 0.5);
     const radius = Math.max(half[2] + 0.85, 0.8 * Math.hypot(half[0], half[1]) + 0.5, 1.5);
     const lift = flight.scene.moving ? 0.4 * half[2] : 0.05; // A level path shows its shape only from above.
-    this.whole = radius <= WIDEST ? { focus: add(between(low, high, 0.5), [0, 0, lift]), radius } : null;
+    const focus = add(between(low, high, 0.5), [0, 0, lift]);
+    this.whole = radius <= WIDEST ? { focus, radius } : null;
+    // A view to click in must stand still, and leave room for the next point.
+    this.map = flight.scene.waypoints ? { focus, radius: radius + 1 } : null;
   }
 
   /** Move one frame toward the framing for this moment. Returns whether anything changed. */
   follow(flight, time) {
     const craft = vectorAt(flight, "", time);
-    const tracking = this.name === "Chase" || !this.whole;
-    const radius = this.name === "Chase" ? 2.3 * reachOf(flight) : (this.whole?.radius ?? 2.8);
+    const whole = (this.name === "Top" && this.map) || this.whole;
+    const tracking = this.name === "Chase" || !whole;
+    const radius = this.name === "Chase" ? 2.3 * reachOf(flight) : (whole?.radius ?? 2.8);
     const lifted = [craft[0], craft[1], Math.max(craft[2], 0.4 * radius)];
     const goal = { ...this.wanted, radius: radius * this.wanted.zoom };
-    const focus = tracking ? lifted : between(this.whole.focus, craft, clamp(1.4 * (1 - this.wanted.zoom), 0, 1));
+    const focus = tracking ? lifted : between(whole.focus, craft, clamp(1.4 * (1 - this.wanted.zoom), 0, 1));
     const now = performance.now();
     const share = !this.state || reducedMotion() ? 1 : 1 - Math.exp((this.moment - now) / 140);
     this.moment = now;
@@ -91,6 +95,12 @@ class Camera {
   project(point) {
     const [offset, scale] = [add(point, this.eye, -1), this.scale(point)];
     return [this.width / 2 + scale * dot(offset, this.right), this.height / 2 - scale * dot(offset, this.up)];
+  }
+
+  /** The point at this height that lands on this place on the canvas. */
+  unproject(x, y, height) {
+    const ray = add(add(scaled(this.forward, this.focal), this.right, x - this.width / 2), this.up, this.height / 2 - y);
+    return add(this.eye, ray, (height - this.eye[2]) / ray[2]);
   }
 
   /** Add a line through these points to the pen's path, leaving out what is behind the camera. */

@@ -12,6 +12,13 @@ export function paintTarget(pen, camera, flight, time, colour) {
     const path = Array.from({ length: Math.ceil(flight.samples / 4) }, (_, i) => pointAt(flight, "target_", 4 * i));
     camera.stroke(pen, path, faint(colour, 0.45), 1.2, { dash: [5, 6] });
   }
+  Object.assign(pen, { fillStyle: colour, textAlign: "left" });
+  (flight.scene.waypoints ?? []).forEach((point, index) => {
+    if (camera.depth(point) < 0.1) return;
+    const [x, y] = camera.project(point);
+    pen.fillRect(x - 3, y - 3, 6, 6);
+    pen.fillText(index + 1, x + 8, y - 6);
+  });
   const size = 0.075 * camera.radius;
   camera.stroke(pen, [target, onGround(target)], faint(colour, 0.4), 1, { dash: [3, 5] });
   camera.stroke(pen, ring(onGround(target), size, 24), faint(colour, 0.45), 1, { closed: true });

@@ -1,0 +1,116 @@
+"""Running a lab, and flying a tune."""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from quadlab.api.tunes import Tune, settings_of, warned
+from quadlab.base.links import link
+from quadlab.labs import find_lab, module_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import plotly.graph_objects as go
+
+    from quadlab.base.result import Run
+
+
+class Result:
+    """One run of a lab. Get one from `quadlab.run` or `quadlab.fly`."""
+
+    def __init__(self, lab: str, run: "Run", warnings: Sequence[str] = (), *, has_link: bool = True) -> None:
+        self._run = run
+        self.lab: str = lab
+        self.params: dict[str, Any] = run.params.as_json()
+        """Every parameter's value, defaults included."""
+        self.metrics: dict[str, Any] = deepcopy(dict(run.metrics))
+        """Plain JSON values. A number that does not exist is None."""
+        self.verdict: str = run.verdict.text
+        self.warnings: list[str] = list(warnings)
+        """A line for each setting that had no effect."""
+        self.units: dict[str, str] = {name: run.units.get(name, "") for name in run.signals}
+        """The unit of each column of `frame`."""
+        self.link: str | None = link(lab, run.params.query()) if has_link else None
+        """The address of the same run on the site. A flight with a function of your own has none."""
+
+    @cached_property
+    def frame(self) -> "pd.DataFrame":
+        """The signals, one row a sample."""
+        import pandas as pd
+
+        return pd.DataFrame(dict(self._run.signals), copy=True)
+
+    @cached_property
+    def figure(self) -> "go.Figure":
+        """The lab's main charts."""
+        import plotly.graph_objects as go
+
+        return go.Figure(import_module(f"quadlab.charts.{module_name(self.lab)}").overview(self._run))
+
+    @cached_property
+    def controllers(self) -> "pd.DataFrame | None":
+        """With `compare`, a row of metrics for each controller."""
+        import pandas as pd
+
+        rivals = getattr(self._run.detail, "rivals", None)
+        rows = {name: deepcopy(dict(one.metrics)) for name, one in (rivals or {}).items()}
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("controller") if rows else None
+
+    @cached_property
+    def worlds(self) -> "pd.DataFrame | None":
+        """With `worlds`, a row for each random world: what was drawn for it, and how it went."""
+        import pandas as pd
+
+        survey = getattr(self._run.detail, "survey", None)
+        if survey is None:
+            return None
+        frame = pd.DataFrame(survey.columns(), copy=True)
+        return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="world"))
+
+    def __repr__(self) -> str:
+        return f"<quadlab {self.lab}: {self.verdict}>"
+
+
+def run(lab: str, /, preset: str | Sequence[str] | None = None, **params: Any) -> Result:
+    """Run a lab with its defaults, changed by any presets and then by `params`.
+
+    Raises InputError, naming the cause, for an unknown name or a value out of range. An unstable flight is a result.
+    A setting that has no effect gives a UserWarning.
+    """
+    is_one = preset is not None and (isinstance(preset, str) or not isinstance(preset, Iterable))
+    presets: Any = [preset] if is_one else () if preset is None else preset
+    done = find_lab(lab).run(params, presets)
+    return Result(lab, done, warned(done.warnings(params)))
+
+
+def fly(
+    tune: Tune,
+    path: Callable[[float], Any] | str | None = None,
+    controller: Callable[..., Any] | str | None = None,
+    duration: float | None = None,
+    **params: Any,
+) -> Result:
+    """Fly a tune in the arena, for 10 s by default. `params` are any of the arena's others, such as `wind`.
+
+    `path(t)` returns the target's x, y and z in metres, with z up. The craft starts where the path does.
+    `controller(t, state, target)` returns the wanted acceleration in the world, in m/s² and without gravity. `state`
+    and `target` each have a `position` and a `velocity`. Either may also be one of the arena's own, by name.
+
+    Raises InputError, with the time, if a function raises or returns anything but three finite numbers.
+    """
+    from quadlab.labs.arena import LAB
+    from quadlab.labs.arena.simulate import simulate_with
+
+    named = {"path": path, "controller": controller, "duration": duration}
+    given = params | {name: value for name, value in named.items() if value is not None and not callable(value)}
+    settings = settings_of(tune) | given
+    own_path, own_controller = (one if callable(one) else None for one in (path, controller))
+    if own_path is None and own_controller is None:
+        done = LAB.run(settings)
+        return Result(LAB.name, done, warned(done.warnings(given)))
+    # Any moving path gives the defaults that a function's needs, such as its tolerance.
+    built: Any = LAB.params.build(settings | ({"path": "circle"} if own_path else {}))
+    done = simulate_with(built, own_path, own_controller)
+    return Result(LAB.name, done, warned(done.warnings(given)), has_link=False)

@@ -1,0 +1,36 @@
+"""What becomes of a tune's gains when its vehicle changes."""
+
+from enum import Enum, auto
+from typing import Any
+
+from quadlab.base.params import Settings
+from quadlab.firmware.convert import Conversion
+from quadlab.firmware.reading import ParsedConfig
+from quadlab.model.gains import Gains
+from quadlab.vehicles.registry import find_vehicle
+from quadlab.workflow.from_firmware import with_gains
+from quadlab.workflow.to_firmware import ExportParams, aimed_at
+
+
+class Carry(Enum):
+    NOTHING = auto()  # The new vehicle gets its own default gains.
+    GAINS = auto()  # The physical gains stay, so the firmware's numbers change.
+    NUMBERS = auto()  # The firmware's numbers stay, as if the flight controller were moved to the other craft.
+
+
+def change_vehicle(
+    settings: Settings, vehicle: str, carry: Carry, current: ParsedConfig | None = None
+) -> dict[str, Any]:
+    """The same settings on another vehicle. The numbers are those under `current`, or else under stock settings."""
+    if carry is Carry.NUMBERS:
+        before = ExportParams.build(settings)
+        release, setup = before.release, current.setup if current else before.release.stock
+        numbers = Conversion(release, setup, before.nominal_vehicle).to_numbers(before.gains)
+        gains = Conversion(release, setup, find_vehicle(vehicle)).to_gains(numbers)
+        return with_gains(aimed_at(settings, before.target) | {"vehicle": vehicle}, gains)
+    dropped: tuple[str, ...] = ()
+    if (
+        carry is Carry.NOTHING
+    ):  # Filters and a loop rate belong to the flight controller, which may go with the vehicle.
+        dropped = (*Gains._fields, *(() if "firmware" in settings else ("filters", "rate_hz", "firmware_version")))
+    return {name: value for name, value in settings.items() if name not in dropped} | {"vehicle": vehicle}

@@ -1,0 +1,178 @@
+"""A tune: a vehicle, its flight controller, and the gains and settings that it flies with."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from quadlab.base.cache import cached
+from quadlab.base.params import DERIVED, Params, Settings, choice, number, text
+from quadlab.firmware import FIRMWARES
+from quadlab.firmware.stock import gain_ranges, on_firmware, outer_ranges, stock_gains
+from quadlab.model.config import ControllerConfig
+from quadlab.model.flight_controller import FlightController
+from quadlab.model.gains import AXES, Gains
+from quadlab.model.lqr import Weights
+from quadlab.model.vehicle import Span, Vehicle
+from quadlab.tuning.defaults import default_gains
+from quadlab.vehicles.registry import VEHICLE_NAMES, check_vehicle, find_vehicle, vehicle_pairs
+
+CONTROLLERS = {"pid": "PID", "lqr": "LQR", "mpc": "MPC"}
+
+
+def _gain(high: float, label: str, unit: str, help: str) -> float:
+    return number(DERIVED, 0, high, label, help, unit=unit)
+
+
+def _rate_kp(axis: str) -> float:
+    return _gain(5000, f"{axis} Kp", "1/s", "Angular acceleration per rad/s of rate error.")
+
+
+def _rate_ki(axis: str) -> float:
+    return _gain(100_000, f"{axis} Ki", "1/s²", "Trims out a steady torque, such as that of an off-centre battery.")
+
+
+def _rate_kd(axis: str) -> float:
+    return _gain(100, f"{axis} Kd", "", "Makes up for motor lag, and passes gyro noise on to the motors.")
+
+
+def _check_filters(filters: str) -> str:
+    return (
+        "stock"
+        if filters.lower() == "stock"
+        else FlightController(rate_hz=1, delay_s=0).with_filters(filters).filters_text
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TuneParams(Params):
+    vehicle: str = text(
+        "arena",
+        check_vehicle,
+        f"{', '.join(VEHICLE_NAMES)}, or one of your own",
+        "Vehicle",
+        "What is flown. Gains that you have not set follow the vehicle.",
+        split=vehicle_pairs,
+    )
+    firmware: str = choice(
+        "vehicle",
+        {"vehicle": "The vehicle's own", **FIRMWARES},
+        "Flight controller",
+        "Whose loop rate, delay and filters to fly with.",
+    )
+    filters: str = text(
+        "stock",
+        _check_filters,
+        "stock, none, or a list such as gyro:pt1:250,dterm:butter:30",
+        "Filters",
+        "Low-pass filters in place of the flight controller's own, each written as place:kind:hertz.",
+    )
+    rate_hz: float = number(DERIVED, 50, 8000, "Loop rate", "How often the controller runs.", unit="Hz", log=True)
+
+    altitude_kp: float = _gain(200, "Altitude Kp", "1/s²", "Upward acceleration per metre below the target: a spring.")
+    altitude_ki: float = _gain(500, "Altitude Ki", "1/s³", "Removes a lasting error, such as that of a wrong mass.")
+    altitude_kd: float = _gain(50, "Altitude Kd", "1/s", "Braking per m/s of climb: a damper.")
+    position_kp: float = _gain(200, "Position Kp", "1/s²", "Level acceleration per metre from the target.")
+    position_ki: float = _gain(500, "Position Ki", "1/s³", "Removes a lasting error, such as that of a steady wind.")
+    position_kd: float = _gain(50, "Position Kd", "1/s", "Braking per m/s of level speed.")
+    angle_kp: float = _gain(100, "Angle Kp", "1/s", "Roll or pitch rate asked for, per radian of tilt error.")
+    roll_kp: float = _rate_kp("Roll")
+    roll_ki: float = _rate_ki("Roll")
+    roll_kd: float = _rate_kd("Roll")
+    pitch_kp: float = _rate_kp("Pitch")
+    pitch_ki: float = _rate_ki("Pitch")
+    pitch_kd: float = _rate_kd("Pitch")
+    yaw_kp: float = _rate_kp("Yaw")
+    yaw_ki: float = _rate_ki("Yaw")
+    yaw_kd: float = _rate_kd("Yaw")
+    heading_kp: float = _gain(100, "Heading Kp", "1/s", "Yaw rate asked for, per radian of heading error.")
+    tilt_max_deg: float = number(35, 5, 60, "Tilt limit", "The most tilt that may be asked for.", unit="°", step=1)
+    thrust_max_g: float = number(
+        2.2, 1.1, 4, "Thrust limit", "The most thrust that may be asked for.", unit="× weight", step=0.1
+    )
+
+    controller: str = choice("pid", CONTROLLERS, "Controller", "The LQR flies altitude; the MPC flies all three axes.")
+    mpc_authority: float = number(
+        1, 0, 1, "Authority", "The LQR's or MPC's share of the command. The PID has the rest."
+    )
+    q_position: float = number(10, 0.1, 1000, "Q position", "The cost of each m² of position error.", log=True)
+    q_velocity: float = number(1, 0, 1000, "Q velocity", "The cost of each (m/s)² of speed error.", slider=(0, 20))
+    r_input: float = number(1, 0.01, 100, "R input", "The cost of each (m/s²)² of acceleration.", log=True)
+    mpc_horizon: float = number(
+        2, 0.16, 3.2, "Horizon", "How far the MPC looks ahead. It must cover the time to brake.", unit="s", step=0.08
+    )
+    mpc_speed_max: float = number(8, 0.5, 30, "Speed limit", "The MPC's soft limit on each axis.", unit="m/s", step=0.5)
+    mpc_floor: float = number(0.4, 0, 10, "Floor", "The MPC's soft limit on height.", unit="m", slider=(0, 3))
+
+    @classmethod
+    def derived(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
+        return _defaults(values["vehicle"], values["firmware"])
+
+    @property
+    def gains(self) -> Gains:
+        return Gains(*(getattr(self, name) for name in Gains._fields))
+
+    @cached_property
+    def nominal_vehicle(self) -> Vehicle:
+        """The vehicle as the controller believes it to be, with the chosen flight controller, filters and rate."""
+        vehicle = with_firmware(self.vehicle, self.firmware)
+        flight_controller = (
+            vehicle.flight_controller
+            if self.filters == "stock"
+            else vehicle.flight_controller.with_filters(self.filters)
+        )
+        return replace(vehicle, flight_controller=replace(flight_controller, rate_hz=self.rate_hz))
+
+    @cached_property
+    def config(self) -> ControllerConfig:
+        return ControllerConfig(
+            vehicle=self.nominal_vehicle,
+            gains=self.gains,
+            tilt_max_rad=math.radians(self.tilt_max_deg),
+            thrust_max_g=self.thrust_max_g,
+            controller=self.controller,
+            authority=self.mpc_authority,
+            weights=Weights(self.q_position, self.q_velocity, self.r_input),
+            horizon_s=self.mpc_horizon,
+            speed_max=self.mpc_speed_max,
+            floor_m=self.mpc_floor,
+        )
+
+    def tune_settings(self) -> dict[str, Any]:
+        """The settings that belong to the tune, without those that a subclass adds."""
+        return {name: value for name, value in self.settings().items() if name in TuneParams.declared()}
+
+
+TUNE = tuple(name for name in TuneParams.declared() if name != "vehicle")  # all that is tuned for a vehicle
+
+
+def with_tune(current: Settings, tune: Settings) -> dict[str, Any]:
+    """The same flight and world with another tune. What the tune leaves out returns to its default."""
+    return {**{name: current[name] for name in current if name not in TUNE}, **tune}
+
+
+@cached(megabytes=0.5)
+def with_firmware(vehicle_text: str, firmware: str) -> Vehicle:
+    vehicle = find_vehicle(vehicle_text)
+    return vehicle if firmware in ("vehicle", vehicle.firmware) else on_firmware(vehicle, firmware)
+
+
+@cached(megabytes=0.5)
+def _defaults(vehicle_text: str, firmware: str) -> Mapping[str, Any]:
+    vehicle = with_firmware(vehicle_text, firmware)
+    return default_gains(vehicle, _firmware_bounds(vehicle))._asdict() | {"rate_hz": vehicle.flight_controller.rate_hz}
+
+
+def _firmware_bounds(vehicle: Vehicle) -> dict[str, Span]:
+    """Default gains may be exported, so they keep to the firmware's ranges and to no more than its stock P and D."""
+    if not vehicle.firmware:
+        return {}
+    bounds, stock = gain_ranges(vehicle.firmware, vehicle), stock_gains(vehicle.firmware, vehicle)
+    for name in (f"{axis}_{term}" for axis in AXES for term in ("kp", "kd")):
+        bounds[name] = bounds[name][0], stock[name]
+    if climb := outer_ranges(vehicle.firmware, "altitude"):
+        bounds["altitude_ki"] = 0, climb[2][1]  # Ki is the velocity I times a position P that is above 1.
+    if bounds.get("heading_kp", (0, 0))[0]:  # A heading gain that cannot be lowered needs a quicker loop inside it.
+        bounds["yaw_kp"] = bounds["yaw_kp"][0], 1.45 * stock["yaw_kp"]
+    return bounds

@@ -1,0 +1,28 @@
+"""A tune knows its vehicle, and follows the visitor between pages."""
+
+from quadlab.workflow.to_firmware import ExportParams, export_for
+from tests.firmware.test_page import IMPORT, paste, run_on, words
+from tests.support import SAMPLES, open_page, press, query
+
+
+def test_a_new_vehicle_gets_its_own_gains_and_one_click_brings_the_old_ones():
+    app = open_page("arena", roll_kp="60", target_x="4")
+    app.selectbox(key="vehicle").set_value("crazyflie-2x").run()
+    app.selectbox(key="vehicle").set_value("research-x500").run()
+    assert query(app) == {"vehicle": "research-x500", "target_x": "4"}
+    assert "its own default gains, since yours were for the Arena quad" in words(app)
+    press(app, "Keep my gains")
+    assert query(app) == {"vehicle": "research-x500", "roll_kp": "60", "target_x": "4"}
+    assert "may not suit it" in words(app)
+
+
+def test_gains_from_a_craft_keep_their_numbers_when_the_vehicle_is_chosen_afterwards():
+    app = paste(open_page("export", IMPORT), (SAMPLES / "betaflight-diff-all.txt").read_text())
+    press(app, "Start from these gains", **IMPORT)
+    for vehicle in ("micro-3in", "freestyle-5in"):
+        app.selectbox(key="vehicle").set_value(vehicle)
+        assert "set p_roll = 41\nset i_roll = 72\nset d_roll = 26\n" in run_on(app, "Export").code[0].value
+    press(app, "Use its default gains")
+    default = export_for(ExportParams.build({"vehicle": "freestyle-5in"})).numbers["roll_p"]
+    assert "roll_kp" not in query(app)
+    assert abs(int(app.code[0].value.partition("set p_roll = ")[2].split()[0]) - default) < 0.2 * default

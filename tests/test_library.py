@@ -1,0 +1,218 @@
+"""The whole workflow from Python."""
+
+import json
+import math
+import runpy
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from scipy import signal
+
+import quadlab
+from quadlab import InputError, Tune
+from quadlab.labs.arena import LAB
+from tests.support import ROOT, SAMPLES
+
+DIFF = SAMPLES / "betaflight-diff-all.txt"
+
+
+@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
+def test_each_example_runs(script, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(script))
+    printed = capsys.readouterr().out
+    assert len(printed.splitlines()) >= 2
+    assert "same: False" not in printed
+
+
+def test_the_library_and_the_command_tune_and_export_alike(command, tmp_path):
+    tune, saved = quadlab.tune("freestyle-5in", style="sharp"), tmp_path / "gains.json"
+    tune.save(saved)
+    assert saved.read_text() == command("tune", "--vehicle", "freestyle-5in", "--style", "sharp", "--json")[1]
+    assert Tune.load(saved) == tune
+    assert tune.stable and tune.margins["roll"]["phase_margin_deg"] >= 45
+
+    export = quadlab.export(tune, to="betaflight", current=DIFF)
+    flags = ("--to", "betaflight", "--current", DIFF, "--undo", tmp_path / "undo.txt")
+    _, text, warnings = command("export", "--gains", saved, *flags)
+    assert (export.text, export.undo) == (text, (tmp_path / "undo.txt").read_text())
+    assert [f"warning: {one}" for one in export.warnings] == warnings.splitlines()
+    assert "set p_roll = 41" in export.undo
+
+
+def test_an_imported_tune_has_the_commands_gains_and_exports_to_its_own_numbers(command):
+    tune = quadlab.import_settings(DIFF, vehicle="freestyle-5in")
+    report = json.loads(command("import", DIFF, "--vehicle", "freestyle-5in", "--json")[1])
+    assert tune.gains["roll_kp"] == report["gains"]["roll_kp"]
+    assert (tune.margins, tune.warnings) == (report["margins"], report["warnings"])
+    assert "set p_roll = 41\nset i_roll = 72\nset d_roll = 26\n" in quadlab.export(tune, "betaflight").text
+
+
+def test_a_default_gain_does_not_change_on_its_way_to_another_firmware():
+    tune = Tune("research-x500")
+    assert f"ATC_ANG_RLL_P,{tune.gains['angle_kp']:g}\n" in quadlab.export(tune, "ardupilot", "4.6").text
+
+
+def test_a_kit_has_every_key_of_the_commands_json_and_a_bill_that_adds_up(command):
+    kit = quadlab.build_kit("whoop-75", payload_g=3)
+    printed = json.loads(command("kit", "whoop-75", "--set", "payload_g=3", "--json")[1])
+    assert {key: getattr(kit, key) for key in printed} == printed
+    assert kit.bill.total_usd.sum() == approx(kit.total_usd)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: quadlab.tune("arena", style="quick"), "unknown style"),
+        (lambda: quadlab.tune(5), "a vehicle is given as text"),
+        (lambda: quadlab.tune(quadlab.build_kit("bench-stack")), "cannot be flown"),
+        (lambda: quadlab.export("arena", "px4"), "is not a tune"),
+        (lambda: quadlab.export(Tune(), "inav"), "unknown target"),
+        (lambda: quadlab.export(Tune(roll_kp=900), "px4"), "unstable.*force=True"),
+        (lambda: quadlab.import_settings("nowhere.txt", "arena"), "cannot read"),
+        (lambda: quadlab.build_kit("whoop-75", moter="x"), "did you mean motor"),
+        (lambda: quadlab.fly(Tune(), path=lambda t: (0, 0, 1), worlds=5), "cannot be flown with"),
+        (lambda: quadlab.run("arena", waypoints="1:0:0:1,1:1:1:1"), "the same time"),
+        (lambda: quadlab.run("arena", waypoints="1:0:0"), "not written as t:x:y:z"),
+    ],
+)
+def test_a_mistake_is_an_input_error_that_names_its_cause(call, cause):
+    with pytest.raises(InputError, match=cause):
+        call()
+
+
+@pytest.mark.parametrize("line", ["tune --vehicle arena", "export --vehicle freestyle-5in --to betaflight"])
+def test_a_setting_that_a_tune_has_no_place_for_is_named(command, line):
+    status, _, err = command(
+        *line.split(), "--set", "motor_lag_ms=150", "--set", "delay_ms=20", "--set", "position_kp=2"
+    )
+    assert status == 0
+    assert all(f"warning: {name} is not used" in err for name in ("motor_lag_ms", "delay_ms", "position_kp"))
+
+
+def test_with_no_function_a_flight_is_the_arenas():
+    flown = quadlab.fly(Tune(altitude_kp=6), controller="mpc", duration=4, wind=1)
+    assert flown.metrics == quadlab.run("arena", altitude_kp=6, controller="mpc", duration=4, wind=1).metrics
+
+
+def test_a_users_pd_flies_exactly_as_the_built_in_one_with_the_same_gains():
+    def pd(t, state, target):
+        return 4 * (target.position - state.position) + 3 * (target.velocity - state.velocity)
+
+    tune = Tune(
+        **{
+            f"{loop}_k{term}": gain
+            for loop in ("altitude", "position")
+            for term, gain in zip("pid", (4, 0, 3), strict=True)
+        }
+    )
+    own, built_in = quadlab.fly(tune, controller=pd, path="circle"), quadlab.fly(tune, path="circle")
+    assert own.frame[["x", "y", "z"]].to_numpy() == approx(built_in.frame[["x", "y", "z"]].to_numpy(), abs=1e-9)
+    assert own.link is own.metrics["delay_margin_ms"] is None
+
+
+def test_a_steady_acceleration_gives_the_closed_form_climb():
+    flown = quadlab.fly(Tune(), controller=lambda *_: (0, 0, 1), duration=3, motor_lag_ms=0, delay_ms=0).frame
+    _, expected = signal.step(([1], [1, 0.1, 0]), T=flown.time)
+    assert flown.z.to_numpy() == approx(1 + expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("controller", ["pid", "mpc"])
+def test_a_function_that_draws_the_arenas_circle_is_flown_like_it(controller):
+    circle = LAB.params.build({"path": "circle"}).trajectory
+    own = quadlab.fly(Tune(), lambda t: circle.reference(np.array([t]))[0, 0], controller, duration=10).frame
+    built_in = quadlab.run("arena", path="circle", controller=controller).frame
+    until = own.time < 7.5  # After that the MPC looks past the end, where a function is not called.
+    assert own[until][["x", "y", "z"]].to_numpy() == approx(built_in[until][["x", "y", "z"]].to_numpy(), abs=5e-3)
+
+
+def test_a_jump_in_a_path_is_a_step_and_no_burst_of_speed():
+    seen = []
+    quadlab.fly(Tune(), lambda t: (t > 1, 0, 2), lambda t, _, target: seen.append(target.velocity) or (0, 0, 0), 2)
+    assert not np.any(seen)
+
+
+@pytest.mark.parametrize(
+    ("functions", "message"),
+    [
+        ({"path": lambda t: (0, 0, math.sqrt(2 - t))}, r"path raised ValueError at t = 2\.004 s"),
+        ({"path": lambda t: (0, 1)}, r"path returned \(0, 1\) at t = 0\.000 s"),
+        ({"controller": lambda t, *_: (0, 0, math.nan if t > 1.499 else 0)}, r"returned .*nan. at t = 1\.500 s"),
+        ({"controller": lambda t, *_: (0, 0, 1 / (t < 2.999))}, r"controller raised ZeroDivisionError at t = 3\.000"),
+        ({"controller": lambda t, state, target: None}, r"controller returned None at t = 0\.000 s"),
+    ],
+)
+def test_a_fault_in_a_users_function_is_reported_with_its_time(functions, message):
+    with pytest.raises(InputError, match=message):
+        quadlab.fly(Tune(), **functions)
+
+
+def test_the_target_stops_at_each_waypoint_at_its_time():
+    result = quadlab.run("arena", path="waypoints", waypoints="6:0:3:2,3:2:0:2", duration=9)
+    at = result.frame.set_index(result.frame.time.round(3))[["target_x", "target_y", "target_z"]]
+    expected = [[0, 0, 1], [1, 0, 1.5], [2, 0, 2], [0, 3, 2], [0, 3, 2]]
+    assert at.loc[[0, 1.5, 3, 6, 9]].to_numpy() == approx(np.array(expected))
+    assert result.metrics["final_error"] < 0.1
+    assert result.link.endswith("path=waypoints&waypoints=3:2:0:2,6:0:3:2&duration=9")
+
+
+@pytest.mark.parametrize("lab", ["arena", "sim-to-real"])
+def test_the_frame_of_worlds_agrees_with_their_count(lab):
+    result = quadlab.run(lab, worlds=40, **({"range_wind": (0, 4)} if lab == "arena" else {}))
+    assert (len(result.worlds), result.worlds.index[0]) == (40, 1)
+    assert 0 < result.worlds.good.sum() == result.metrics["good_worlds"] < 40
+    assert quadlab.run(lab).worlds is quadlab.run(lab).controllers is None
+
+
+def test_the_frame_of_controllers_holds_each_ones_own_flight():
+    compared = quadlab.run("arena", compare=True).controllers
+    assert compared.rms_error.to_dict() == {
+        name: quadlab.run("arena", controller=name).metrics["rms_error"] for name in ("pid", "lqr", "mpc")
+    }
+
+
+@pytest.mark.parametrize("to", ["json", "betaflight"])
+def test_a_barely_stable_rate_loop_cannot_hide_the_unstable_angle_loop_around_it(command, tmp_path, to):
+    line = f"export --vehicle freestyle-5in --set roll_kp=497 --set roll_kd=0.36 --to {to}".split()
+    assert "unstable" in command(*line)[2]
+    (tmp_path / "forced").write_text(command(*line, "--force")[1])
+    assert not quadlab.import_settings(tmp_path / "forced", "freestyle-5in").stable
+
+
+def test_every_verdict_on_stability_agrees_with_the_flight():
+    verdicts = []
+
+    @settings(max_examples=80)
+    @given(
+        st.sampled_from([("freestyle-5in", "betaflight"), ("research-x500", "px4"), ("research-x500", "ardupilot")]),
+        st.tuples(*[st.floats(-0.7, 1.1)] * 4),
+    )
+    def check(target, decades):
+        vehicle, firmware = target
+        usual = Tune(vehicle, firmware=firmware)
+        names = ("roll_kp", "roll_ki", "roll_kd", "angle_kp")
+        tune = usual.replace(
+            **{name: usual.gains[name] * 10**power for name, power in zip(names, decades, strict=True)}
+        )
+        nudge = {"start_z": 20, "target_z": 20, "target_x": 1e-6, "target_y": 1e-6, "duration": 20}
+        frame = quadlab.fly(tune, **nudge).frame
+        _, early, _, late = (
+            np.ptp(part) for part in np.array_split(frame.tilt + frame.roll_rate + frame.pitch_rate, 4)
+        )
+        grows, dies = frame.time.iloc[-1] < 20 or late > max(2 * early, 1e-2), late < max(early / 2, 1e-5)
+        if grows != dies:  # One that does neither in 20 s is too near the edge to tell.
+            verdicts.append(tune.stable)
+            assert tune.stable == dies
+        if (
+            grows
+            and firmware == "betaflight"
+            and not all(one["stable"] for name, one in tune.margins.items() if "position" not in name)
+        ):
+            with pytest.raises(InputError, match="unstable"):
+                quadlab.export(tune, firmware)
+
+    check()
+    assert min(verdicts.count(True), verdicts.count(False)) >= 15
