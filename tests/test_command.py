@@ -174,6 +174,7 @@ def test_what_is_called_idle_really_changes_no_signal(lab, settings):
     for name in run.params.idle():
         param = lab.params.declared()[name]
         other = not param.default if isinstance(param, Switch) else getattr(param, "high", 4) // 2 or 0.5
+        other = "none" if name == "waypoints" else other
         changed = lab.run(settings | {name: (other, other) if isinstance(param, Span) else other})
         assert changed.params != run.params
         assert all(np.array_equal(changed.signals[one], run.signals[one]) for one in run.signals), name

@@ -87,10 +87,14 @@ def test_a_mistake_is_an_input_error_that_names_its_cause(call, cause):
 @pytest.mark.parametrize("line", ["tune --vehicle arena", "export --vehicle freestyle-5in --to betaflight"])
 def test_a_setting_that_a_tune_has_no_place_for_is_named(command, line):
     status, _, err = command(
-        *line.split(), "--set", "motor_lag_ms=150", "--set", "delay_ms=20", "--set", "position_kp=2"
+        *line.split(),
+        "--set",
+        "motor_lag_ms=150",
+        "--set",
+        "delay_ms=20",
     )
     assert status == 0
-    assert all(f"warning: {name} is not used" in err for name in ("motor_lag_ms", "delay_ms", "position_kp"))
+    assert all(f"warning: {name} is not used" in err for name in ("motor_lag_ms", "delay_ms"))
 
 
 def test_with_no_function_a_flight_is_the_arenas():
@@ -188,7 +192,7 @@ def test_every_verdict_on_stability_agrees_with_the_flight():
     @settings(max_examples=80)
     @given(
         st.sampled_from([("freestyle-5in", "betaflight"), ("research-x500", "px4"), ("research-x500", "ardupilot")]),
-        st.tuples(*[st.floats(-0.7, 1.1)] * 4),
+        st.integers(0, 10**6).map(lambda seed: np.random.default_rng(seed).uniform(-0.7, 1.2, 4)),
     )
     def check(target, decades):
         vehicle, firmware = target

@@ -20,6 +20,14 @@ def test_one_undo_comes_back_from_several_experiments():
     assert query(app) == {"kp": "22"}
 
 
+def test_undo_keeps_what_was_set_after_the_experiment():
+    app = open_page("altitude", kp="22")
+    press(app, "Weak motors")
+    app.slider(key="kd").set_value(9.0).run()
+    press(app, "Undo")
+    assert query(app) == {"kp": "22", "kd": "9"}
+
+
 def test_nothing_is_said_when_nothing_of_the_visitors_is_replaced():
     app = open_page("altitude")
     for label in ("Weak motors", "20 Hz", "Reset"):
@@ -57,6 +65,13 @@ def test_to_stop_comparing_takes_away_only_the_comparisons_gust(own):
     assert query(app) == {"compare": "true", "gust_at": "5"}
     press(app, "Stop comparing", **tab)
     assert query(app) == own
+
+
+def test_a_reloaded_comparison_takes_its_gust_away_too():
+    tab = {"_arena_section": "Compare"}
+    app = open_page("arena", tab, compare="true", gust_at="2,5")
+    press(app, "Stop comparing", **tab)
+    assert query(app) == {"gust_at": "2"}
 
 
 def test_a_visited_world_is_announced_and_does_not_outlast_the_visit():

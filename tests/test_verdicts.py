@@ -169,3 +169,18 @@ def test_the_mixers_csv_adds_the_command_to_its_columns():
     cells = dict(zip(header.split(","), map(float, row.split(",")), strict=True))
     assert header.startswith("time [s],motor_1 [N],motor_2 [N],motor_3 [N],motor_4 [N],thrust [N],roll [N·m],")
     assert cells["commanded_roll [N·m]"] == 3 > cells["roll [N·m]"]
+
+
+@pytest.mark.parametrize(
+    ("lab", "chosen", "level", "words"),
+    [
+        (ARENA, {"controller": "mpc", "mpc_floor": 3.5}, "warn", "under the MPC's floor"),
+        (ARENA, {"mass_error_pct": 100, "thrust_max_g": 1.5, "start_z": 0}, "bad", "thrust limit is too low"),
+        (ARENA, {"target_x": 0, "target_y": 0, "target_z": 0}, "bad", "target is on the ground"),
+        (CASCADE, {"outer_bw": 10, "inner_bw": 100, "target_x": 10, "target_z": 0.2}, "warn", "overshoots by 74 %"),
+    ],
+)
+def test_a_limit_or_a_target_that_spoils_the_flight_is_named(lab, chosen, level, words):
+    verdict = lab.run(chosen).verdict
+    assert verdict.level == level
+    assert words in verdict.text

@@ -159,3 +159,40 @@ def test_a_click_on_the_cascades_last_frame_keeps_the_earlier_targets(visit):
         visitor.page.locator(".ql-scene").click()
     assert visitor.query["moves"].startswith("5:0:2,15:")
     assert visitor.query["duration"] == "21"
+
+
+def test_a_slider_moved_just_after_a_change_of_vehicle_stays_where_it_was_put(visit):
+    visitor = visit("arena", slow_link=True)
+    page = visitor.page
+    page.get_by_role("tab", name="World").click()
+    page.wait_for_selector(".st-key-delay_ms")
+    visitor.settle()
+    page.locator(".st-key-vehicle").get_by_role("combobox").click()
+    page.get_by_role("option", name="X500").click()
+    page.wait_for_timeout(350)
+    visitor.nudge("delay_ms", "End")
+    page.wait_for_url("**delay_ms=60*")
+    visitor.settle()
+    page.get_by_role("tab", name="Margins").click()
+    ends_with(visitor, {"vehicle": "research-x500", "delay_ms": "60"})
+
+
+def test_one_pages_last_change_does_not_land_in_the_next_pages_address(visit):
+    visitor = visit("altitude", slow_link=True)
+    visitor.settle()
+    visitor.nudge("kp")
+    visitor.page.wait_for_timeout(400)
+    visitor.page.get_by_test_id("stTopNavLink").filter(has_text="Kit builder").locator("visible=true").first.click()
+    visitor.page.wait_for_selector(".ql-kit-figures")
+    ends_with(visitor, {})
+
+
+def test_a_choice_outlasts_a_look_at_another_tab(visit):
+    page = visit("arena").page
+    page.get_by_role("tab", name="Attitude").click()
+    page.get_by_text("Yaw rate").click()
+    page.wait_for_selector(".st-key-yaw_kp")
+    for tab, ready in (("World", ".st-key-wind"), ("Attitude", ".st-key-angle_kp")):
+        page.get_by_role("tab", name=tab).click()
+        page.wait_for_selector(ready)
+    expect(page.locator(".st-key-yaw_kp")).to_be_visible()

@@ -16,7 +16,7 @@ from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_gains
 from quadlab.firmware.versions import RELEASES, find_release
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES, Gains
-from quadlab.model.vehicle import Uncertainty, Vehicle
+from quadlab.model.vehicle import ARENA, Uncertainty, Vehicle
 from quadlab.vehicles.registry import find_vehicle
 
 # The worked example of docs/firmware.md. Its figures are assumed, and its margins come from a continuous-time model.
@@ -31,6 +31,7 @@ EXAMPLE = Vehicle(
     rotor_inertia_kg_m2=6e-6,
     rotor_speed_max_rad_s=1100 / math.sqrt(0.65 * 9.81 / 52),
     prop_diameter_m=0.127,
+    sources=ARENA.sources,
     flight_controller=FlightController(rate_hz=1, delay_s=0),
 )
 MATCHING = {"freestyle-5in": "betaflight", "micro-3in": "betaflight", "whoop-75": "betaflight", "research-x500": "px4"}

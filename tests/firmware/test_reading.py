@@ -200,9 +200,9 @@ def test_any_values_give_a_flight_or_a_message(firmware, data):
     except InputError as error:
         assert str(error).startswith("line ")
         return
-    found = imported(reading, {"vehicle": "micro-3in", "duration": 0.5})
+    found = imported(reading, {"vehicle": "micro-3in"})
     assert found.tune.check.verdict.text
-    assert_presentable(LAB.run(found.params.settings()))
+    assert_presentable(LAB.run(found.params.settings() | {"duration": 0.5}))
 
 
 def test_a_diff_all_that_stops_in_its_first_profile_is_called_cut_short():

@@ -68,9 +68,9 @@ def test_editing_a_helper_changes_the_folder_of_the_kernels_that_use_it(tmp_path
     sources = {"__init__": "", "top": "from quadlab.sim.middle import f", "middle": "from quadlab.sim.leaf import g"}
     for name, source in (sources | {"leaf": "g = 1"}).items():
         (tmp_path / f"{name}.py").write_text(source)
-    before = jit._source_digest(tmp_path / "top.py")
+    before = jit._source_digest.__wrapped__()
     (tmp_path / "leaf.py").write_text("g = 2")
-    assert jit._source_digest(tmp_path / "top.py") != before
+    assert jit._source_digest.__wrapped__() != before
 
 
 def test_kernels_compile_where_no_cache_can_be_written():

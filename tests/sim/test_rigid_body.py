@@ -83,4 +83,4 @@ def test_drag_gives_the_closed_form_fall():
 def test_the_figures_that_the_page_quotes():
     accuracy = measure_accuracy()
     assert accuracy.order == approx(4, abs=0.1)
-    assert 0 < accuracy.energy_drift_pct < 0.2
+    assert 1e-8 < accuracy.energy_drift_pct < 4e-8

@@ -3,6 +3,7 @@ import json
 import pytest
 from pytest import approx
 
+import quadlab
 from quadlab.analysis.hover import analyse
 from quadlab.analysis.plant import Plant
 from quadlab.labs.arena import LAB
@@ -107,10 +108,14 @@ def test_the_button_sets_the_gains_pins_the_old_flight_and_can_be_undone():
     assert app.slider(key="altitude_kp").value == 3
 
 
-@pytest.mark.parametrize("firmware", ["betaflight", "px4"])
-@pytest.mark.parametrize("vehicle", ["arena", "crazyflie-2x"])
-def test_a_vehicle_with_no_firmware_of_its_own_is_tuned_within_range(command, tmp_path, vehicle, firmware):
-    (tmp_path / "gains.json").write_text(command("tune", "--vehicle", vehicle, "--json")[1])
-    _, out, err = command("export", "--vehicle", vehicle, "--gains", tmp_path / "gains.json", "--to", firmware)
-    assert out
-    assert "clamp" not in (out + err).lower()
+@pytest.mark.parametrize(
+    ("vehicle", "firmware"), [("arena", "betaflight"), ("arena", "px4"), ("crazyflie-2x", "betaflight")]
+)
+def test_a_vehicle_with_no_firmware_of_its_own_is_tuned_within_range(vehicle, firmware):
+    assert "clamp" not in quadlab.export(quadlab.tune(vehicle), firmware).text.lower()
+
+
+def test_a_tune_that_another_firmwares_filters_upset_is_refused_until_it_is_made_for_that_firmware():
+    with pytest.raises(quadlab.InputError, match="unstable .* under PX4 .*heading"):
+        quadlab.export(quadlab.tune("crazyflie-2x"), "px4")
+    assert "clamp" not in quadlab.export(quadlab.tune("crazyflie-2x", firmware="px4"), "px4").text.lower()

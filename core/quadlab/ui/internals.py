@@ -30,6 +30,8 @@ class _Browser:
 
     sent: dict[str, bytes] = field(default_factory=dict)  # with its last request
     under_way: dict[str, list[Any]] = field(default_factory=dict)  # values that the server set, and it had not seen
+    values: dict[str, Any] = field(default_factory=dict)  # the same, as Python values
+    crossed: bool = False  # whether a value in it may have crossed one from the server on the way
     acted: bool = False  # whether that request came from a widget
 
 
@@ -68,7 +70,7 @@ def _mute_stale_widgets(state: SessionState, sent: WidgetStates) -> None:
     state._reset_triggers()
     state._compact_state()
     values = WStates(widget_metadata=state._new_widget_state.widget_metadata)
-    raw, stale, browser.acted = {}, [], False
+    raw, stale, browser.acted, browser.crossed = {}, [], False, False
     for widget in sent.widgets:
         if "trigger" in (widget.WhichOneof("value") or ""):
             browser.acted |= widget.trigger_value or bool(widget.json_trigger_value)
@@ -82,17 +84,26 @@ def _mute_stale_widgets(state: SessionState, sent: WidgetStates) -> None:
                 stale.append(widget.id)
             else:
                 browser.acted = True
+                browser.crossed |= widget.id in browser.values and browser.values[widget.id] != state._old_state.get(
+                    widget.id
+                )
     # Streamlit calls back for a value that differs from the old one. The page then writes the right value again.
     under_way = {}
     for name in stale if browser.acted else ():
         under_way[name] = [state._old_state.get(name), *browser.under_way.get(name, ())][:_MOST_ANSWERS_UNDER_WAY]
         state._old_state[name] = values[name]
     browser.sent, browser.under_way = raw, under_way
+    browser.values = {name: values[name] for name in raw if name in values.widget_metadata}
 
 
 def came_from_a_widget() -> bool:
     """Whether a widget caused this run. The address that came with it may then be out of date."""
     return st.session_state.get(_BROWSER, _Browser()).acted
+
+
+def may_show_an_older_value() -> bool:
+    """Whether the widget that the visitor has just set may since have been overwritten by an earlier answer."""
+    return st.session_state.get(_BROWSER, _Browser()).crossed
 
 
 def came_from_history() -> bool:

@@ -40,7 +40,13 @@ def show_margins(key: str, loops: Mapping[str, Loop], pinned: Mapping[str, Loop]
         names = list(loops)
         name = names[0]
         if len(names) > 1:
-            name = st.selectbox("Bode plot of", names, format_func=lambda one: loops[one].label, key=f"_bode:{key}")
+            name = st.selectbox(
+                "Bode plot of",
+                names,
+                format_func=lambda one: loops[one].label,
+                key=f"_bode:{key}",
+                persist_state="session",
+            )
         plots(f"bode-{key}", [bode_figure(loops[name], (pinned or {}).get(name))])
 
 

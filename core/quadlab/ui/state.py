@@ -17,6 +17,7 @@ from quadlab.ui.site import sentence
 P = TypeVar("P", bound=Params)
 
 PIN_KEY, NOTHING_SET = "pin", "defaults"
+_CRAFT = ("vehicle", "start")  # the settings that the others are relative to
 _IN_HAND = "_in_hand"
 MOST_KEYS = 200
 MOST_NOTICES = 5
@@ -76,7 +77,8 @@ class PageState(Generic[P]):
                 kept = {key: value for key, value in memory.settings.items() if key not in in_hand}
                 self._take_along(kept | brought, f"the tune from the {source} page")
             st.session_state[_IN_HAND] = name, {key: one for key, one in memory.settings.items() if key in in_hand}
-        st.session_state["_arrived"] = False
+        # On arriving, the last page's late answer may yet write its own settings into the address.
+        overwrite = st.session_state.get("_arrived") or any(len(st.query_params.get_all(key)) > 1 for key in query)
         self.params: P = kind.build(memory.settings)
         self.defaults = kind.defaults(memory.settings)
         self.pinned: P | None = None if memory.pinned is None else kind.build(memory.pinned)
@@ -84,9 +86,10 @@ class PageState(Generic[P]):
         wanted = kind.as_texts(memory.settings) | memory.passed_on
         if memory.pinned is not None:
             wanted[PIN_KEY] = urlencode(kind.as_texts(memory.pinned), safe=",:") or NOTHING_SET
-        if wanted != query or any(len(st.query_params.get_all(key)) > 1 for key in query):
+        if wanted != query or overwrite:
             st.query_params.from_dict(wanted)
         memory.written, memory.edited = wanted, False
+        st.session_state["_arrived"] = False
 
     def _visitor_chose(self, query: dict[str, str]) -> bool:
         """Whether an address that the page did not write is one that the visitor went to."""
@@ -208,7 +211,11 @@ class PageState(Generic[P]):
         """Bring back what was last replaced."""
         if self._memory.replaced:
             _, settings, only = self._memory.replaced.pop()
-            kept = {name: value for name, value in self.settings.items() if only and name not in only}
+            now = self.settings
+            # What the visitor has set since then stays, unless it was for another craft.
+            same_craft = all(now.get(name) == settings.get(name) for name in _CRAFT)
+            since = self._memory.own - settings.keys() if same_craft else set()
+            kept = {name: value for name, value in now.items() if (name not in only if only else name in since)}
             back = {name: value for name, value in settings.items() if not only or name in only}
             self.replace(kept | back, restart=not only)
 

@@ -41,7 +41,8 @@ def control(
     def show(widget: Callable[..., Any], shown: Any, **form: Any) -> None:
         # Writing a widget's value on every run would pull it from under a finger that is already moving it again.
         signature = (widget.__name__, {key: one for key, one in form.items() if not callable(one)})
-        if st.session_state.get(name) != shown or st.session_state.get(f"_form:{name}") != signature:
+        is_new = st.session_state.get(name) != shown or st.session_state.get(f"_form:{name}") != signature
+        if is_new or internals.may_show_an_older_value():
             st.session_state[name], st.session_state[f"_form:{name}"] = shown, signature
         else:  # The run that wrote it may have been cut short, and then the browser starts the widget from its default.
             form |= _default(widget, shown, form)

@@ -12,10 +12,11 @@ from quadlab.firmware import FIRMWARES
 from quadlab.firmware.check import MarginCheck, instability
 from quadlab.firmware.exporting import Export, export_tune
 from quadlab.firmware.reading import ParsedConfig
-from quadlab.firmware.release import SLOTS, Release
+from quadlab.firmware.release import Release
 from quadlab.firmware.versions import find_release
 from quadlab.firmware.writing import file_name, write_export, write_undo
 from quadlab.model.flight_controller import FlightController
+from quadlab.model.gains import Gains
 from quadlab.model.vehicle import Vehicle
 from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
 from quadlab.workflow.from_firmware import filter_settings, with_gains
@@ -145,10 +146,10 @@ def not_exported(settings: Settings, given: Settings, to: str) -> list[str]:
     """A warning for each of the `given` settings that this export has no place for."""
     if to == "json":
         return []
-    release, kept = find_release(to), aimed_at(settings, to)
-    taken = {SLOTS[slot].gain for slot in release.gains} | {"vehicle", "firmware", "filters", "rate_hz", "controller"}
-    outer = tuple(f"{loop}_" for loop in release.outer_loops)
-    unused = [name for name in given if kept.get(name) != given[name] or not (name in taken or name.startswith(outer))]
+    kept = aimed_at(settings, to)
+    # The file and its other warnings speak for these, including any gain that the firmware lacks.
+    told = (*Gains._fields, "vehicle", "firmware", "filters", "rate_hz", "controller")
+    unused = [name for name in given if name not in told or kept.get(name) != given[name]]
     return [f"{name} is not used in an export to {FIRMWARES[to]}." for name in unused]
 
 

@@ -128,6 +128,12 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
         cases = [
             (flown == {"pid"}, ["mpc_authority"], "while the PID flies alone"),
             ("mpc" not in flown, ["mpc_horizon", "mpc_speed_max", "mpc_floor"], "unless the MPC flies"),
+            (
+                not self.mpc_authority,
+                ["controller", "mpc_horizon", "mpc_speed_max", "mpc_floor"],
+                "while the authority is 0",
+            ),
+            (not self.gust_force, ["gust_at"], "while the gust force is 0"),
             (overruled, ["altitude_kp", "altitude_ki", "altitude_kd"], under_full_authority),
             (
                 overruled and self.controller != "lqr",

@@ -18,6 +18,7 @@ from quadlab.flight.worlds import EFFECTS, OUTCOMES, SATURATED_SHARE, MonteCarlo
 from quadlab.labs.arena.metrics import overshoots
 from quadlab.labs.arena.params import ArenaParams
 from quadlab.model.config import Controller
+from quadlab.sim.flight import GROUND
 from quadlab.workflow.tune import CONTROLLERS
 
 STILL_M = 0.1  # A craft that is asked to hover has settled once it stays this near.
@@ -169,12 +170,16 @@ def _failure(params: ArenaParams, flown: FlightBatch, analysis: Analysis) -> Ver
         happened = f"Crashes at {crashed_at:.1f} s. "
     if params.nominal_vehicle.thrust_to_weight * world.thrust <= world.mass:
         return Verdict("bad", f"{happened}The motors cannot lift this much weight.")
+    if params.thrust_max_g * world.thrust <= world.mass:
+        return Verdict("bad", f"{happened}The thrust limit is too low to lift this much weight: raise it.")
     if analysis.unstable:
         return Verdict(
             "bad", f"{happened}The {analysis.worst.label.lower()} loop is unstable: {_remedy(params, analysis)}."
         )
     if idle := [loop.label.lower() for loop in analysis.loops.values() if loop.margins.status is Status.NO_FEEDBACK]:
         return Verdict("bad" if happened else "warn", f"{happened}The {idle[0]} loop has no feedback: give it some Kp.")
+    if happened and params.path == "step" and params.target_z <= GROUND:
+        return Verdict("bad", f"{happened}The target is on the ground, and it arrives there too fast for a landing.")
     if happened:
         if params.controller == Controller.FUNCTION:
             return Verdict(
@@ -188,6 +193,8 @@ def _flaw(
     params: ArenaParams, signals: Mapping[str, NDArray[np.float64]], metrics: Mapping[str, Any], analysis: Analysis
 ) -> Verdict | None:
     margin, overshoot = metrics["phase_margin_deg"], metrics["overshoot_pct"]
+    if params.controller == Controller.MPC and params.mpc_authority and signals["target_z"][-1] < params.mpc_floor:
+        return Verdict("warn", f"The target is under the MPC's floor of {params.mpc_floor:g} m, which holds it up.")
     if overshoot is not None and overshoot > 10:
         passed = overshoots(params, signals)
         loop = "altitude" if passed.get("z") == overshoot else "position"
@@ -204,8 +211,6 @@ def _flaw(
     if margin is not None and margin < 44.5:
         thin = f"The {analysis.worst.label.lower()} loop has only {margin:.0f}° of phase margin"
         return Verdict("warn", f"{thin}: {_remedy(params, analysis)}.")
-    if params.controller == "mpc" and signals["target_z"][-1] < params.mpc_floor:
-        return Verdict("warn", f"The target is under the MPC's floor of {params.mpc_floor:g} m, which holds it up.")
     return None
 
 

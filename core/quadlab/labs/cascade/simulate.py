@@ -18,6 +18,7 @@ STABLE_RATIO = 2  # of ωi to ωo
 SEPARATED_RATIO = 5
 AT_REST_M = 0.1  # It has come to rest once it stays this near to where theory says that it should.
 FAR_M = 2.0
+MOST_OVERSHOOT_PCT = 20
 STRONGEST_WIND = MASS * GRAVITY * math.tan(TILT_MAX)  # N that the largest tilt can stand against
 
 METRICS = {
@@ -126,6 +127,9 @@ def _judge(params: CascadeParams, flight: PlanarFlight, metrics: Mapping[str, An
         return Verdict(
             "warn", f"The wind holds it {offset:.2f} m off target: with no integral, only an error makes it push back."
         )
+    if (overshoot := metrics["overshoot_pct"] or 0) > MOST_OVERSHOOT_PCT:
+        cause = "ωo asks for more braking than its limits allow. Lower ωo"
+        return Verdict("warn", f"It overshoots by {overshoot:.0f} %" + (f": {cause}." if params.moves == () else "."))
     if params.fully_actuated:
         return Verdict("good", "The force acts at once and the craft stays level. No ordinary quadrotor can do this.")
     return Verdict("good", f"The tilt loop is {ratio:.3g} times as fast as the position loop, so it keeps up.")

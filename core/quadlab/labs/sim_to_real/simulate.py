@@ -132,7 +132,11 @@ def _judge(params: SimToRealParams, episode: Episode, loops: dict[str, Loop]) ->
         return Verdict("good", f"Good: it stays in the band and nearly level, with {phase} of phase margin.")
     findings = []
     if episode.in_band_pct < 100:
-        findings.append(f"is in the band only {min(episode.in_band_pct, 99):.0f} % of the time")
+        findings.append(
+            f"is in the band only {min(episode.in_band_pct, 99):.0f} % of the time"
+            if episode.in_band_pct
+            else "is never in the band after 4 s"
+        )
     if episode.max_tilt_deg >= TILT_LIMIT_DEG:
         findings.append(f"still tilts by {episode.max_tilt_deg:.0f}°")
     if episode.flight.crashed_at is not None:

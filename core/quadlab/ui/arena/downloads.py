@@ -34,7 +34,9 @@ def _show_betaflight(page: LabPage) -> None:
     params = with_kept_version(ExportParams.build(aimed_at(page.params.tune_settings(), "betaflight")))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.session_state.setdefault("_snippet_version", params.release.version)
-        params = replace(params, firmware_version=version_menu("betaflight", key="_snippet_version"))
+        params = replace(
+            params, firmware_version=version_menu("betaflight", key="_snippet_version", persist_state="session")
+        )
         query = page.params.as_texts(page.params.tune_settings())
         if page.params.nominal_vehicle.firmware in (None, "betaflight") and params.release is not _NEWEST:
             query["firmware_version"] = params.firmware_version
@@ -49,7 +51,7 @@ def _show_betaflight(page: LabPage) -> None:
 
 def _show_gains_file(page: LabPage) -> None:
     st.markdown(f"The whole tune in physical units, with its vehicle and margins. {CAUTION}")
-    credit = st.toggle("Credit quadlab in the file", True, key="_credit")
+    credit = st.toggle("Credit quadlab in the file", True, key="_credit", persist_state="session")
     with st.container(horizontal=True, vertical_alignment="center"):
         content = partial(gains_file.write_gains, page.params, credit=credit, site=site.address())
         widgets.download(gains_file.FILE_NAME, content, gains_file.FILE_NAME, "application/json", type="primary")

@@ -74,17 +74,27 @@ def show_replay_note(page: LabPage) -> None:
                 st.button("Back to the usual world", on_click=partial(page.state.update, {"world": 0}, restart=True))
 
 
+def _usual_gust(duration: float) -> tuple[float, ...]:
+    return (round(duration / 2, 2),)
+
+
 def show_comparison(page: LabPage) -> None:
     def start() -> None:
         params = page.state.latest
         if params.compare:  # a double click
             return
-        st.session_state[_LENT_GUST] = lent = () if params.gust_at else (round(params.duration / 2, 2),)
+        st.session_state[_LENT_GUST] = lent = () if params.gust_at else _usual_gust(params.duration)
         page.state.update({"compare": True, "gust_at": params.gust_at or lent})
 
     def stop() -> None:
-        lent = st.session_state.pop(_LENT_GUST, ())
-        page.state.update({"compare": False, "gust_at": [at for at in page.state.latest.gust_at if at not in lent]})
+        if not (params := page.state.latest).compare:
+            return
+        # A link does not say whose gust it is. One at the usual time goes, and Undo can bring it back.
+        is_known = _LENT_GUST in st.session_state
+        lent = st.session_state.pop(_LENT_GUST, _usual_gust(params.duration))
+        kept = [at for at in params.gust_at if at not in lent]
+        page.state.update({"compare": False})
+        page.state.update({"gust_at": kept}, by="" if is_known else "ending the comparison")
 
     rivals = page.run.detail.rivals
     if not rivals:

@@ -29,8 +29,8 @@ READOUTS = (
     Readout("distance", "Error", "m"),
     Readout("speed", "Speed", "m/s", 1),
     Readout("tilt", "Tilt", "°", 0),
-    Readout("state_cost", "Cost of error", "", 1),
-    Readout("input_cost", "of effort", "", 1),
+    Readout("state_cost", "Error cost", "", 1),
+    Readout("input_cost", "Effort cost", "", 1),
 )
 
 
@@ -88,6 +88,7 @@ def _attitude(page: LabPage) -> None:
         required=True,
         format_func=lambda name: f"{name.capitalize()} rate",
         key="_rate_axis",
+        persist_state="session",
         width="stretch",
         label_visibility="collapsed",
     )

@@ -52,6 +52,7 @@ def show_tuner(state: PageState[Any], firmware: str | None = None, *, pin: bool 
             required=True,
             format_func=str.capitalize,
             key="_tuner_style",
+            persist_state="session",
             label_visibility="collapsed",
         )
 

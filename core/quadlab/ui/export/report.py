@@ -57,6 +57,7 @@ def show_check(key: str, check: MarginCheck, conversion: Conversion, tunes: Mapp
             required=True,
             format_func=str.capitalize,
             key=f"_axis:{key}",
+            persist_state="session",
             label_visibility="collapsed",
         )
         plots(f"steps-{key}", step_figures(conversion, tunes, about))

@@ -81,7 +81,12 @@ def _shown(param: Param, value: Any) -> Any:
 
 def _box(param: Param, key: str, hint: str) -> None:
     label = site.plain(f"{param.label} ({param.unit})" if param.unit else param.label)
-    form: dict[str, Any] = {"key": key, "help": param.help or None, "placeholder": hint or "Not known"}
+    form: dict[str, Any] = {
+        "key": key,
+        "help": param.help or None,
+        "placeholder": hint or "Not known",
+        "persist_state": "session",
+    }
     if isinstance(param, Several) and isinstance(param.item, Choice):
         st.multiselect(label, list(param.item.options), format_func=param.item.options.__getitem__, **form)
     elif isinstance(param, Choice | Switch):

@@ -31,7 +31,9 @@ def show_own(page: KitPage) -> None:
 
 def _own_part(page: KitPage) -> None:
     st.markdown("**A part of your own.** Leave out what you do not know: its checks will say so.")
-    slot = st.selectbox("Slot", list(SLOTS), format_func=lambda name: SLOTS[name].label, key="_kit_own_slot")
+    slot = st.selectbox(
+        "Slot", list(SLOTS), format_func=lambda name: SLOTS[name].label, key="_kit_own_slot", persist_state="session"
+    )
     specs = {key: SPECS[key] for key in (*BASIC, *SLOTS[slot].specs.split()) if key != "maker"}
     examples = [part for part in parts().values() if part.slot == slot]
     hints = {

@@ -13,6 +13,7 @@ from quadlab.charts.kit_drawing import describe, drawing
 from quadlab.kit.catalogue import Part
 from quadlab.kit.kit import PER_PART, Kit
 from quadlab.kit.specs import SLOTS
+from quadlab.ui import internals
 from quadlab.ui.state import PageState
 from quadlab.workflow.kit_report import Report, assess
 
@@ -65,7 +66,8 @@ def bound(
 ) -> None:
     """A widget that shows a value from the kit, and hands any new one to `take`."""
     # A menu remembers its choice by its label, and those change with the rest of the kit. So it is always written.
-    if key not in st.session_state or st.session_state[key] != shown or "format_func" in more:
+    is_new = key not in st.session_state or st.session_state[key] != shown
+    if is_new or "format_func" in more or internals.may_show_an_older_value():
         st.session_state[key] = shown
     else:  # as in `widgets.control`, for when that run was cut short
         more["value"] = shown

@@ -4,7 +4,8 @@ const ICONS = {
   play: "M8 5v14l11-7z",
   pause: "M6 5h4v14H6zM14 5h4v14h-4z",
   sound: "M3 9v6h4l5 5V4L7 9zM14 8v8a4.4 4.4 0 0 0 0-8zM14 3v2a7.2 7.2 0 0 1 0 14v2a9.2 9.2 0 0 0 0-18z",
-  photo: "M9 4 7.5 6H3v14h18V6h-4.5L15 4zm3 4.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zm0 2a2.5 2.5 0 1 1 0 5 2.5 2.5 0 0 1 0-5z",
+  photo:
+    "M9 4 7.5 6H3v14h18V6h-4.5L15 4zm3 4.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zm0 2a2.5 2.5 0 1 1 0 5 2.5 2.5 0 0 1 0-5z",
 };
 
 /** An element with these properties (or attributes, for names with a hyphen) and children. Strings stay text. */
@@ -19,7 +20,9 @@ export function element(tag, properties = {}, ...children) {
 }
 
 export function icon(name) {
-  const holder = element("span", { innerHTML: `<svg viewBox="0 0 24 24" aria-hidden="true"><path fill-rule="evenodd" d="${ICONS[name]}"/></svg>` });
+  const holder = element("span", {
+    innerHTML: `<svg viewBox="0 0 24 24" aria-hidden="true"><path fill-rule="evenodd" d="${ICONS[name]}"/></svg>`,
+  });
   return holder.firstChild;
 }
 
@@ -36,4 +39,8 @@ export const reducedMotion = () => matchMedia("(prefers-reduced-motion: reduce)"
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 /** A "#rrggbb" colour with an opacity. */
-export const faint = (colour, opacity) => colour + Math.round(255 * clamp(opacity, 0, 1)).toString(16).padStart(2, "0");
+export const faint = (colour, opacity) =>
+  colour +
+  Math.round(255 * clamp(opacity, 0, 1))
+    .toString(16)
+    .padStart(2, "0");

@@ -11,14 +11,18 @@ let send, waiting, firstClick;
 let [changedAt, replaying] = [-Infinity, false];
 
 const isIdle = () => document.querySelector("[data-testid=stApp]")?.dataset.testScriptState === "notRunning";
-const nameOf = (control) => control.closest("[data-testid=stElementContainer]")?.className.match(/st-key-\S+/)?.[0] ?? control.textContent;
+const nameOf = (control) =>
+  control.closest("[data-testid=stElementContainer]")?.className.match(/st-key-\S+/)?.[0] ?? control.textContent;
 
 function noteChange({ target }) {
   if (!target.closest?.(CARRIES_STATE)) changedAt = performance.now();
 }
 
 function onClick(event) {
-  const stop = () => (event.preventDefault(), event.stopImmediatePropagation());
+  const stop = () => {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
   // The first click of a double click may put another button under the pointer.
   const button = event.target.closest?.("[data-testid=stButton] button");
   if (event.detail === 1) firstClick = button?.textContent;

@@ -17,7 +17,11 @@ export default function ({ data: bytes, parentElement, setTriggerValue }) {
   slot.send = (message) => setTriggerValue("message", message);
   slot.content = data.content;
   slot.view ??= import(address(`${data.base}${data.module}.js`)).then((module) =>
-    module.mount(slot.host, { colours: data.colours, plotly: address(data.plotly), send: (message) => slot.send(message) }),
+    module.mount(slot.host, {
+      colours: data.colours,
+      plotly: address(data.plotly),
+      send: (message) => slot.send(message),
+    }),
   );
   slot.view
     .then((view) => slot.content === data.content && view.update(data.content))

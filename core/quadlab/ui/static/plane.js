@@ -53,7 +53,10 @@ export function planeScene(describe, { tall = false } = {}) {
         const size = { width: host.clientWidth, height: host.clientHeight };
         if (!size.width) return;
         scene = describe({ ...shown, ...size, colours, act });
-        area = themed({ ...scene.layout, ...size, margin: { ...MARGIN, ...scene.layout.margin, autoexpand: false } }, shown.theme);
+        area = themed(
+          { ...scene.layout, ...size, margin: { ...MARGIN, ...scene.layout.margin, autoexpand: false } },
+          shown.theme,
+        );
         equalise(area);
         frontLayout = bare(area);
         host.style.cursor = scene.click ? "crosshair" : "";
@@ -61,7 +64,7 @@ export function planeScene(describe, { tall = false } = {}) {
         paint();
         await Plotly.react(back, still, { showlegend: true, ...structuredClone(area) }, CONFIG);
       },
-      draw(time, playing, visible) {
+      draw(time, _playing, visible) {
         now = time;
         if (visible && scene && painted !== now) paint();
       },
@@ -95,8 +98,21 @@ function bare(layout) {
   const { width, height, margin, font, paper_bgcolor, plot_bgcolor } = layout;
   const axes = Object.entries(layout)
     .filter(([name]) => AXIS.test(name))
-    .map(([name, { range, domain, anchor, type = "linear" }]) => [name, { range, domain, anchor, type, visible: false }]);
-  return { width, height, margin, font, paper_bgcolor, plot_bgcolor, showlegend: false, hovermode: false, ...Object.fromEntries(axes) };
+    .map(([name, { range, domain, anchor, type = "linear" }]) => [
+      name,
+      { range, domain, anchor, type, visible: false },
+    ]);
+  return {
+    width,
+    height,
+    margin,
+    font,
+    paper_bgcolor,
+    plot_bgcolor,
+    showlegend: false,
+    hovermode: false,
+    ...Object.fromEntries(axes),
+  };
 }
 
 function pointAt(layout, left, top) {
@@ -110,12 +126,25 @@ function pointAt(layout, left, top) {
 
 // Traces. `more` is anything else that Plotly takes, such as name, xaxis or opacity.
 
-export const line = (x, y, color, { width = 2, dash = "solid", ...more } = {}) => ({ mode: "lines", x, y, line: { color, width, dash }, ...more });
+export const line = (x, y, color, { width = 2, dash = "solid", ...more } = {}) => ({
+  mode: "lines",
+  x,
+  y,
+  line: { color, width, dash },
+  ...more,
+});
 
 /** A closed, filled outline. */
-export const patch = (x, y, fillcolor, { color = fillcolor, width = 0, ...more } = {}) => line(x, y, color, { width, fill: "toself", fillcolor, ...more });
+export const patch = (x, y, fillcolor, { color = fillcolor, width = 0, ...more } = {}) =>
+  line(x, y, color, { width, fill: "toself", fillcolor, ...more });
 
-export const dots = (x, y, color, size, { marker, ...more } = {}) => ({ mode: "markers", x, y, marker: { color, size, ...marker }, ...more });
+export const dots = (x, y, color, size, { marker, ...more } = {}) => ({
+  mode: "markers",
+  x,
+  y,
+  marker: { color, size, ...marker },
+  ...more,
+});
 
 export function words(x, y, text, color, { size = 13, weight = 400, ...more } = {}) {
   // Once a point's text has been empty, Plotly never shows it again.
@@ -129,7 +158,8 @@ export const key = (name, trace) => ({ ...trace, x: [null], y: [null], name });
 // Geometry. A stroke is a list of [x, y] points.
 
 /** Strokes as the [x, y] of one trace, with gaps between them: `line(...joined(strokes), colour)`. */
-export const joined = (strokes) => [0, 1].map((axis) => strokes.flatMap((stroke) => [...stroke.map((point) => point[axis]), null]));
+export const joined = (strokes) =>
+  [0, 1].map((axis) => strokes.flatMap((stroke) => [...stroke.map((point) => point[axis]), null]));
 
 /** A stroke turned anticlockwise by an angle (rad) about the origin, then moved to (x, y). */
 export function placed(stroke, x, y, angle = 0) {
@@ -137,18 +167,31 @@ export function placed(stroke, x, y, angle = 0) {
   return stroke.map(([u, v]) => [x + u * cos - v * sin, y + u * sin + v * cos]);
 }
 
-export const box = (left, bottom, right, top) => [[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom]];
+export const box = (left, bottom, right, top) => [
+  [left, bottom],
+  [right, bottom],
+  [right, top],
+  [left, top],
+  [left, bottom],
+];
 
 /** An ellipse, or the part of it between two angles (rad). */
 export function arc(x, y, across, up = across, from = 0, to = 2 * Math.PI) {
-  return Array.from({ length: 41 }, (_, i) => from + ((to - from) * i) / 40).map((angle) => [x + across * Math.cos(angle), y + up * Math.sin(angle)]);
+  return Array.from({ length: 41 }, (_, i) => from + ((to - from) * i) / 40).map((angle) => [
+    x + across * Math.cos(angle),
+    y + up * Math.sin(angle),
+  ]);
 }
 
 /** The outline of an arrow from (x, y) along (dx, dy), for `patch` on equal axes. `head` is the length of its tip. */
 export function arrow(x, y, dx, dy, head) {
   const length = Math.hypot(dx, dy);
   const tip = Math.min(head, length);
-  const half = [[0, 0.15 * tip], [length - tip, 0.15 * tip], [length - tip, 0.5 * tip]];
+  const half = [
+    [0, 0.15 * tip],
+    [length - tip, 0.15 * tip],
+    [length - tip, 0.5 * tip],
+  ];
   return placed([...half, [length, 0], ...half.map(([u, v]) => [u, -v]).reverse()], x, y, Math.atan2(dy, dx));
 }
 

@@ -24,7 +24,11 @@ export function mount(host, context) {
   const scrub = element("input", { type: "range", min: 0, step: "any", "aria-label": "Playhead" });
   const marks = element("div", { className: "ql-marks" });
   const clock = element("span", { className: "ql-time" });
-  const speed = element("select", { "aria-label": "Speed" }, ...SPEEDS.map((one) => new Option(`${one}×`, one, one === 1, one === 1)));
+  const speed = element(
+    "select",
+    { "aria-label": "Speed" },
+    ...SPEEDS.map((one) => new Option(`${one}×`, one, one === 1, one === 1)),
+  );
   const actions = element("div", { className: "ql-actions" });
   const readouts = element("div", { className: "ql-readouts" });
   const timeControls = [play, element("div", { className: "ql-track" }, scrub, marks), clock, speed];
@@ -55,7 +59,9 @@ export function mount(host, context) {
   }
 
   function onKey(event) {
-    const typing = event.target.closest?.("input:not([type=range], [type=checkbox], [type=radio], [readonly]), textarea");
+    const typing = event.target.closest?.(
+      "input:not([type=range], [type=checkbox], [type=radio], [readonly]), textarea",
+    );
     if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     const action = content?.actions.find(({ key }) => key && key.toLowerCase() === event.key?.toLowerCase());
     if (action && scene) act(action.name);
@@ -83,7 +89,8 @@ export function mount(host, context) {
     setText(clock, `${time.toFixed(1)} s`);
     content.readouts.forEach(({ signal, unit, decimals }, index) => {
       const value = flight.at(signal, time);
-      const digits = Math.abs(value) >= 1e6 ? value.toExponential(1) : value.toFixed(decimals).replace(/^-(?=[0.]*$)/, "");
+      const digits =
+        Math.abs(value) >= 1e6 ? value.toExponential(1) : value.toFixed(decimals).replace(/^-(?=[0.]*$)/, "");
       setText(readouts.children[index].lastChild, digits.replace("-", "−") + (unit === "°" ? unit : ` ${unit}`));
     });
   }
@@ -99,11 +106,15 @@ export function mount(host, context) {
         return element("i", { style: `left: ${(100 * event.time) / flight.duration}%; border-top-color: ${colour}` });
       }),
     );
-    readouts.replaceChildren(...content.readouts.map(({ label }) => element("div", {}, element("span", {}, label), element("b"))));
+    readouts.replaceChildren(
+      ...content.readouts.map(({ label }) => element("div", {}, element("span", {}, label), element("b"))),
+    );
     if (JSON.stringify(previous?.actions) === JSON.stringify(content.actions)) return; // A new button would lose the focus.
     const buttons = content.actions
       .filter(({ label }) => label)
-      .map(({ name, label, key }) => element("button", { onclick: () => act(name) }, label, key && element("kbd", {}, key)));
+      .map(({ name, label, key }) =>
+        element("button", { onclick: () => act(name) }, label, key && element("kbd", {}, key)),
+      );
     actions.replaceChildren(...buttons);
   }
 

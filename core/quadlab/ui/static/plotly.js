@@ -25,13 +25,38 @@ export function themed(layout, theme) {
     // On a touch screen, a drag has to scroll the page.
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     ...layout,
-    title: { x: 0, xref: "container", y: 1, yref: "container", yanchor: "top", pad: { t: 8, l: 2 }, font: { size: 15, weight: 600 }, ...layout.title },
-    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal", font: { size: 12 }, bgcolor: "rgba(0,0,0,0)", ...layout.legend },
+    title: {
+      x: 0,
+      xref: "container",
+      y: 1,
+      yref: "container",
+      yanchor: "top",
+      pad: { t: 8, l: 2 },
+      font: { size: 15, weight: 600 },
+      ...layout.title,
+    },
+    legend: {
+      orientation: "h",
+      x: 0,
+      y: 1,
+      yanchor: "bottom",
+      traceorder: "normal",
+      font: { size: 12 },
+      bgcolor: "rgba(0,0,0,0)",
+      ...layout.legend,
+    },
   };
   for (const name of new Set(["xaxis", "yaxis", ...Object.keys(layout).filter((key) => /^[xy]axis\d+$/.test(key))])) {
     const given = layout[name] ?? {};
     const title = { standoff: 6, font: { size: 12 }, ...given.title };
-    result[name] = { gridcolor: theme.grid, zerolinecolor: theme.grid, hoverformat: ".4~g", minorloglabels: "complete", ...given, title };
+    result[name] = {
+      gridcolor: theme.grid,
+      zerolinecolor: theme.grid,
+      hoverformat: ".4~g",
+      minorloglabels: "complete",
+      ...given,
+      title,
+    };
   }
   return result;
 }

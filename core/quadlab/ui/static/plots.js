@@ -6,7 +6,8 @@ import { CONFIG, loadPlotly, themed } from "./plotly.js";
 
 const HEIGHT = 270;
 
-const checksum = (floats) => new Int32Array(floats.buffer).reduce((sum, bits) => (Math.imul(sum, 31) + (bits ^ (bits >>> 15))) | 0, floats.length);
+const checksum = (floats) =>
+  new Int32Array(floats.buffer).reduce((sum, bits) => (Math.imul(sum, 31) + (bits ^ (bits >>> 15))) | 0, floats.length);
 
 export function mount(host, context) {
   host.className = "ql-plots";
@@ -58,7 +59,10 @@ export function mount(host, context) {
     await Plotly.react(cell.graph, figure.data, layout, CONFIG);
     cell.follows = Boolean(figure.layout.meta?.playhead);
     cell.graph.removeAllListeners("plotly_click");
-    if (clickable) cell.graph.on("plotly_click", ({ points: [point] }) => context.send({ figure: cell.index, x: point.x, y: point.y }));
+    if (clickable)
+      cell.graph.on("plotly_click", ({ points: [point] }) =>
+        context.send({ figure: cell.index, x: point.x, y: point.y }),
+      );
     movePlayhead(cell, playhead());
   }
 
@@ -67,7 +71,11 @@ export function mount(host, context) {
     const { xaxis, _size: area } = graph._fullLayout;
     const offset = follows ? xaxis.l2p(time) : -1;
     line.hidden = offset < 0 || offset > area.w;
-    Object.assign(line.style, { top: `${area.t}px`, height: `${area.h}px`, transform: `translateX(${area.l + offset}px)` });
+    Object.assign(line.style, {
+      top: `${area.t}px`,
+      height: `${area.h}px`,
+      transform: `translateX(${area.l + offset}px)`,
+    });
   }
 
   return {
@@ -78,7 +86,9 @@ export function mount(host, context) {
       content.figures.forEach((figure, index) => {
         const cell = (cells[index] ??= addCell(index));
         cell.content = { figure, theme };
-        cell.wanted = JSON.stringify(cell.content, (_, value) => (value instanceof Float32Array ? checksum(value) : value));
+        cell.wanted = JSON.stringify(cell.content, (_, value) =>
+          value instanceof Float32Array ? checksum(value) : value,
+        );
         cell.box.style.height = `${figure.layout.height ?? HEIGHT}px`;
         cell.box.ariaLabel = `Chart: ${figure.layout.title?.text ?? ""}`;
       });

@@ -22,11 +22,23 @@ export function carryQuestions() {
     if (!card) return;
     const focused = [...bar.querySelectorAll("button")].indexOf(document.activeElement);
     const setUps = [...card.querySelectorAll(SET_UP)].map((button, index) =>
-      element("button", { ariaPressed: String(button === pressed), onclick: () => card.querySelectorAll(SET_UP)[index].click() }, button.querySelector("p").textContent),
+      element(
+        "button",
+        { ariaPressed: String(button === pressed), onclick: () => card.querySelectorAll(SET_UP)[index].click() },
+        button.querySelector("p").textContent,
+      ),
     );
     const answer = element("button", { className: "ql-to-answer", onclick: () => showAnswer(card) }, "Answer ↓");
-    const dismiss = element("button", { className: "ql-dismiss", ariaLabel: "Put the question away", onclick: close }, "×");
-    bar.replaceChildren(element("p", {}, card.querySelector("p").textContent), element("div", {}, ...setUps, answer), dismiss);
+    const dismiss = element(
+      "button",
+      { className: "ql-dismiss", ariaLabel: "Put the question away", onclick: close },
+      "×",
+    );
+    bar.replaceChildren(
+      element("p", {}, card.querySelector("p").textContent),
+      element("div", {}, ...setUps, answer),
+      dismiss,
+    );
     bar.querySelectorAll("button")[focused]?.focus();
     awaited = true;
     cardOnScreen.disconnect();

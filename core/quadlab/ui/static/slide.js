@@ -12,10 +12,15 @@ export function slider(Plotly, graph, config) {
     const style = JSON.stringify(traces.map((trace) => (canSlide(trace) ? styleOf(trace) : trace)));
     if (style !== drawnStyle || layout !== drawnLayout) {
       [drawnStyle, drawnLayout] = [style, layout];
-      const data = traces.map((trace, index) => ({ ...(canSlide(trace) ? standIn(trace, layout) : trace), uid: `slid${index}` }));
+      const data = traces.map((trace, index) => ({
+        ...(canSlide(trace) ? standIn(trace, layout) : trace),
+        uid: `slid${index}`,
+      }));
       Plotly.react(graph, data, layout, config);
     }
-    traces.forEach((trace, index) => canSlide(trace) && slide(trace, graph.querySelector(`.traceslid${index}`), graph._fullLayout));
+    traces.forEach(
+      (trace, index) => canSlide(trace) && slide(trace, graph.querySelector(`.traceslid${index}`), graph._fullLayout),
+    );
   };
 }
 
@@ -45,11 +50,16 @@ function slide(trace, group, layout) {
   if (!group) return; // It has no points.
   const [across, up] = ["x", "y"].map((name) => {
     const axis = axisOf(trace, name, layout);
-    return Array.from(trace[name], (value) => Math.round(10 * Math.max(-FAR, Math.min(axis.c2p(value ?? NaN) ?? NaN, FAR))) / 10);
+    return Array.from(
+      trace[name],
+      (value) => Math.round(10 * Math.max(-FAR, Math.min(axis.c2p(value ?? NaN) ?? NaN, FAR))) / 10,
+    );
   });
   const missing = (index) => Number.isNaN(across[index] + up[index]);
   if (trace.mode === "lines") {
-    const path = across.map((x, index) => (missing(index) ? "" : `${missing(index - 1) ? "M" : "L"}${x},${up[index]}`)).join("");
+    const path = across
+      .map((x, index) => (missing(index) ? "" : `${missing(index - 1) ? "M" : "L"}${x},${up[index]}`))
+      .join("");
     for (const node of group.querySelectorAll(".js-line, .js-fill")) write(node, "d", path);
     return;
   }

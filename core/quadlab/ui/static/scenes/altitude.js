@@ -2,12 +2,15 @@
 
 import { clamp, faint } from "../dom.js";
 import { arrow, box, dots, joined, key, line, patch, planeScene, trail, words } from "../plane.js";
-import { LEGS, aboveGround, crafts, ghost, ground, onCraft } from "./side/craft.js";
+import { aboveGround, crafts, ghost, ground, LEGS, onCraft } from "./side/craft.js";
 
 const GRAVITY = 9.81;
 const ARROW_PER_N = 0.105; // in half-spans of the craft
 const CRATE = [box(-0.29, -LEGS, 0.29, -0.19)];
-const STRAPS = [-0.15, 0.15].map((u) => [[u, -LEGS], [u, -0.19]]);
+const STRAPS = [-0.15, 0.15].map((u) => [
+  [u, -LEGS],
+  [u, -0.19],
+]);
 const CRATE_STAYS_S = 2; // after it is dropped
 const IN_TIME = { xaxis: "x2" };
 
@@ -31,7 +34,9 @@ export const create = planeScene(({ flight, pinned, theme, colours, width, heigh
     if (flight.signals.mass[flight.index(time)] > emptyMass) return [pose];
     const drop = flight.events.findLast((event) => event.time <= time);
     const since = time - drop?.time;
-    return since < CRATE_STAYS_S ? [aboveGround({ ...pose, z: Math.max(0, flight.at("z", drop.time) - (GRAVITY * since * since) / 2) })] : [];
+    return since < CRATE_STAYS_S
+      ? [aboveGround({ ...pose, z: Math.max(0, flight.at("z", drop.time) - (GRAVITY * since * since) / 2) })]
+      : [];
   }
 
   function moving(time) {
@@ -44,7 +49,11 @@ export const create = planeScene(({ flight, pinned, theme, colours, width, heigh
       const label = pose.z + way * size * (from + Math.max(0.6 * length, 0.4));
       return [
         patch(...joined(onCraft(pose, [arrow(0, way * from, 0, way * length, 0.4)])), colour),
-        words([0.24 * size], [label], [`${newtons.toFixed(1)} N${note}`], colour, { size: narrow ? 11 : 14, weight: 600, textposition: "middle right" }),
+        words([0.24 * size], [label], [`${newtons.toFixed(1)} N${note}`], colour, {
+          size: narrow ? 11 : 14,
+          weight: 600,
+          textposition: "middle right",
+        }),
       ];
     };
     return [
@@ -62,7 +71,10 @@ export const create = planeScene(({ flight, pinned, theme, colours, width, heigh
   }
 
   const swatch = (name, colour, symbol) => key(name, dots([], [], colour, 11, { marker: { symbol } }));
-  const events = flight.events.map(({ time, label }) => ({ time, label: narrow || flight.events.length > 2 ? label.replace("Payload ", "") : label }));
+  const events = flight.events.map(({ time, label }) => ({
+    time,
+    label: narrow || flight.events.length > 2 ? label.replace("Payload ", "") : label,
+  }));
   const top = highest + above * perPixel;
   return {
     layout: {
@@ -77,13 +89,38 @@ export const create = planeScene(({ flight, pinned, theme, colours, width, heigh
       ...ground(0, 2 * flight.duration, theme, IN_TIME),
       aim([-half, half], { name: "target" }),
       aim([0, flight.duration], IN_TIME),
-      ...(restError ? [rest([-half, half], { name: narrow ? "predicted" : "predicted rest" }), rest([0, flight.duration], IN_TIME)] : []),
+      ...(restError
+        ? [rest([-half, half], { name: narrow ? "predicted" : "predicted rest" }), rest([0, flight.duration], IN_TIME)]
+        : []),
       swatch("thrust", colours.thrust, "triangle-up"),
       ...(narrow && restError ? [] : [swatch("weight", colours.gravity, "triangle-down")]),
-      line(...joined(events.map(({ time }) => [[time, 0], [time, top]])), colours.wind, { width: 1.5, dash: "dot", ...IN_TIME }),
-      words(events.map(({ time }) => time), events.map((_, i) => top - (12 + 16 * (i % 2)) * perPixel), events.map(({ label }) => ` ${label}`), colours.wind, { textposition: "middle right", ...IN_TIME }),
+      line(
+        ...joined(
+          events.map(({ time }) => [
+            [time, 0],
+            [time, top],
+          ]),
+        ),
+        colours.wind,
+        { width: 1.5, dash: "dot", ...IN_TIME },
+      ),
+      words(
+        events.map(({ time }) => time),
+        events.map((_, i) => top - (12 + 16 * (i % 2)) * perPixel),
+        events.map(({ label }) => ` ${label}`),
+        colours.wind,
+        { textposition: "middle right", ...IN_TIME },
+      ),
       line(flight.signals.time, flight.signals.z, faint(colours.actual, 0.25), IN_TIME),
-      ...(pinned ? [line(pinned.signals.time, pinned.signals.z, faint(colours.actual, 0.6), { width: 1.5, dash: "dot", ...IN_TIME })] : []),
+      ...(pinned
+        ? [
+            line(pinned.signals.time, pinned.signals.z, faint(colours.actual, 0.6), {
+              width: 1.5,
+              dash: "dot",
+              ...IN_TIME,
+            }),
+          ]
+        : []),
     ],
     moving,
   };

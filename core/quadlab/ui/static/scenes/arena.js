@@ -15,10 +15,23 @@ export function create(host, { colours, act }) {
   let [now, stale] = [0, true];
 
   const cameraButtons = CAMERAS.map((name) => element("button", { onclick: () => choose(name) }, name));
-  const soundButton = element("button", { title: "Motor sound", "aria-label": "Motor sound", "aria-pressed": false }, icon("sound"));
-  const photoButton = element("button", { title: "Save this frame as a JPEG", "aria-label": "Save picture", onclick: snapshot }, icon("photo"));
+  const soundButton = element(
+    "button",
+    { title: "Motor sound", "aria-label": "Motor sound", "aria-pressed": false },
+    icon("sound"),
+  );
+  const photoButton = element(
+    "button",
+    { title: "Save this frame as a JPEG", "aria-label": "Save picture", onclick: snapshot },
+    icon("photo"),
+  );
   soundButton.onclick = () => (soundButton.ariaPressed = sound.toggle());
-  const overlay = element("div", { className: "ql-overlay" }, element("div", {}, ...cameraButtons), element("div", {}, soundButton, photoButton));
+  const overlay = element(
+    "div",
+    { className: "ql-overlay" },
+    element("div", {}, ...cameraButtons),
+    element("div", {}, soundButton, photoButton),
+  );
   host.append(canvas, overlay);
   choose(CAMERAS[0]);
 
@@ -55,17 +68,28 @@ export function create(host, { colours, act }) {
     const scale = SNAPSHOT.width / SNAPSHOT.layoutWidth;
     const snapshotPen = picture.getContext("2d");
     snapshotPen.scale(scale, scale);
-    paint(snapshotPen, rig.camera(SNAPSHOT.layoutWidth, SNAPSHOT.height / scale), { ...shown, colours, captioned: true }, now);
-    picture.toBlob((blob) => {
-      const link = element("a", { href: URL.createObjectURL(blob), download: "quadlab-arena.jpg" });
-      link.click();
-      setTimeout(() => URL.revokeObjectURL(link.href), 10000);
-    }, "image/jpeg", 0.93);
+    paint(
+      snapshotPen,
+      rig.camera(SNAPSHOT.layoutWidth, SNAPSHOT.height / scale),
+      { ...shown, colours, captioned: true },
+      now,
+    );
+    picture.toBlob(
+      (blob) => {
+        const link = element("a", { href: URL.createObjectURL(blob), download: "quadlab-arena.jpg" });
+        link.click();
+        setTimeout(() => URL.revokeObjectURL(link.href), 10000);
+      },
+      "image/jpeg",
+      0.93,
+    );
   }
 
   function shake(energy) {
     const reach = clamp(energy / 40, 0, 8);
-    const frames = [1, -0.9, 0.7, -0.5, 0.3, -0.15, 0].map((share, i) => ({ translate: `${share * reach}px ${(i % 3 ? -0.6 : 0.6) * share * reach}px` }));
+    const frames = [1, -0.9, 0.7, -0.5, 0.3, -0.15, 0].map((share, i) => ({
+      translate: `${share * reach}px ${(i % 3 ? -0.6 : 0.6) * share * reach}px`,
+    }));
     if (!reducedMotion()) host.animate(frames, 400);
   }
 

@@ -11,14 +11,20 @@ const COARSE_S = 0.02; // From this step on, each step gets a dot.
 export const create = planeScene(
   (shown) => {
     const { flight, extra, width } = shown;
-    const methods = extra.methods.map((method) => Object.assign(new Flight({ ...method, dt: flight.dt }), { colour: shown.colours[method.role] }));
+    const methods = extra.methods.map((method) =>
+      Object.assign(new Flight({ ...method, dt: flight.dt }), { colour: shown.colours[method.role] }),
+    );
     const chosen = methods.find((method) => method.chosen);
     const widest = Math.max(...chosen.signals.x.map((x, i) => Math.hypot(x, chosen.signals.u[i])));
     const view = { ...shown, methods, chosen, reach: 1.12 * clamp(widest, 1.15, WIDEST), narrow: width < 560 };
     const panels = [portrait(view), springs(view), drone(view)];
     return {
       layout: Object.assign(
-        { margin: { l: 44, r: 10, t: 34, b: view.narrow ? 10 : 40 }, annotations: panels.flatMap(({ title }) => title), legend: { x: 0, y: view.narrow ? 0.56 : 0, yanchor: "bottom" } },
+        {
+          margin: { l: 44, r: 10, t: 34, b: view.narrow ? 10 : 40 },
+          annotations: panels.flatMap(({ title }) => title),
+          legend: { x: 0, y: view.narrow ? 0.56 : 0, yanchor: "bottom" },
+        },
         ...panels.map(({ axes }) => axes),
       ),
       still: panels.flatMap(({ still }) => still),
@@ -45,13 +51,19 @@ function portrait({ methods, chosen, reach, narrow, flight, pinned, extra, colou
     moving(time) {
       const steps = Array.from({ length: flight.dt < COARSE_S ? 0 : 30 }, (_, back) => flight.index(time) - back);
       return [
-        ...methods.filter((method) => !method.chosen).map((method) => line(...trail(method, "x", "u", time, 0.35), faint(method.colour, 0.6))),
+        ...methods
+          .filter((method) => !method.chosen)
+          .map((method) => line(...trail(method, "x", "u", time, 0.35), faint(method.colour, 0.6))),
         line(...trail(chosen, "x", "u", time), faint(chosen.colour, 0.55), { width: 1.8 }),
         line(...trail(chosen, "x", "u", time, 0.6), chosen.colour, { width: 3.5 }),
         line(...joined([arc(0, 0, 1)]), colours.target, { dash: "dash" }),
         dots(...["x", "u"].map((name) => steps.map((index) => chosen.signals[name][index])), chosen.colour, 7),
-        ...methods.map((method) => dots([method.at("x", time)], [method.at("u", time)], method.colour, method.chosen ? 14 : 8)),
-        dots([Math.cos(extra.omega * time)], [-Math.sin(extra.omega * time)], colours.target, 18, { marker: { symbol: "circle-open", line: { width: 2 } } }),
+        ...methods.map((method) =>
+          dots([method.at("x", time)], [method.at("u", time)], method.colour, method.chosen ? 14 : 8),
+        ),
+        dots([Math.cos(extra.omega * time)], [-Math.sin(extra.omega * time)], colours.target, 18, {
+          marker: { symbol: "circle-open", line: { width: 2 } },
+        }),
       ];
     },
   };
@@ -67,9 +79,15 @@ function springs({ methods, reach, narrow, extra, colours, theme }) {
       const energy = (index) => method.signals.x[index] ** 2 + method.signals.u[index] ** 2;
       return { ...method, state: (time) => [method.at("x", time), energy(method.index(time))] };
     }),
-  ].map((lane, index) => ({ ...lane, y: 3 - index, text: { size: narrow ? 11 : 14, weight: lane.chosen ? 700 : 400, ...on } }));
-  const coil = (end, y) => Array.from({ length: 19 }, (_, i) => [(end * i) / 18, y + (i < 2 || i > 16 ? 0 : i % 2 ? 0.12 : -0.12)]);
-  const energyText = (energy) => `energy ×${energy < 100 ? energy.toFixed(2) : energy < 1e5 ? energy.toFixed(0) : energy.toExponential(0).replace("+", "")}`;
+  ].map((lane, index) => ({
+    ...lane,
+    y: 3 - index,
+    text: { size: narrow ? 11 : 14, weight: lane.chosen ? 700 : 400, ...on },
+  }));
+  const coil = (end, y) =>
+    Array.from({ length: 19 }, (_, i) => [(end * i) / 18, y + (i < 2 || i > 16 ? 0 : i % 2 ? 0.12 : -0.12)]);
+  const energyText = (energy) =>
+    `energy ×${energy < 100 ? energy.toFixed(2) : energy < 1e5 ? energy.toFixed(0) : energy.toExponential(0).replace("+", "")}`;
   return {
     title: heading("One spring, three methods", 2),
     axes: {
@@ -77,9 +95,29 @@ function springs({ methods, reach, narrow, extra, colours, theme }) {
       yaxis2: { domain: narrow ? [0, 0.36] : [0.44, 1], range: [-0.35, 3.68], visible: false },
     },
     still: [
-      line(...joined(lanes.map(({ y }) => [[0, y - 0.22], [0, y + 0.22]])), faint(theme.text, 0.6), { width: 4, ...on }),
-      line(...joined(lanes.map(({ y }) => [[0, y - 0.22], [1, y - 0.22]])), theme.grid, { width: 1.5, ...on }),
-      ...lanes.map(({ label, y, text }) => words([0], [y + 0.43], [label], theme.text, { ...text, textposition: "middle right" })),
+      line(
+        ...joined(
+          lanes.map(({ y }) => [
+            [0, y - 0.22],
+            [0, y + 0.22],
+          ]),
+        ),
+        faint(theme.text, 0.6),
+        { width: 4, ...on },
+      ),
+      line(
+        ...joined(
+          lanes.map(({ y }) => [
+            [0, y - 0.22],
+            [1, y - 0.22],
+          ]),
+        ),
+        theme.grid,
+        { width: 1.5, ...on },
+      ),
+      ...lanes.map(({ label, y, text }) =>
+        words([0], [y + 0.43], [label], theme.text, { ...text, textposition: "middle right" }),
+      ),
     ],
     moving: (time) =>
       lanes.flatMap(({ state, colour, chosen, y, text }) => {
@@ -99,16 +137,35 @@ function springs({ methods, reach, narrow, extra, colours, theme }) {
 function drone({ chosen, narrow, extra, colours, theme }) {
   const on = { xaxis: "x3", yaxis: "y3" };
   const attitude = new Flight(extra.attitude);
-  const [status, colour] = attitude.stable ? [`target ${attitude.target}°`, theme.text] : ["Simulation unstable", colours.bad];
+  const [status, colour] = attitude.stable
+    ? [`target ${attitude.target}°`, theme.text]
+    : ["Simulation unstable", colours.bad];
   const font = { color: colour, size: narrow ? 12 : 14, weight: attitude.stable ? 400 : 700 };
   return {
-    title: [heading("Attitude loop", 3), { ...heading(status, 3), x: 0.5, y: 0, xanchor: "center", yanchor: "top", font }],
+    title: [
+      heading("Attitude loop", 3),
+      { ...heading(status, 3), x: 0.5, y: 0, xanchor: "center", yanchor: "top", font },
+    ],
     axes: {
       xaxis3: { domain: [0.6, 1], range: [-1.7, 1.7], visible: false },
       yaxis3: { domain: narrow ? [0.52, 1] : [0, 0.36], range: [-1.3, 1.3], visible: false, scaleanchor: "x3" },
     },
     still: [
-      line(...joined([placed([[-1.9, 0], [1.9, 0]], 0, 0, radians(attitude.target))]), colours.target, { dash: "dash", ...on }),
+      line(
+        ...joined([
+          placed(
+            [
+              [-1.9, 0],
+              [1.9, 0],
+            ],
+            0,
+            0,
+            radians(attitude.target),
+          ),
+        ]),
+        colours.target,
+        { dash: "dash", ...on },
+      ),
     ],
     moving(time) {
       const tilt = radians(attitude.at("tilt", time % attitude.duration));

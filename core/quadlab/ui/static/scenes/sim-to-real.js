@@ -23,8 +23,15 @@ function oneWorld(shown) {
     still: [
       patch(...joined([strip]), faint(colours.target, 0.16)),
       line(...joined([strip]), colours.target, { width: 1, dash: "dash" }),
-      label(band[0] - 6 * perPixel, `stay here from ${judgedFrom} s`, shown.theme.text, { textposition: "middle left", opacity: 0.75 }),
-      label(right - 8 * perPixel, mark(fault), colours[fault ? "bad" : "good"], { size: shown.width < 500 ? 13 : 18, weight: 600, textposition: "middle left" }),
+      label(band[0] - 6 * perPixel, `stay here from ${judgedFrom} s`, shown.theme.text, {
+        textposition: "middle left",
+        opacity: 0.75,
+      }),
+      label(right - 8 * perPixel, mark(fault), colours[fault ? "bad" : "good"], {
+        size: shown.width < 500 ? 13 : 18,
+        weight: 600,
+        textposition: "middle left",
+      }),
       ...scene.still,
     ],
   };
@@ -42,7 +49,10 @@ function manyWorlds({ flight, theme, colours, width, height, act }) {
   const size = (roomy ? 0.5 : 0.7) * Math.min(xScale, 1.3 * zScale); // px, half the span
 
   const tiles = worlds.shown.map((world, index) => {
-    const [left, bottom] = [GAP + across * (index % columns), height - heading - up * (1 + Math.floor(index / columns)) + GAP];
+    const [left, bottom] = [
+      GAP + across * (index % columns),
+      height - heading - up * (1 + Math.floor(index / columns)) + GAP,
+    ];
     const [right, top, floor] = [left + across - GAP, bottom + up - GAP, bottom + caption];
     const xOf = (x) => left + (x - TILE.left) * xScale;
     const track = new Flight({ dt: worlds.dt, signals: world.signals });
@@ -54,25 +64,72 @@ function manyWorlds({ flight, theme, colours, width, height, act }) {
     };
     return { ...world, number: index + 1, left, bottom, right, top, floor, xOf, pose };
   });
-  const groups = ["good", "bad"].map((role) => [colours[role], tiles.filter(({ fault }) => Boolean(fault) === (role === "bad"))]);
+  const groups = ["good", "bad"].map((role) => [
+    colours[role],
+    tiles.filter(({ fault }) => Boolean(fault) === (role === "bad")),
+  ]);
   const outlines = (some, outline) => joined(some.map(outline));
-  const labels = (some, place, text, colour, more) => words(...[0, 1].map((axis) => some.map((tile) => place(tile)[axis])), some.map(text), colour, more);
+  const labels = (some, place, text, colour, more) =>
+    words(...[0, 1].map((axis) => some.map((tile) => place(tile)[axis])), some.map(text), colour, more);
   const first = worlds.count > tiles.length ? ` (the first ${tiles.length} are shown)` : "";
 
   return {
-    layout: { margin: { l: 0, r: 0, t: 0, b: 0 }, xaxis: { range: [0, width], visible: false }, yaxis: { range: [0, height], visible: false } },
+    layout: {
+      margin: { l: 0, r: 0, t: 0, b: 0 },
+      xaxis: { range: [0, width], visible: false },
+      yaxis: { range: [0, height], visible: false },
+    },
     still: [
-      words([GAP + 4], [height - heading / 2], [`${worlds.good} of ${worlds.count} worlds are good${first}`], theme.text, { size: roomy ? 16 : 13, weight: 600, textposition: "middle right" }),
-      ...(roomy ? [words([width - 10], [height - heading / 2], ["Click one to look closer"], theme.text, { opacity: 0.7, textposition: "middle left" })] : []),
-      patch(...outlines(tiles, (tile) => box(tile.xOf(band[0]), tile.floor, tile.xOf(band[1]), tile.top)), faint(colours.target, 0.28)),
+      words(
+        [GAP + 4],
+        [height - heading / 2],
+        [`${worlds.good} of ${worlds.count} worlds are good${first}`],
+        theme.text,
+        { size: roomy ? 16 : 13, weight: 600, textposition: "middle right" },
+      ),
+      ...(roomy
+        ? [
+            words([width - 10], [height - heading / 2], ["Click one to look closer"], theme.text, {
+              opacity: 0.7,
+              textposition: "middle left",
+            }),
+          ]
+        : []),
+      patch(
+        ...outlines(tiles, (tile) => box(tile.xOf(band[0]), tile.floor, tile.xOf(band[1]), tile.top)),
+        faint(colours.target, 0.28),
+      ),
       ...groups.flatMap(([colour, some]) => [
         patch(...outlines(some, (tile) => box(tile.left, tile.bottom, tile.right, tile.top)), faint(colour, 0.1)),
-        patch(...outlines(some, (tile) => box(tile.left, tile.bottom, tile.right, Math.max(tile.floor, tile.bottom + 2))), faint(colour, 0.2)),
-        labels(some, (tile) => [tile.left + 4, tile.top - (roomy ? 11 : 8)], ({ fault }) => (roomy ? mark(fault) : mark(fault)[0]), colour, { size: 12, weight: 600, textposition: "middle right" }),
+        patch(
+          ...outlines(some, (tile) => box(tile.left, tile.bottom, tile.right, Math.max(tile.floor, tile.bottom + 2))),
+          faint(colour, 0.2),
+        ),
+        labels(
+          some,
+          (tile) => [tile.left + 4, tile.top - (roomy ? 11 : 8)],
+          ({ fault }) => (roomy ? mark(fault) : mark(fault)[0]),
+          colour,
+          { size: 12, weight: 600, textposition: "middle right" },
+        ),
       ]),
-      labels(roomy ? tiles : [], (tile) => [(tile.left + tile.right) / 2, tile.bottom + caption / 2], ({ lag, delay }) => `lag ${lag.toFixed(0)}, delay ${delay.toFixed(0)} ms`, theme.text, { size: 11, opacity: 0.85 }),
+      labels(
+        roomy ? tiles : [],
+        (tile) => [(tile.left + tile.right) / 2, tile.bottom + caption / 2],
+        ({ lag, delay }) => `lag ${lag.toFixed(0)}, delay ${delay.toFixed(0)} ms`,
+        theme.text,
+        { size: 11, opacity: 0.85 },
+      ),
     ],
-    moving: (time) => groups.flatMap(([colour, some]) => crafts(some.map((tile) => tile.pose(time)), time, colour, theme)),
+    moving: (time) =>
+      groups.flatMap(([colour, some]) =>
+        crafts(
+          some.map((tile) => tile.pose(time)),
+          time,
+          colour,
+          theme,
+        ),
+      ),
     click({ x, y }) {
       const tile = tiles.find(({ left, bottom, right, top }) => x >= left && x <= right && y >= bottom && y <= top);
       if (tile) act("world", { number: tile.number });

@@ -99,7 +99,11 @@ class Camera {
 
   /** The point at this height that lands on this place on the canvas. */
   unproject(x, y, height) {
-    const ray = add(add(scaled(this.forward, this.focal), this.right, x - this.width / 2), this.up, this.height / 2 - y);
+    const ray = add(
+      add(scaled(this.forward, this.focal), this.right, x - this.width / 2),
+      this.up,
+      this.height / 2 - y,
+    );
     return add(this.eye, ray, (height - this.eye[2]) / ray[2]);
   }
 

@@ -4,7 +4,12 @@ import { clamp, faint } from "../../dom.js";
 import { add, cross, dot, length, onGround, reachOf, ring, rotationAt, scaled, unit, vectorAt } from "./space.js";
 
 // M1 to M4: forward sign, left sign, and the way it spins (1 is counter-clockwise from above).
-const ROTORS = [[1, -1, 1], [-1, 1, 1], [1, 1, -1], [-1, -1, -1]];
+const ROTORS = [
+  [1, -1, 1],
+  [-1, 1, 1],
+  [1, 1, -1],
+  [-1, -1, -1],
+];
 const LIGHT = unit([0.35, -0.5, 0.85]);
 const PAINT = { carbon: [88, 100, 126], shell: [246, 249, 255], front: [255, 138, 48], rear: [150, 164, 192] };
 const SMALLEST = 0.17; // of the picture's height, centre to tip: any less and a lean is hard to see
@@ -15,22 +20,47 @@ export function poseOf(flight, time, camera) {
   const [centre, rotate] = [vectorAt(flight, "", time), rotationAt(flight, time)];
   const hubs = ROTORS.map(([forward, left]) => [forward * flight.scene.rotor[0], left * flight.scene.rotor[1], 0]);
   const place = (point) => add(centre, rotate(point), magnified);
-  return { centre, rotate, place, hubs, magnified, reach: magnified * reachOf(flight), propRadius: flight.scene.propRadius };
+  return {
+    centre,
+    rotate,
+    place,
+    hubs,
+    magnified,
+    reach: magnified * reachOf(flight),
+    propRadius: flight.scene.propRadius,
+  };
 }
 
 /** The faces of a solid between two outlines, both counter-clockwise from above. */
 function solid(lower, upper, paint) {
-  const sides = lower.map((point, i) => [point, lower[(i + 1) % lower.length], upper[(i + 1) % lower.length], upper[i]]);
+  const sides = lower.map((point, i) => [
+    point,
+    lower[(i + 1) % lower.length],
+    upper[(i + 1) % lower.length],
+    upper[i],
+  ]);
   return { faces: [...sides, upper, lower.toReversed()], paint };
 }
 
 function model({ hubs }) {
   const arm = length(hubs[0]);
   const hull = (size, height, shift = 0) =>
-    [[0.44, 0.09], [0.24, 0.2], [-0.26, 0.19], [-0.42, 0.1], [-0.42, -0.1], [-0.26, -0.19], [0.24, -0.2], [0.44, -0.09]]
-      .map(([x, y]) => scaled([x * size + shift, y * size, height], arm));
+    [
+      [0.44, 0.09],
+      [0.24, 0.2],
+      [-0.26, 0.19],
+      [-0.42, 0.1],
+      [-0.42, -0.1],
+      [-0.26, -0.19],
+      [0.24, -0.2],
+      [0.44, -0.09],
+    ].map(([x, y]) => scaled([x * size + shift, y * size, height], arm));
   const drum = (hub, radius, from, to, paint, taper = 1) =>
-    solid(ring(add(hub, [0, 0, from * arm]), radius * arm, 10), ring(add(hub, [0, 0, to * arm]), taper * radius * arm, 10), paint);
+    solid(
+      ring(add(hub, [0, 0, from * arm]), radius * arm, 10),
+      ring(add(hub, [0, 0, to * arm]), taper * radius * arm, 10),
+      paint,
+    );
   const body = [
     solid(hull(0.7, -0.15), hull(1, -0.04), PAINT.carbon),
     solid(hull(1, -0.04), hull(1, 0.05), PAINT.shell),
@@ -40,10 +70,19 @@ function model({ hubs }) {
   const limbs = hubs.map((hub) => {
     const [side, root] = [unit([-hub[1], hub[0], 0]), scaled(hub, 0.27)];
     const beam = (height) =>
-      [add(root, side, -0.06 * arm), add(hub, side, -0.035 * arm), add(hub, side, 0.035 * arm), add(root, side, 0.06 * arm)]
-        .map((point) => add(point, [0, 0, height * arm]));
+      [
+        add(root, side, -0.06 * arm),
+        add(hub, side, -0.035 * arm),
+        add(hub, side, 0.035 * arm),
+        add(root, side, 0.06 * arm),
+      ].map((point) => add(point, [0, 0, height * arm]));
     const colour = hub[0] > 0 ? PAINT.front : PAINT.rear;
-    return [drum(hub, 0.016, -0.2, -0.03, PAINT.carbon, 2.4), solid(beam(-0.035), beam(0.02), PAINT.carbon), drum(hub, 0.09, -0.035, 0.03, PAINT.carbon), drum(hub, 0.08, 0.03, 0.12, colour, 0.88)];
+    return [
+      drum(hub, 0.016, -0.2, -0.03, PAINT.carbon, 2.4),
+      solid(beam(-0.035), beam(0.02), PAINT.carbon),
+      drum(hub, 0.09, -0.035, 0.03, PAINT.carbon),
+      drum(hub, 0.08, 0.03, 0.12, colour, 0.88),
+    ];
   });
   return { body, limbs, propHeight: 0.145 * arm };
 }
@@ -69,7 +108,11 @@ function paintPropeller(pen, camera, pose, hub, angle, direction, speed, colour)
   camera.fill(pen, disc, faint(colour, 0.16 * blur));
   camera.stroke(pen, disc, faint(colour, 0.7 * blur), 1.1, { closed: true });
   for (const blade of [angle, angle + Math.PI]) {
-    for (const [sweep, opacity] of [[0.2 + 0.9 * blur, 0.16], [0.2 + 0.35 * blur, 0.2], [0.2, 0.9 - 0.5 * blur]]) {
+    for (const [sweep, opacity] of [
+      [0.2 + 0.9 * blur, 0.16],
+      [0.2 + 0.35 * blur, 0.2],
+      [0.2, 0.9 - 0.5 * blur],
+    ]) {
       const tips = ring(hub, pose.propRadius, 6, blade - (direction > 0 ? sweep : 0), sweep);
       camera.fill(pen, [hub, ...tips].map(pose.place), faint(colour, opacity));
     }
@@ -87,7 +130,8 @@ export function paintCraft(pen, camera, pose, flight, time, dark) {
     // The blades turn at a pace that the eye can follow, not at the true one.
     const angle = motor + (speed > 0.05 ? direction * 31 * time : 0);
     const colour = hub[0] > 0 ? "#ff8a30" : dark ? "#cfe0ff" : "#41527a";
-    const propeller = () => paintPropeller(pen, camera, pose, add(hub, [0, 0, propHeight]), angle, direction, speed, colour);
+    const propeller = () =>
+      paintPropeller(pen, camera, pose, add(hub, [0, 0, propHeight]), angle, direction, speed, colour);
     return { depth: camera.depth(pose.place(hub)), painters: [...solids(limbs[motor]), propeller] };
   });
   parts.push({ depth: camera.depth(pose.centre), painters: solids(body) });
@@ -112,7 +156,8 @@ export function paintShadow(pen, camera, pose, dark) {
   const strength = (dark ? 0.34 : 0.17) / (1 + 0.16 * pose.centre[2]);
   const flat = (points) => points.map((point) => onGround(pose.place(point)));
   for (const spread of [1 + 0.06 * Math.min(pose.centre[2], 6), 0.85]) {
-    for (const hub of pose.hubs) camera.fill(pen, flat(ring(hub, spread * pose.propRadius, 18)), faint(colour, strength));
+    for (const hub of pose.hubs)
+      camera.fill(pen, flat(ring(hub, spread * pose.propRadius, 18)), faint(colour, strength));
     camera.fill(pen, flat(ring([0, 0, 0], 0.36 * spread * length(pose.hubs[0]), 12)), faint(colour, 1.4 * strength));
   }
   for (const hub of pose.hubs) camera.stroke(pen, flat([[0, 0, 0], hub]), faint(colour, 1.4 * strength), 3);

@@ -43,7 +43,12 @@ function paintSky(pen, { width, height, horizon, yaw, focal }, look) {
   if (Math.cos(offSun) > 0.3) {
     const [x, y, reach] = [width / 2 + focal * Math.tan(offSun), horizon - 0.04 * height, 0.42 * height];
     const glow = pen.createRadialGradient(x, y, 0, x, y, reach);
-    [[0, 1], [0.07, 0.85], [0.2, 0.35], [1, 0]].forEach(([stop, opacity]) => glow.addColorStop(stop, faint(look.sun, opacity)));
+    [
+      [0, 1],
+      [0.07, 0.85],
+      [0.2, 0.35],
+      [1, 0],
+    ].forEach(([stop, opacity]) => glow.addColorStop(stop, faint(look.sun, opacity)));
     pen.fillStyle = glow;
     pen.fillRect(x - reach, 0, 2 * reach, horizon);
   }
@@ -52,7 +57,12 @@ function paintSky(pen, { width, height, horizon, yaw, focal }, look) {
     pen.moveTo(0, horizon + 1);
     for (let x = 0; x <= width + 6; x += 6) {
       const angle = bearingAt(x) + 2.1 * layer;
-      const ridge = 1.1 + 0.5 * Math.sin(5 * angle) - 0.55 * Math.abs(Math.sin(7 * angle + 1)) + 0.2 * Math.sin(23 * angle) + 0.07 * Math.sin(61 * angle);
+      const ridge =
+        1.1 +
+        0.5 * Math.sin(5 * angle) -
+        0.55 * Math.abs(Math.sin(7 * angle + 1)) +
+        0.2 * Math.sin(23 * angle) +
+        0.07 * Math.sin(61 * angle);
       pen.lineTo(x, horizon - height * (0.05 - 0.024 * layer) * Math.max(ridge, 0.05));
     }
     pen.lineTo(width + 6, horizon + 1);
@@ -69,7 +79,10 @@ function paintGrid(pen, camera, look) {
   for (const share of [1, 0.68, 0.4]) {
     const radius = share * reach;
     pen.beginPath();
-    for (const [along, across, point] of [[x, y, (a, b) => [a, b, 0]], [y, x, (a, b) => [b, a, 0]]]) {
+    for (const [along, across, point] of [
+      [x, y, (a, b) => [a, b, 0]],
+      [y, x, (a, b) => [b, a, 0]],
+    ]) {
       for (let at = Math.ceil(along - radius); at < along + radius; at++) {
         const half = Math.sqrt(Math.max(radius ** 2 - (at - along) ** 2, 0));
         camera.trace(pen, [point(at, across - half), point(at, across + half)]);
@@ -80,10 +93,31 @@ function paintGrid(pen, camera, look) {
   }
   camera.fill(pen, ring([0, 0, 0], 0.5), faint(look.grid, 0.1));
   camera.stroke(pen, ring([0, 0, 0], 0.5), faint(look.grid, 0.5), 1.5, { closed: true });
-  for (const bar of [[[-0.16, -0.2], [-0.16, 0.2]], [[0.16, -0.2], [0.16, 0.2]], [[-0.16, 0], [0.16, 0]]]) {
-    camera.stroke(pen, bar.map((point) => [...point, 0]), faint(look.grid, 0.5), 2);
+  for (const bar of [
+    [
+      [-0.16, -0.2],
+      [-0.16, 0.2],
+    ],
+    [
+      [0.16, -0.2],
+      [0.16, 0.2],
+    ],
+    [
+      [-0.16, 0],
+      [0.16, 0],
+    ],
+  ]) {
+    camera.stroke(
+      pen,
+      bar.map((point) => [...point, 0]),
+      faint(look.grid, 0.5),
+      2,
+    );
   }
-  for (const [name, point] of [["x", [0.72, 0, 0]], ["y", [0, 0.78, 0]]]) {
+  for (const [name, point] of [
+    ["x", [0.72, 0, 0]],
+    ["y", [0, 0.78, 0]],
+  ]) {
     pen.fillStyle = faint(look.grid, 0.75);
     if (camera.depth(point) > 0.2) pen.fillText(name, ...camera.project(point));
   }

@@ -26,7 +26,12 @@ export function paintTarget(pen, camera, flight, time, colour) {
   const [x, y] = camera.project(target);
   pen.beginPath();
   pen.arc(x, y, 9, 0, 2 * Math.PI);
-  for (const [dx, dy] of [[1, 0], [0, 1], [-1, 0], [0, -1]]) {
+  for (const [dx, dy] of [
+    [1, 0],
+    [0, 1],
+    [-1, 0],
+    [0, -1],
+  ]) {
     pen.moveTo(x + 5 * dx, y + 5 * dy);
     pen.lineTo(x + 15 * dx, y + 15 * dy);
   }
@@ -60,7 +65,16 @@ function paintArrow(pen, camera, from, vector, colour) {
   pen.translate(x0, y0);
   pen.rotate(Math.atan2(y1 - y0, x1 - x0));
   pen.beginPath();
-  for (const [x, y] of [[0, -1.5], [long - head, -1.5], [long - head, -head / 2], [long, 0], [long - head, head / 2], [long - head, 1.5], [0, 1.5]]) pen.lineTo(x, y);
+  for (const [x, y] of [
+    [0, -1.5],
+    [long - head, -1.5],
+    [long - head, -head / 2],
+    [long, 0],
+    [long - head, head / 2],
+    [long - head, 1.5],
+    [0, 1.5],
+  ])
+    pen.lineTo(x, y);
   pen.fillStyle = colour;
   pen.fill();
   pen.restore();
@@ -72,7 +86,13 @@ export function paintForces(pen, camera, pose, flight, time, colours) {
   const thrust = [1, 2, 3, 4].reduce((sum, motor) => sum + flight.at(`motor_${motor}`, time), 0) / flight.scene.weight;
   paintArrow(pen, camera, pose.centre, [0, 0, -perWeight], colours.gravity);
   paintArrow(pen, camera, pose.centre, pose.rotate([0, 0, perWeight * thrust]), colours.thrust);
-  paintArrow(pen, camera, pose.centre, scaled(vectorAt(flight, "demand_", time), perWeight / GRAVITY), colours.correction);
+  paintArrow(
+    pen,
+    camera,
+    pose.centre,
+    scaled(vectorAt(flight, "demand_", time), perWeight / GRAVITY),
+    colours.correction,
+  );
 }
 
 export function paintWind(pen, camera, pose, flight, time, colour) {
@@ -84,7 +104,11 @@ export function paintWind(pen, camera, pose, flight, time, colour) {
   const scatter = (seed) => ((seed * 0.618034) % 1) * 2 - 1;
   for (let streak = 1; streak <= 16; streak++) {
     const travel = (2.2 * time + streak * 0.381) % 1;
-    const lane = add(add(pose.centre, across, 1.5 * pose.reach * scatter(streak)), [0, 0, 0.9 * pose.reach * scatter(streak * streak * 0.37)]);
+    const lane = add(add(pose.centre, across, 1.5 * pose.reach * scatter(streak)), [
+      0,
+      0,
+      0.9 * pose.reach * scatter(streak * streak * 0.37),
+    ]);
     const head = add(lane, along, 4 * pose.reach * (travel - 0.5));
     const opacity = (0.35 + 0.6 * strength) * Math.sin(Math.PI * travel);
     camera.stroke(pen, [add(head, along, -(0.2 + 0.5 * strength) * pose.reach), head], faint(colour, opacity), 1.8);
@@ -95,9 +119,12 @@ export function paintWind(pen, camera, pose, flight, time, colour) {
 /** Draws the path that the MPC expects, and returns the names of the limits that shape it. */
 export function paintPlan(pen, camera, pose, mpc, time, colour) {
   const plan = clamp(Math.floor(time / mpc.dt), 0, mpc.active.length - 1);
-  const points = Array.from({ length: mpc.points }, (_, i) => [...mpc.path.subarray(3 * (plan * mpc.points + i), 3 * (plan * mpc.points + i + 1))]);
+  const points = Array.from({ length: mpc.points }, (_, i) => [
+    ...mpc.path.subarray(3 * (plan * mpc.points + i), 3 * (plan * mpc.points + i + 1)),
+  ]);
   const active = mpc.limits.filter((_, bit) => mpc.active[plan] & (1 << bit));
-  if (active.includes("floor")) camera.fill(pen, ring([pose.centre[0], pose.centre[1], mpc.floor], 2 * pose.reach), faint(colour, 0.15));
+  if (active.includes("floor"))
+    camera.fill(pen, ring([pose.centre[0], pose.centre[1], mpc.floor], 2 * pose.reach), faint(colour, 0.15));
   camera.stroke(pen, [pose.centre, ...points], faint(colour, 0.55), 1.5);
   pen.fillStyle = colour;
   for (const point of points.filter((one) => camera.depth(one) > 0.1)) {

@@ -11,7 +11,13 @@ const RED_FOR_S = 0.5; // around an impact
 
 export function paint(pen, camera, { flight, pinned, extra, theme, colours, captioned }, time) {
   const ink = theme.dark ? "#e9efff" : "#1b2a4a";
-  Object.assign(pen, { font: `600 12px ${theme.font}`, textAlign: "left", textBaseline: "middle", lineCap: "round", lineJoin: "round" });
+  Object.assign(pen, {
+    font: `600 12px ${theme.font}`,
+    textAlign: "left",
+    textBaseline: "middle",
+    lineCap: "round",
+    lineJoin: "round",
+  });
   const pose = poseOf(flight, time, camera);
   const { impacts, mpc } = flight.scene;
 
@@ -27,24 +33,32 @@ export function paint(pen, camera, { flight, pinned, extra, theme, colours, capt
     paintOutline(pen, camera, poseOf(ghost, time, camera), colour, { text, row });
   });
 
-  const hit = (newest, oldest) => impacts.some(([at]) => at <= time && at > oldest - RED_FOR_S && at < newest + RED_FOR_S);
+  const hit = (newest, oldest) =>
+    impacts.some(([at]) => at <= time && at > oldest - RED_FOR_S && at < newest + RED_FOR_S);
   paintTrail(pen, camera, flight, time, (...span) => (hit(...span) ? colours.bad : colours.actual), { shadow: ink });
   const limits = mpc ? paintPlan(pen, camera, pose, mpc, time, colours.fourth) : [];
   paintForces(pen, camera, pose, flight, time, colours);
   paintCraft(pen, camera, pose, flight, time, theme.dark);
   const windy = paintWind(pen, camera, pose, flight, time, colours.wind);
 
-  const key = [["thrust", colours.thrust], ["gravity", colours.gravity], ["correction", colours.correction]];
+  const key = [
+    ["thrust", colours.thrust],
+    ["gravity", colours.gravity],
+    ["correction", colours.correction],
+  ];
   if (mpc) key.push(["MPC plan", colours.fourth]);
   if (windy) key.push(["wind", colours.wind]);
-  const magnified = pose.magnified > 1.05 ? ` · craft drawn ${pose.magnified.toFixed(pose.magnified < 3 ? 1 : 0)}× size` : "";
+  const magnified =
+    pose.magnified > 1.05 ? ` · craft drawn ${pose.magnified.toFixed(pose.magnified < 3 ? 1 : 0)}× size` : "";
   paintKey(pen, camera, key, `1 m grid${magnified}`, ink);
   paintBanner(pen, camera, banner(flight, time, limits, colours), theme.font);
   if (captioned) paintCaption(pen, flight, time, theme);
 }
 
 function banner(flight, time, limits, colours) {
-  const failure = flight.events.findLast((event) => event.kind === "failure" && event.time <= time + 1e-6 && time < event.time + 1.2);
+  const failure = flight.events.findLast(
+    (event) => event.kind === "failure" && event.time <= time + 1e-6 && time < event.time + 1.2,
+  );
   if (failure) return [failure.label, colours.bad];
   if (limits.includes("failed")) return ["MPC solve failed: clipped LQR", colours.bad];
   return limits.length ? [`MPC limit: ${limits.join(", ")}`, colours.fourth] : null;

@@ -12,13 +12,21 @@ export const onGround = ([x, y]) => [x, y, 0];
 /** Points around a level circle. */
 export function ring([x, y, z], radius, count = 36, start = 0, sweep = 2 * Math.PI) {
   const step = sweep / (sweep < 6.28 ? count - 1 : count);
-  return Array.from({ length: count }, (_, i) => [x + radius * Math.cos(start + i * step), y + radius * Math.sin(start + i * step), z]);
+  return Array.from({ length: count }, (_, i) => [
+    x + radius * Math.cos(start + i * step),
+    y + radius * Math.sin(start + i * step),
+    z,
+  ]);
 }
 
 /** The signals `${prefix}x`, y and z at a time. */
 export const vectorAt = (flight, prefix, time) => ["x", "y", "z"].map((axis) => flight.at(prefix + axis, time));
 
-export const pointAt = ({ signals }, prefix, index) => [signals[`${prefix}x`][index], signals[`${prefix}y`][index], signals[`${prefix}z`][index]];
+export const pointAt = ({ signals }, prefix, index) => [
+  signals[`${prefix}x`][index],
+  signals[`${prefix}y`][index],
+  signals[`${prefix}z`][index],
+];
 
 /** The function that turns a body vector into the world frame. */
 export function rotationAt(flight, time) {
