@@ -6,8 +6,6 @@ import runpy
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pytest import approx
 from scipy import signal
 
@@ -187,36 +185,28 @@ def test_a_barely_stable_rate_loop_cannot_hide_the_unstable_angle_loop_around_it
 
 
 def test_every_verdict_on_stability_agrees_with_the_flight():
-    verdicts = []
-
-    @settings(max_examples=80)
-    @given(
-        st.sampled_from([("freestyle-5in", "betaflight"), ("research-x500", "px4"), ("research-x500", "ardupilot")]),
-        st.integers(0, 10**6).map(lambda seed: np.random.default_rng(seed).uniform(-0.7, 1.2, 4)),
-    )
-    def check(target, decades):
-        vehicle, firmware = target
+    """The flight starts a micrometre from its target, so it stays linear unless it is unstable."""
+    nudge = {"start_z": 20, "target_z": 20, "target_x": 1e-6, "target_y": 1e-6, "duration": 20}
+    random, verdicts = np.random.default_rng(0), []
+    for vehicle, firmware in [
+        ("freestyle-5in", "betaflight"),
+        ("research-x500", "px4"),
+        ("research-x500", "ardupilot"),
+    ] * 30:
         usual = Tune(vehicle, firmware=firmware)
-        names = ("roll_kp", "roll_ki", "roll_kd", "angle_kp")
-        tune = usual.replace(
-            **{name: usual.gains[name] * 10**power for name, power in zip(names, decades, strict=True)}
+        factors = dict(
+            zip(("roll_kp", "roll_ki", "roll_kd", "angle_kp"), 10 ** random.uniform(-0.7, 1, 4), strict=True)
         )
-        nudge = {"start_z": 20, "target_z": 20, "target_x": 1e-6, "target_y": 1e-6, "duration": 20}
+        tune = usual.replace(**{name: usual.gains[name] * factor for name, factor in factors.items()})
         frame = quadlab.fly(tune, **nudge).frame
-        _, early, _, late = (
-            np.ptp(part) for part in np.array_split(frame.tilt + frame.roll_rate + frame.pitch_rate, 4)
-        )
-        grows, dies = frame.time.iloc[-1] < 20 or late > max(2 * early, 1e-2), late < max(early / 2, 1e-5)
-        if grows != dies:  # One that does neither in 20 s is too near the edge to tell.
+        swings = [part.max() for part in np.array_split(np.hypot(frame.roll_rate, frame.pitch_rate).to_numpy(), 4)]
+        grows = max(swings) > 1 or swings[3] > max(2 * swings[1], 1e-6)  # degrees a second
+        if grows or swings[3] < max(swings[1] / 2, 1e-8):  # One that does neither is too near the edge to tell.
             verdicts.append(tune.stable)
-            assert tune.stable == dies
-        if (
-            grows
-            and firmware == "betaflight"
-            and not all(one["stable"] for name, one in tune.margins.items() if "position" not in name)
-        ):
+            assert tune.stable != grows, tune.settings
+        # Betaflight is given no position gains, so there only an inner loop can be blamed.
+        if grows and (firmware != "betaflight" or not tune.margins.keys() >= {"position_x", "position_y"}):
             with pytest.raises(InputError, match="unstable"):
                 quadlab.export(tune, firmware)
-
-    check()
-    assert min(verdicts.count(True), verdicts.count(False)) >= 15
+    assert min(verdicts.count(True), verdicts.count(False)) >= 20
+    assert len(verdicts) >= 85

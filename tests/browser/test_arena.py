@@ -109,7 +109,7 @@ def test_coming_back_through_the_menu_keeps_the_settings(visit):
 
 
 def test_the_vehicle_and_its_tune_travel_through_the_menu_both_ways(visit):
-    visitor = visit("arena?vehicle=freestyle-5in&roll_kp=100&roll_kd=1.2&target_x=4")
+    visitor = visit("arena?vehicle=freestyle-5in&roll_kp=100&roll_kd=1.3&target_x=4")
 
     def go(label, ready):
         visitor.page.get_by_test_id("stTopNavLink").filter(has_text=label).locator("visible=true").first.click()
@@ -122,7 +122,7 @@ def test_the_vehicle_and_its_tune_travel_through_the_menu_both_ways(visit):
     visitor.nudge("angle_kp", "Home")
     visitor.page.wait_for_url("**angle_kp=0*")
     go("Arena", ".ql-player[data-revision]")
-    tune = {"vehicle": "freestyle-5in", "angle_kp": "0", "roll_kp": "100", "roll_kd": "1.2"}
+    tune = {"vehicle": "freestyle-5in", "angle_kp": "0", "roll_kp": "100", "roll_kd": "1.3"}
     assert visitor.query == tune | {"target_x": "4"}
 
 

@@ -103,7 +103,7 @@ def test_a_long_way_straight_down_needs_no_tilt():
 def test_a_click_keeps_the_past_drops_the_future_and_leaves_time_to_arrive():
     before = LAB.run({"moves": "3:1:2,14:0:1"})
     changes = retargeted(before.params, 12.004, -1.234, -0.3)
-    assert changes == {"moves": "3:1:2,12:-1.23:0.2", "duration": 19}
+    assert changes == {"moves": [(3, 1, 2), (12, -1.23, 0.2)], "duration": 19}
     after = LAB.run(changes)
     assert (after.signals["x"][:1201] == before.signals["x"][:1201]).all()
     assert after.signals["distance"][-1] < 0.01

@@ -116,6 +116,6 @@ def test_a_vehicle_with_no_firmware_of_its_own_is_tuned_within_range(vehicle, fi
 
 
 def test_a_tune_that_another_firmwares_filters_upset_is_refused_until_it_is_made_for_that_firmware():
-    with pytest.raises(quadlab.InputError, match="unstable .* under PX4 .*heading"):
+    with pytest.raises(quadlab.InputError, match=r"unstable .* under PX4 .*heading"):
         quadlab.export(quadlab.tune("crazyflie-2x"), "px4")
     assert "clamp" not in quadlab.export(quadlab.tune("crazyflie-2x", firmware="px4"), "px4").text.lower()
