@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies
 from pytest import approx
 
+from quadlab.base import files
 from quadlab.base.params import InputError
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.reading import read_settings
@@ -215,3 +216,16 @@ def test_only_the_start_of_a_very_long_line_is_read():
     export = (SAMPLES / "export-v1-px4.params").read_text(encoding="utf-8")
     padded = "# " + "\u0301\u0316" * 100_000 + f"\n{export}\n# assumed: MPC_NOTHING = {'1' * 300_000}x"
     assert read_settings(padded).values == read_settings(export).values
+
+
+@pytest.mark.parametrize(
+    ("comment", "encoding"),
+    [("憋骸抚济", "utf-8"), ("Größe 5° €", "cp1252"), ("Größe 5°", "utf-16-be"), ("é", "utf-16")],
+)
+def test_text_is_decoded_as_it_was_saved(comment, encoding):
+    text = f'# "{comment}"\n' + (SAMPLES / "ardupilot-roll.param").read_text(encoding="utf-8")
+    assert files.decode(text.encode(encoding)) == text
+
+
+def test_a_comment_in_another_code_page_does_not_stop_the_settings_being_read():
+    assert read_settings("# 日本語のコメント\nATC_RAT_RLL_P,0.1\n".encode("shift_jis")).numbers == {"roll_p": 0.1}

@@ -58,7 +58,7 @@ class Cascade:
     holds: bool = True  # False for a rate loop with neither P nor I, since D alone holds no rate
 
     def around(self, feedback: Feedback) -> "Cascade":
-        """With the next loop closed around it."""
+        """This cascade with the next loop closed around it."""
         plant, axis, inner = self.plant, self.axis, (*self.inner, self)
         if callable(feedback):
             return Cascade(plant, axis, inner, feedback(self))
@@ -91,7 +91,7 @@ class Cascade:
 
     @cached_property
     def margins(self) -> Margins:
-        """Those of the outermost loop."""
+        """The status and margins of the outermost loop."""
         inside = self.inner[1:]
         if inside and not (inside[-1].margins.stable and inside[0].margins.status is Status.STABLE):
             return Margins(Status.AROUND_UNSTABLE)

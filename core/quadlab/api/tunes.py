@@ -43,7 +43,7 @@ class Tune:
 
     @property
     def gains(self) -> dict[str, float]:
-        """In physical units, by the arena's names."""
+        """The gains in physical units, by the arena's names."""
         return self._params.gains._asdict()
 
     @property
@@ -54,7 +54,7 @@ class Tune:
 
     @property
     def margins(self) -> dict[str, dict[str, Any]]:
-        """By loop, in hover on the nominal vehicle."""
+        """Each loop's status and margins, in hover on the nominal vehicle."""
         return {name: margins.as_json() for name, margins in self._check.hover.items()}
 
     @property

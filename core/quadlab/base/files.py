@@ -1,6 +1,7 @@
 """Reading what users give us: bytes to text, and text to the JSON of one of our own formats."""
 
 import json
+import math
 import sys
 import unicodedata
 from pathlib import Path
@@ -10,7 +11,7 @@ from charset_normalizer import from_bytes
 
 from quadlab.base.params import InputError, quoted
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
 MOST_BYTES = 1_000_000  # A whole flight controller's settings take about 50 kB.
 MOST_LINES = 20_000  # and under 2,000 lines
 
@@ -42,13 +43,19 @@ def decode(data: bytes | str) -> str:
     """Text with plain line feeds, from UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
     if len(data) > MOST_BYTES:
         raise InputError(f"the file is larger than the limit of {MOST_BYTES // 1_000_000} MB")
-    content: object = data if isinstance(data, str) else from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if content is None or "\0" in (content := str(content)):
+    content = data if isinstance(data, str) else _as_text(data)
+    if "\0" in content:
         raise InputError("this is a binary file, such as a log or a spreadsheet, and not text")
     content = content.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
     if not content.strip():
         raise InputError("the file is empty")
     return content
+
+
+def _as_text(data: bytes) -> str:
+    # No text is too odd to be read, and UTF-8 goes first: by looks alone, a short Chinese name passes for Windows-1252.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    return str(min(readings, key=lambda one: (one.encoding != "utf_8" or "\0" in str(one), one)))
 
 
 def lines_of(text: str) -> list[str]:

@@ -141,7 +141,7 @@ class Span(Param):
     slider: tuple[float, float] | None = None
 
     def _read(self, raw: object) -> tuple[float, float]:
-        ends = _items(raw)
+        ends = list_items(raw)
         if len(ends) != 2:
             raise ValueError(f"{quoted(raw)} is not two numbers, written as lowest,highest")
         lowest, highest = (_read_number(end, self.low, self.high, self.unit) for end in ends)
@@ -160,11 +160,12 @@ class Span(Param):
         return f"lowest,highest within {_number_text(self.low)} to {_number_text(self.high)}"
 
 
-def _items(raw: object) -> list[object]:
+def list_items(raw: object, separator: str = ",") -> list[Any]:
+    """The items of a list, given as text or as any Python sequence. "none" is empty, and a lone value is one item."""
     if isinstance(raw, str):
-        return [item.strip() for item in raw.split(",")]
+        return [] if raw.lower() in ("", "none") else [item.strip() for item in raw.split(separator)]
     plain = raw.tolist() if hasattr(raw, "tolist") else raw  # a NumPy array or a pandas series
-    return list(plain) if isinstance(plain, list | tuple) else [plain]
+    return list(plain) if isinstance(plain, list | tuple) else [] if plain is None else [plain]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -205,9 +206,7 @@ class Times(Param):
     high: float
 
     def _read(self, raw: object) -> tuple[float, ...]:
-        if raw is None or (isinstance(raw, str) and raw.lower() in ("", "none")):
-            return ()
-        moments = _items(raw)
+        moments = list_items(raw)
         if len(moments) > MOST_TIMES:
             raise ValueError(f"at most {MOST_TIMES} times are allowed")
         return tuple(sorted(_read_number(moment, 0, self.high, self.unit) for moment in moments))
@@ -230,13 +229,13 @@ class TimedPoints(Param):
     columns: Mapping[str, tuple[float, float]]  # each one's name and range, with the time first
 
     def _read(self, raw: object) -> tuple[tuple[float, ...], ...]:
-        rows = [] if raw is None or (isinstance(raw, str) and raw.lower() in ("", "none")) else _items(raw)
+        rows = list_items(raw)
         if len(rows) > MOST_TIMES:
             raise ValueError(f"at most {MOST_TIMES} points are allowed")
         return tuple(sorted(map(self._read_row, rows), key=lambda row: row[0]))
 
     def _read_row(self, row: object) -> tuple[float, ...]:
-        cells = _items(row.replace(":", ",") if isinstance(row, str) else row)
+        cells = list_items(row, ":")
         if len(cells) != len(self.columns):
             raise ValueError(f"{quoted(row)} is not written as {':'.join(self.columns)}")
         values: list[float] = []
@@ -285,7 +284,7 @@ def _field(param: Param) -> Any:
 
 
 def number(default: float, low: float, high: float, label: str, help: str, **more: Any) -> float:
-    """`more` takes unit, step, slider and log."""
+    """Declare a real-valued parameter. `more` takes unit, step, slider and log."""
     default = default if default is DERIVED else float(default)
     return _field(Number(default=default, low=low, high=high, label=label, help=help, **more))
 
@@ -384,7 +383,10 @@ class Params:
 
     @classmethod
     def build(cls, raw: Mapping[str, object], check: Callable[[Any], None] = lambda params: None) -> Self:
-        """`check` may add stricter limits. It goes first, so that a message names the limit that counts."""
+        """Parse and check settings, and fill in the defaults.
+
+        `check` may add stricter limits. It goes first, so that a message names the limit that counts.
+        """
         settings = cls.parse(raw)
         params = cls(**{**cls.defaults(settings), **settings})
         check(params)

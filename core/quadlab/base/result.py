@@ -85,6 +85,6 @@ class Run(Generic[P, D]):
 
 
 def listed(words: Iterable[str], last: str = "and") -> str:
-    """As in "a, b and c"."""
+    """Join words as a sentence would, as in "a, b and c"."""
     *most, final = words
     return f"{', '.join(most)} {last} {final}" if most else final

@@ -47,7 +47,10 @@ def axis(title: str, **more: Any) -> dict[str, Any]:
 
 
 def figure(title: str, data: Iterable[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
-    """On the site, `meta={"playhead": True}` draws the player's playhead over a figure whose x is time."""
+    """A Plotly figure as a plain dict.
+
+    On the site, `meta={"playhead": True}` draws the player's playhead over a figure whose x is time.
+    """
     return {"data": list(data), "layout": {"title": {"text": title}, "xaxis": x, "yaxis": y, **layout}}
 
 

@@ -42,7 +42,7 @@ def _bars(title: str, rows: Sequence[tuple[str, str, float, str]]) -> VegaLite |
 
 @cache
 def _bar_layout(with_legend: bool) -> VegaLite:
-    """Made once, since Altair would take as long as all the rest of the page."""
+    """The layout of a bar chart. It is made once, since Altair would take as long as all the rest of the page."""
     import altair as alt  # slow to load
 
     base = alt.Chart().encode(

@@ -17,7 +17,7 @@ def _sizes(report: Report) -> tuple[float, float]:
 
 
 def reach_mm(report: Report) -> float:
-    """From prop tip to prop tip."""
+    """The craft's size from prop tip to prop tip."""
     wheelbase, diameter = _sizes(report)
     return wheelbase / math.sqrt(2) + max(diameter, 0.3 * wheelbase)
 
@@ -29,7 +29,7 @@ def describe(report: Report) -> str:
 
 
 def drawing(report: Report, reach: float = 0.0) -> str | None:
-    """None without a frame. Two drawings that are given the same `reach` have the same scale."""
+    """The craft from above as SVG, or None without a frame. Drawings with the same `reach` have the same scale."""
     wheelbase, diameter = _sizes(report)
     if not wheelbase:
         return None

@@ -121,7 +121,10 @@ _LEFT_OUT = (
 def _release(
     version: str, second_d: str, angle: str, angle_filter_hz: float, idle: str, curve: Curve, *reads: str
 ) -> Release:
-    """`second_d` is d_min where d_roll is the peak D, and d_max where d_roll is the resting D."""
+    """The table of one Betaflight version.
+
+    `second_d` is d_min where d_roll is the peak D, and d_max where d_roll is the resting D.
+    """
     d, other_d = ("peak", "resting") if second_d == "d_min" else ("resting", "peak")
     rates = {
         f"{axis}_{term}": Setting(f"{term}_{axis}", _STOCK[row][index], 0, 250)

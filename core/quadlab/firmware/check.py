@@ -171,7 +171,7 @@ def step_responses(conversion: Conversion, numbers: FirmwareGains, axis: str) ->
 
 
 def _plants(conversion: Conversion, lag: float = 1.0, delay: float = 1.0, points: int = 400) -> dict[str, Plant]:
-    """By axis. Axes with the same filters share one."""
+    """Each axis's plant. Axes with the same filters share one."""
     flight_controllers = {axis: conversion.flight_controller(axis) for axis in AXES}
     world = World(lag_s=conversion.vehicle.motor_lag_s * lag, delay_s=flight_controllers["roll"].delay_s * delay)
     plants = {

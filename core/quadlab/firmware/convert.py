@@ -42,7 +42,7 @@ class Conversion:
         return 2 * self.vehicle.thrust_max_n * self.vehicle.hover_speed * self.drive.speed_slope
 
     def authority(self, axis: str) -> float:
-        """G: rad/s² per unit of mixer output."""
+        """The control authority G of an axis, in rad/s² per unit of mixer output."""
         index = AXES.index(axis)
         return 4 * self.vehicle.levers_m[index] * self.thrust_slope_n / self.vehicle.inertia_kg_m2[index]
 
@@ -62,18 +62,21 @@ class Conversion:
         return self.vehicle.with_flight_controller(as_set_up).flight_controller
 
     def to_numbers(self, gains: Gains) -> dict[str, float]:
-        """Neither rounded nor clamped. An outer loop that the firmware's form cannot express is left out."""
+        """The firmware's numbers for these gains, neither rounded nor clamped.
+
+        An outer loop that the firmware's form cannot express is left out.
+        """
         numbers = {slot: getattr(gains, SLOTS[slot].gain) / factor for slot, factor in self.factors.items()}
         for loop in self.release.outer_loops:
             numbers |= pid_to_cascade(self.release, loop, gains.pid(loop))
         return numbers
 
     def physical(self, numbers: FirmwareGains) -> dict[str, float]:
-        """By slot, for the rate and angle loops."""
+        """The physical gains that a firmware's rate and angle gains amount to, by slot."""
         return {slot: numbers[slot] * factor for slot, factor in self.factors.items() if slot in numbers}
 
     def to_gains(self, numbers: FirmwareGains) -> dict[str, float]:
-        """By the arena's names. It has one angle gain, which takes the lower of roll's and pitch's."""
+        """The physical gains for a firmware's numbers. The one angle gain takes the lower of roll's and pitch's."""
         gains: dict[str, float] = {}
         for slot, gain in self.physical(numbers).items():
             gains[SLOTS[slot].gain] = min(gain, gains.get(SLOTS[slot].gain, math.inf))

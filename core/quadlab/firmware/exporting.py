@@ -45,7 +45,10 @@ class Export:
 
 
 def export_tune(release: Release, vehicle: Vehicle, gains: Gains, current: ParsedConfig | None = None) -> Export:
-    """With `current`, the gains are converted and checked through its filters, output limit and thrust curve."""
+    """Convert gains to a firmware's numbers, round and clamp them, and check the result.
+
+    With `current`, the gains are converted and checked through its filters, output limit and thrust curve.
+    """
     if current and current.release is not release:
         raise InputError(f"the current settings are those of {current.label}, and the export is for {release.label}")
     conversion = Conversion(release, current.setup if current else release.stock, vehicle)

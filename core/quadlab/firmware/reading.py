@@ -31,7 +31,7 @@ class ParsedConfig:
 
     @property
     def setup(self) -> FirmwareSettings:
-        """What the file leaves out is taken to be stock."""
+        """All of the firmware's settings. What the file leaves out is taken to be stock."""
         return {**self.release.stock, **self.values}
 
     @property
@@ -45,7 +45,10 @@ class ParsedConfig:
 
 
 def read_settings(data: bytes | str, version: str | None = None) -> ParsedConfig:
-    """`version` counts only for a file that does not say which version it is from."""
+    """Read a flight controller's settings file.
+
+    `version` counts only for a file that does not say which version it is from.
+    """
     lines = [line.strip()[:LONGEST_LINE] for line in files.lines_of(_TERMINAL_CODE.sub("", files.decode(data)))]
     if _LOG.match(lines[0]):
         raise InputError("this is a flight log; save the flight controller's settings instead, as text")

@@ -28,7 +28,7 @@ class Assembly:
         return self._by_slot.get(slot)
 
     def accessory(self, kind: str) -> Part | None:
-        """The last one chosen."""
+        """The accessory of this kind that was chosen last."""
         return next((part for part in reversed(self.parts) if part.get("kind") == kind), None)
 
     def boxed(self, kind: str) -> Part | None:
@@ -42,7 +42,7 @@ class Assembly:
         return 4 if part.slot in ("motor", "propeller") else 1
 
     def mass_g(self, part: Part) -> float | None:
-        """Of one piece."""
+        """The mass of one piece of a part."""
         return dict(self.kit.weighed).get(part.id, part.get("mass_g"))
 
     def required(self) -> list[str]:

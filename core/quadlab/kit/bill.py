@@ -78,7 +78,7 @@ class Bill(NamedTuple):
     in_the_box: list[tuple[str, Part]]  # what need not be bought, and the part that it comes with
 
     def total_usd(self, group: str | None = None) -> float:
-        """Of the priced lines."""
+        """What is left to pay on the lines that have a price."""
         return sum(round(100 * (line.total_usd or 0)) for line in self.lines if group in (None, line.group)) / 100
 
     @property

@@ -27,7 +27,10 @@ class Check:
 
 
 def judge(rule: str, title: str, facts: list[Fact], decide: Callable[..., Finding], advice: str = "") -> Check:
-    """`decide` is given the facts' values, if they are all known."""
+    """Make one check from some facts about the parts.
+
+    `decide` is given the facts' values, if they are all known.
+    """
     slots = tuple(dict.fromkeys(part.slot for part, _ in facts))
     for part, key in facts:
         if part.get(key) is None:

@@ -10,7 +10,7 @@ GYRATION = (0.257, 0.262, 0.346)  # radius of gyration ÷ wheelbase, for when no
 
 
 class Lumps(NamedTuple):
-    """Masses in kg, lengths in m."""
+    """The craft as a few lumps of mass, in kg and m."""
 
     total: float
     frame: float

@@ -15,6 +15,7 @@ from quadlab.base.params import (
     Params,
     Text,
     choice,
+    list_items,
     number,
     quoted,
     text,
@@ -43,7 +44,7 @@ class _PerPart(Param):
 
     def _read(self, raw: object) -> tuple[tuple[str, float], ...]:
         if isinstance(raw, str):
-            raw = [] if raw.lower() in ("", NONE) else [one.split(":") for one in raw.replace(" ", "").split(",")]
+            raw = [list_items(one, ":") for one in list_items(raw)]
         pairs = list(raw.items()) if isinstance(raw, dict) else raw
         if not isinstance(pairs, list | tuple) or not all(isinstance(p, list | tuple) and len(p) == 2 for p in pairs):
             raise ValueError(f"write it as {self.allowed}")
@@ -210,5 +211,8 @@ class Kit(Params):
         return builds()[self.start].name + (", edited" if edited else "")
 
     def link_query(self) -> str:
-        """Unlike `query`, it names even the default build: an empty link would show the visitor's last kit."""
+        """The query of this kit's link.
+
+        Unlike `query`, it names even the default build: an empty link would show the visitor's last kit.
+        """
         return self.query() if "start" in self.settings() else f"start={self.start}&{self.query()}".rstrip("&")

@@ -52,6 +52,6 @@ def read_kit(data: bytes | str) -> tuple[Kit, list[str]]:
 
 
 def _trimmed(copy: dict[str, Any], name: str, slot: str) -> dict[str, Any]:
-    """Without its prose, so that a whole kit of such parts still fits in a link."""
+    """A part's copy without its prose, so that a whole kit of such parts still fits in a link."""
     prose = set(PROVENANCE) - {"priced_on", "estimated"}
     return {"name": name, **{key: value for key, value in copy.items() if key not in prose}, "id": name, "slot": slot}

@@ -93,7 +93,7 @@ def why_no_figures(assembly: Assembly) -> str | None:
 
 
 def predict(assembly: Assembly) -> Performance | None:
-    """None for the reason that `why_no_figures` gives."""
+    """Predict how a kit flies. Returns None for the reason that `why_no_figures` gives."""
     if why_no_figures(assembly):
         return None
     frame, motor, prop, battery = (part for part in assembly.parts if part.slot in AIRFRAME)

@@ -50,7 +50,10 @@ class Pair(NamedTuple):
 
     @property
     def torque_per_thrust_m(self) -> float:
-        """From a fit to the UIUC propeller data. A stand's CP will not do, since it has absorbed electrical losses."""
+        """A rotor's drag torque per newton of thrust.
+
+        From a fit to the UIUC propeller data. A stand's CP will not do, since it has absorbed electrical losses.
+        """
         shape = (self.pitch_in / self.diameter_in) ** 0.611 * (self.blades / 2) ** 0.272
         return 0.637 * shape * self.diameter_m / math.tau
 
@@ -69,7 +72,7 @@ class Fit(NamedTuple):
 
 
 def general_fit(pair: Pair, model: Sequence[Sequence[float]] = GENERAL) -> Fit:
-    """For a pair that no stand has measured."""
+    """The coefficients of a motor and prop that no stand has measured."""
     (ct, ct_pitch, ct_blades), (cp, cp_pitch, cp_blades, cp_size), (ohm, ohm_kv, ohm_size), (amps, amps_size) = model
     pitch, blades, kv, volume = pair.pitch_in / pair.diameter_in, pair.blades / 2, pair.kv / 1000, pair.stator_cm3
     return Fit(
@@ -81,12 +84,12 @@ def general_fit(pair: Pair, model: Sequence[Sequence[float]] = GENERAL) -> Fit:
 
 
 def thrust_constant(ct: float, diameter_m: float) -> float:
-    """kT, N/(rad/s)²."""
+    """The thrust constant kT, in N/(rad/s)²."""
     return ct * AIR_DENSITY * diameter_m**4 / math.tau**2
 
 
 class Drive:
-    """Speeds are in rad/s."""
+    """A motor and its prop, as a model of thrust, current and speed. Speeds are in rad/s."""
 
     def __init__(self, pair: Pair, fit: Fit) -> None:
         self.fit = fit
@@ -101,7 +104,7 @@ class Drive:
         return math.sqrt(thrust_n / self.k_thrust)
 
     def current_a(self, speed: float) -> float:
-        """In the motor. The supply gives this times the duty."""
+        """The current in the motor. The supply gives this times the duty."""
         return self.k_torque * speed**2 / self.k_emf + self.fit.idle_a
 
     def power_w(self, speed: float) -> float:
@@ -139,7 +142,10 @@ class Pack(NamedTuple):
 
 
 def top_speed(drive: Drive, pack: Pack, electronics_w: float, sag: float = 1.0) -> float:
-    """With all four motors at full throttle on a full pack, whose resistance is `sag` times the estimate."""
+    """A rotor's highest speed.
+
+    With all four motors at full throttle on a full pack, whose resistance is `sag` times the estimate.
+    """
     ohm = sag * pack.resistance_ohm
     return drive.speed_at(pack.full_volts - ohm * electronics_w / pack.full_volts, 4 * ohm)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from quadlab.base.params import Choice, Number, Param, Span, Switch, Text, quoted
+from quadlab.base.params import Choice, Number, Param, Span, Switch, Text, list_items, quoted
 from quadlab.firmware import FIRMWARES
 
 MOST_ITEMS = 60
@@ -35,8 +35,7 @@ class Several(Param):
     count: int | None = None  # if it is fixed
 
     def _read(self, raw: object) -> tuple[Any, ...]:
-        if isinstance(raw, str):
-            raw = [] if raw.lower() in ("", "none") else [word.strip() for word in raw.split(",")]
+        raw = list_items(raw) if isinstance(raw, str) else raw
         if not isinstance(raw, list | tuple) or len(raw) > MOST_ITEMS or self.count not in (None, len(raw)):
             raise ValueError(f"{quoted(raw)} is not a list of {self.count or f'at most {MOST_ITEMS}'} values")
         items = tuple(self.item._read(one) for one in raw)
@@ -54,7 +53,7 @@ class Several(Param):
 
 
 def one_line(text: str) -> str:
-    """Without line breaks or control characters, which could pose as more than a name in a terminal or a file."""
+    """Text without line breaks or control characters, which could pose as more than a name in a terminal or a file."""
     if not (tidied := " ".join("".join(one if one.isprintable() else " " for one in text).split())):
         raise ValueError("it is empty")
     return tidied

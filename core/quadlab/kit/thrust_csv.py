@@ -42,7 +42,7 @@ class _Column(NamedTuple):
 
 
 def read_thrust_csv(data: bytes | str) -> tuple[Row, ...]:
-    """Rows by rising thrust. Rows with the motor at rest are dropped, and a long log is thinned evenly."""
+    """Read a thrust table, in order of thrust. Rows with the motor at rest are dropped, and a long log is thinned."""
     lines = files.lines_of(files.decode(data).replace("−", "-"))
     start, delimiter, header = _find_header(lines)
     columns = _columns(header)
@@ -135,7 +135,7 @@ def _body(
 
 
 def _bare(cell: str, name: str, factor: float) -> str:
-    """Without spaces between its digits, or a repeat of its column's unit."""
+    """A cell without spaces between its digits, or a repeat of its column's unit."""
     bare = re.sub(r"[ '’]", "", cell.lower())
     units = sorted((unit for unit, its in _UNITS[name].items() if its == factor), key=len, reverse=True)
     return next((bare.removesuffix(unit) for unit in units if re.search(rf"\d{unit}$", bare)), bare)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from quadlab.base.params import InputError, Number, Param
+from quadlab.base.params import InputError, Number, Param, list_items
 from quadlab.kit.propulsion import Row
 from quadlab.kit.specs import check_id
 
@@ -40,8 +40,8 @@ class TableParam(Param):
     def _read(self, raw: object) -> OwnTable | None:
         if raw in (None, "", "none") or isinstance(raw, OwnTable):
             return raw if isinstance(raw, OwnTable) else None
-        items = raw.split(",") if isinstance(raw, str) else []
-        cells = [item.split(":") for item in items[2:]]
+        items = list_items(raw) if isinstance(raw, str) else []
+        cells = [list_items(item, ":") for item in items[2:]]
         if not FEWEST_ROWS <= len(cells) <= MOST_ROWS or any(len(row) != len(COLUMNS) for row in cells):
             raise InputError(f"write it as {self.allowed}")
         rows = sorted(map(read_row, cells), key=lambda row: row.thrust_g)

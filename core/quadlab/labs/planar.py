@@ -30,11 +30,11 @@ class PlanarFlight(NamedTuple):
     crashed_at: float | None  # s
 
     def signal(self, name: str) -> Array:
-        """At every step, in SI units."""
+        """One signal at every step, in SI units."""
         return self.trace[:, COLUMNS.index(name)]
 
     def signals(self) -> dict[str, Array]:
-        """Thinned out, and in UNITS."""
+        """All the signals at every RECORD_EVERY steps, in UNITS."""
         found = dict(zip(COLUMNS, self.trace[::RECORD_EVERY].T.copy(), strict=True))
         found["target_x"], found["target_z"] = self.targets[::RECORD_EVERY].T.copy()
         found["distance"] = np.hypot(found["x"] - found["target_x"], found["z"] - found["target_z"])
@@ -51,7 +51,7 @@ def steady_targets(x: float, z: float, duration: float) -> Array:
 
 
 def fly_planar(tune: PlanarGains, reality: Reality, targets: Array, seed: int = 0, weather: int = 0) -> PlanarFlight:
-    """`seed` and `weather` together choose the noise and the gusts."""
+    """Fly the planar quadrotor. `seed` and `weather` together choose the noise and the gusts."""
     stream = np.random.SeedSequence([seed, weather]).generate_state(1, np.uint64)[0]
     trace = np.empty((len(targets), len(COLUMNS)))
     crashed_at = fly(tune, reality, stream, targets, trace)

@@ -49,12 +49,12 @@ class ControllerConfig:
 
     @property
     def level_authority(self) -> float:
-        """The LQR flies altitude only."""
+        """The outer controller's share of the level axes. The LQR has none, since it flies altitude only."""
         return self.authority if self.controller in (Controller.MPC, Controller.FUNCTION) else 0.0
 
     @property
     def lqr_gain(self) -> tuple[float, float]:
-        """On altitude error (1/s²) and climb-rate error (1/s), at the controller's own rate."""
+        """The LQR's gains on altitude error (1/s²) and climb-rate error (1/s), at the controller's own rate."""
         kp, kd = regulator(self.weights, self.vehicle.flight_controller.dt).gain
         return float(kp), float(kd)
 

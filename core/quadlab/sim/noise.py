@@ -36,7 +36,7 @@ def normal(stream: np.uint64, step: int, channel: int) -> float:
 
 @inlined
 def normals(stream: np.uint64, step: int, channel: int) -> Vector:
-    """Three channels in a row."""
+    """Three independent normal numbers, from this channel and the next two."""
     return normal(stream, step, channel), normal(stream, step, channel + 1), normal(stream, step, channel + 2)
 
 

@@ -25,7 +25,7 @@ Terms = tuple[float, ...]
 
 
 def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None) -> Gains:
-    """`bounds` holds some gains within a range, such as what a firmware accepts."""
+    """A vehicle's default gains. `bounds` holds some within a range, such as what a firmware accepts."""
     flight_controller, lag, ends = vehicle.flight_controller, vehicle.motor_lag_s, vehicle.uncertainty
     nominal = Plant(vehicle, points=300)
     sluggish = Plant(vehicle, vehicle.world()._replace(inertia=ends.inertia[1], lag_s=ends.lag[1] * lag), 300)

@@ -146,7 +146,7 @@ class Problems:
         return self.stock.ranges.get(name, (0.0, math.inf))[0] * (1 + 4 * SPARE_SHARE)
 
     def angle(self, name: str, axes: Iterable[str], inner: Gains) -> Problem:
-        """`name` is "angle_kp" or "heading_kp"."""
+        """The problem of the gain `name`, which is "angle_kp" or "heading_kp"."""
         rates = [[close_cascade(plant, axis, inner.pid(axis)) for axis in axes] for plant in self.plants]
         stoppable = max(min(stoppable_angle_kp(self.config.vehicle, axis) for axis in axes), self._least(name))
         most = self.style.angle * getattr(self.stock.gains, name)

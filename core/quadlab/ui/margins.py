@@ -51,5 +51,5 @@ def show_margins(key: str, loops: Mapping[str, Loop], pinned: Mapping[str, Loop]
 
 
 def show_lab_margins(page: LabPage, note: str) -> None:
-    """For a lab whose runs keep their loops in `detail.loops`."""
+    """Show the margins of a lab whose runs keep their loops in `detail.loops`."""
     show_margins(page.lab.name, page.run.detail.loops, page.pinned.detail.loops if page.pinned else None, note)

@@ -22,7 +22,7 @@ _STYLE = f"<style>{(STATIC / 'site.css').read_text(encoding='utf-8')}</style>"
 
 
 def enter(page_file: str) -> None:
-    """Every page calls this first."""
+    """Set up a page's title and style. Every page calls this first."""
     if "_pages" not in st.session_state:
         # On the first visit after a restart, Streamlit runs a linked page without the entry script, until
         # st.navigation has been called once. So call it, with this page in it, and start again.

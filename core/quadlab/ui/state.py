@@ -131,7 +131,7 @@ class PageState(Generic[P]):
 
     @property
     def latest(self) -> P:
-        """For callbacks. Two can run before the page does, and `params` would have the second undo the first."""
+        """The parameters as callbacks should see them. With `params`, a second callback would undo the first."""
         return self.kind.build(self._memory.settings)
 
     @property
@@ -232,7 +232,7 @@ class PageState(Generic[P]):
         self._memory.pinned, self._memory.edited = None if settings is None else dict(settings), True
 
     def show_notices(self) -> Any:
-        """Returns their container, for whatever else comes and goes at the top of the page."""
+        """Show the notices. Returns their container, for whatever else comes and goes at the top of the page."""
         # Always one container, so that a notice does not move what follows and make the browser rebuild it.
         with (place := st.container(key="ql-notices")):
             notices = self._memory.notices

@@ -89,7 +89,7 @@ def _take(state: PageState[Any], name: str, take: Callable[[Any], object] | None
 
 
 def _tidied(value: Any) -> Any:
-    """Without the rounding error that a slider's steps add up to."""
+    """A value without the rounding error that a slider's steps add up to."""
     if isinstance(value, tuple | list):
         return [_tidied(one) for one in value]
     return float(f"{value:.10g}") if isinstance(value, float) else value
@@ -156,7 +156,7 @@ def table(header: list[str], rows: list[list[str]]) -> None:
 
 
 def download(label: str, content: Any, file_name: str, mime: str, key: str = "", **more: Any) -> None:
-    """`guard.js` finds the button again by its key, so give one where the file's name can change."""
+    """A download button. `guard.js` finds it again by its key, so give one where the file's name can change."""
     more = {"icon": ":material/download:", **more}
     st.download_button(label, content, file_name, mime, f"download-{key or file_name}", on_click="ignore", **more)
 

@@ -62,7 +62,7 @@ def _basis(given: str) -> str:
 
 
 def _parts(query: str) -> str:
-    """It is only ever shown as a link, and the kit builder says what it makes of that."""
+    """The standard spelling of a kit's query. It is only shown as a link, so its values are not checked here."""
     return urlencode([pair for pair in parse_qsl(query) if pair[0] in Kit.declared()], safe=",:")
 
 
@@ -175,7 +175,7 @@ class OwnVehicle(Params):
         return airframe.with_flight_controller(_OTHER_FLIGHT_CONTROLLERS[self.firmware])
 
     def edited(self, typed: Mapping[str, object]) -> "OwnVehicle":
-        """With these figures in place of its own. One that is unchanged keeps its source."""
+        """This vehicle with these figures in place of its own. One that is unchanged keeps its source."""
         new = own_vehicle(typed)
         same = [
             figure for figure, names in FIGURES.items() if all(getattr(new, one) == getattr(self, one) for one in names)
@@ -237,7 +237,7 @@ def read_vehicle(data: bytes | str) -> OwnVehicle:
 
 
 def own_vehicle(figures: Mapping[str, object]) -> OwnVehicle:
-    """What is None is left to its rule of thumb."""
+    """Build a vehicle from its figures. One that is None is left to its rule of thumb."""
     given = {name: value for name, value in figures.items() if value is not None}
     OwnVehicle.parse(given)  # A misspelt name is better reported as that than as a missing one.
     if absent := [name for name in ("mass_kg", "wheelbase_mm") if name not in given]:

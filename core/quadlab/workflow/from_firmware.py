@@ -77,7 +77,7 @@ def filter_settings(conversion: Conversion) -> dict[str, Any]:
 
 
 def with_gains(settings: Settings, gains: Mapping[str, float]) -> dict[str, Any]:
-    """With enough digits to export to the same numbers again, and within what the arena takes."""
+    """Add gains to settings, within what the arena takes and with enough digits to export the same numbers."""
     declared = cast(dict[str, Number], TuneParams.declared())
     return {**settings, **{name: clamp(significant(gains[name], 6), 0, declared[name].high) for name in gains}}
 

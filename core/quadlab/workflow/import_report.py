@@ -44,7 +44,7 @@ class ImportReport(NamedTuple):
 
 
 def import_file(data: bytes, vehicle: str, version: str | None = None) -> ImportReport:
-    """`version` counts only for a flight controller's file that does not give its own."""
+    """Read and check a file. `version` counts only for a flight controller's file that does not give its own."""
     if is_gains_file(data):
         return _gains_file(data, vehicle)
     config = read_settings(data, version)

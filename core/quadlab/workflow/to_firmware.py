@@ -125,7 +125,7 @@ class Written(NamedTuple):
 
 
 def write_for(settings: Settings, to: str, version: str | None = None, current: ParsedConfig | None = None) -> Written:
-    """`to` is a firmware, or "json" for quadlab's own file. The version is by default that of `current`."""
+    """Export a tune to a firmware, or as quadlab's own "json". The version is by default that of `current`."""
     if to == "json":
         if version or current:
             raise InputError("a version and the current settings are for a firmware, and not for json")

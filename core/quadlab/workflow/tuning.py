@@ -20,7 +20,7 @@ LIKELY_TARGETS = ("betaflight", "px4")
 
 
 def stock_for(vehicle: Vehicle) -> Stock:
-    """For a vehicle with none of the three firmwares, its default gains stand in for a stock tune."""
+    """The stock tune that the tuner measures against. With none of the three firmwares, the defaults stand in."""
     firmware = vehicle.firmware
     if firmware:
         vehicle = on_firmware(vehicle, firmware)

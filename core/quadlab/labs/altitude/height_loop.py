@@ -9,7 +9,10 @@ from quadlab.sim.control import Pid
 
 
 def height_loop(gains: Pid, mass: float, drag: float, rate_hz: float) -> Loop:
-    """Opened at the thrust command, up to nearly half the sampling rate. `mass` is in kg and `drag` in N·s/m."""
+    """The altitude lab's open loop.
+
+    Opened at the thrust command, up to nearly half the sampling rate. `mass` is in kg and `drag` in N·s/m.
+    """
     period, omega = 1 / rate_hz, frequencies(0.9 * math.pi * rate_hz, 900)
     step = np.expm1(1j * omega * period)  # z − 1
     lost = -math.expm1(-drag / mass * period)  # the share of its speed that the craft loses in one period

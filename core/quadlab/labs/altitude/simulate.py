@@ -126,7 +126,7 @@ def _last_quarter(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _steady_error(params: AltitudeParams, signals: Signals, changed_at: float) -> float | None:
-    """None if the mass changed too near the end for the craft to have come to rest again."""
+    """The mean error at the end, or None if the mass changed too late for the craft to have come to rest."""
     time, error = _last_quarter(signals["time"]), _last_quarter(signals["error"])
     if changed_at and _last_quarter(signals["z"]).any():
         error = error[time >= changed_at + transient_s(params, float(signals["mass"][-1]))]

@@ -77,7 +77,7 @@ def steps_of(params: ArenaParams) -> dict[str, tuple[float, float]]:
 
 
 def overshoots(params: ArenaParams, signals: Mapping[str, NDArray[np.float64]]) -> dict[str, float]:
-    """Per axis with a step, up to the first gust: what a gust does is no overshoot."""
+    """The overshoot of each axis that has a step, up to the first gust. What a gust does is no overshoot."""
     calm = _calm_samples(params, signals)
     found = {axis: overshoot_pct(signals[axis][:calm], *step) for axis, step in steps_of(params).items()}
     return {axis: value for axis, value in found.items() if value is not None}

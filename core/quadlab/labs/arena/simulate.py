@@ -122,7 +122,7 @@ def _one_flight(params: ArenaParams, mission: Mission, outer: OuterController | 
 
 
 def _with_rivals(run: ArenaRun, runs: dict[str, ArenaRun]) -> ArenaRun:
-    """Only what a comparison shows is kept, so that a cached run stays small."""
+    """Add the other controllers' flights. Only what a comparison shows is kept, so that the run stays small."""
     rivals = {
         name: replace(one, signals={signal: one.signals[signal] for signal in RIVAL_SIGNALS}, scene={})
         for name, one in runs.items()

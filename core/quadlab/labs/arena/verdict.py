@@ -43,7 +43,7 @@ def judge(
     analysis: Analysis,
     causes: Sequence[tuple[str, ...]],
 ) -> Verdict:
-    """`causes` are those that `worlds.culprits` found in the world, if the flight failed."""
+    """The verdict on one flight. `causes` are those that `worlds.culprits` found, if the flight failed."""
     failure = _failure(params, flown, analysis) or _blown_away(params)
     astray, flaw = _astray(params, flown), _flaw(params, signals, metrics, analysis)
     if failure:

@@ -50,7 +50,7 @@ def velocity(time: float) -> Array:
 
 @cache
 def _acceleration() -> Array:
-    """Taken at the middle of each step, so that a perfect sensor would give no drift."""
+    """The true acceleration at the middle of each step, so that a perfect sensor would give no drift."""
     return -(FREQUENCY**2) * position((np.arange(round(LONGEST_S / DT) + 1) + 0.5) * DT)
 
 
@@ -113,7 +113,7 @@ def fuse(params: FusionParams, readings: Readings) -> Fused:
 
 
 def distance(track: Array, readings: Readings) -> Array:
-    """From the truth, m."""
+    """A track's distance from the truth at each sample, in metres."""
     return np.hypot(*(track - readings.truth))
 
 

@@ -15,7 +15,7 @@ SEEDS = 20
 
 
 class Sweep(NamedTuple):
-    """Each has a value for each of ASSUMED."""
+    """The filter's scores, with a value for each GPS noise in ASSUMED."""
 
     fused_rms: Array
     claimed_rms: Array
@@ -23,7 +23,7 @@ class Sweep(NamedTuple):
 
 
 def sweep(params: FusionParams) -> Sweep:
-    """Over seeds 0 to SEEDS − 1, whichever seed `params` has."""
+    """Score the filter at each assumed noise, over seeds 0 to SEEDS − 1, whichever seed `params` has."""
     return _sweep(replace(params, assumed_gps_noise=ASSUMED[0], reset_at=(), seed=0))
 
 

@@ -93,7 +93,7 @@ def _outcome(method: str, dt: float, steps: int) -> Outcome:
 
 
 def _attitude_error(method: str, dt: float, duration: float) -> NDArray[np.float64]:
-    """As a share of the target, at each step."""
+    """The attitude loop's error at each step, as a share of its target."""
     error = np.full(math.ceil(duration / dt - ROUNDING) + 1, -1.0)
     integrators.level_out(_CODES[method], theory.KP, theory.KD, theory.CONTROL_DT, dt, error)
     return error

@@ -89,5 +89,5 @@ class SimToRealParams(Params):
 
     @property
     def ranges(self) -> tuple[Range, ...]:
-        """In the order of EFFECTS."""
+        """The range of each effect, in the order of EFFECTS."""
         return tuple(getattr(self, name) for name in RANGES)

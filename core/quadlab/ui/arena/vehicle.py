@@ -136,7 +136,7 @@ def _figures(vehicle: Vehicle) -> list[list[str]]:
 
 
 def _editable(page: LabPage, digits: int = 12) -> OwnVehicle | None:
-    """None for the rare kit whose figures are past what may be typed in."""
+    """The vehicle as plain figures, or None for the rare kit whose figures are past what may be typed in."""
     design = design_of(page.params.vehicle)
     try:
         return design if isinstance(design, OwnVehicle) else OwnVehicle.like(find_vehicle(page.params.vehicle), digits)

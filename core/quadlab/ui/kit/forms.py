@@ -31,7 +31,7 @@ def _show_outcome(key: str) -> None:
 
 
 def uploader(state: PageState[Any], label: str, key: str, take: Callable[[bytes], str]) -> None:
-    """`take` uses the file and says what it did, or raises InputError."""
+    """A file uploader that shows its outcome. `take` uses the file and says what it did, or raises InputError."""
     widgets.uploader(label, key, lambda name, data: _attempt(state, key, lambda: take(data)))
     _show_outcome(key)
 
