@@ -26,3 +26,15 @@ def test_gains_from_a_craft_keep_their_numbers_when_the_vehicle_is_chosen_afterw
     default = export_for(ExportParams.build({"vehicle": "freestyle-5in"})).numbers["roll_p"]
     assert "roll_kp" not in query(app)
     assert abs(int(app.code[0].value.partition("set p_roll = ")[2].split()[0]) - default) < 0.2 * default
+
+
+def test_undoing_a_tune_never_puts_one_vehicles_gains_on_another():
+    tab = {"_arena_section": "Tuner"}
+    app = open_page("arena", tab, roll_kp="60")
+    press(app, "Tune all gains", **tab)
+    app.selectbox(key="vehicle").set_value("research-x500").run()
+    press(app, "Keep my gains")
+    for _ in range(2):
+        press(app, "Undo")
+        assert "vehicle" not in query(app)
+    assert query(app)["roll_kp"] == "60"

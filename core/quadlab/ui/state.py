@@ -109,7 +109,9 @@ class PageState(Generic[P]):
         memory = self._memory
         pairs = [(key, value) for key, value in pairs if not key.startswith(_TRACKING_PREFIXES)]
         pin = dict(pairs).get(PIN_KEY)
-        memory.passed_on = {key: value[:LONGEST_VALUE] for key, value in pairs if key in self._passed_on}
+        memory.passed_on = {
+            key: value for key, value in pairs if key in self._passed_on and len(value) <= LONGEST_VALUE
+        }
         own = [pair for pair in pairs if pair[0] not in (PIN_KEY, *memory.passed_on)]
         settings, problems = self._salvage(own, "the link")
         if memory.passed_on:
@@ -214,7 +216,7 @@ class PageState(Generic[P]):
             now = self.settings
             # What the visitor has set since then stays, unless it was for another craft.
             same_craft = all(now.get(name) == settings.get(name) for name in _CRAFT)
-            since = self._memory.own - settings.keys() if same_craft else set()
+            since, only = (self._memory.own - settings.keys(), only) if same_craft else (set(), None)
             kept = {name: value for name, value in now.items() if (name not in only if only else name in since)}
             back = {name: value for name, value in settings.items() if not only or name in only}
             self.replace(kept | back, restart=not only)
