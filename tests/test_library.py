@@ -49,6 +49,28 @@ def test_an_imported_tune_has_the_commands_gains_and_exports_to_its_own_numbers(
     assert "set p_roll = 41\nset i_roll = 72\nset d_roll = 26\n" in quadlab.export(tune, "betaflight").text
 
 
+def test_a_changed_import_is_still_exported_through_its_own_file():
+    tune = quadlab.import_settings(DIFF, vehicle="freestyle-5in")
+    export = quadlab.export(tune.replace(roll_kp=tune.gains["roll_kp"] * 45 / 41, controller="lqr"), "betaflight")
+    assert "set p_roll = 45\nset i_roll = 72\nset d_roll = 26\n" in export.text
+    assert export.undo
+    assert "Not exported: The LQR" in export.warnings[-1]
+    assert "4.3 is not used" in quadlab.import_settings(DIFF, "freestyle-5in", version="4.3").warnings[0]
+
+
+def test_the_undo_file_never_overwrites_the_settings_that_it_is_made_from(command, tmp_path):
+    (mine := tmp_path / "mine.txt").write_bytes(DIFF.read_bytes())
+    status, _, err = command(
+        "export", "--vehicle", "freestyle-5in", "--to", "betaflight", "--current", mine, "--undo", mine
+    )
+    assert (status, mine.read_bytes()) == (2, DIFF.read_bytes())
+    assert "would overwrite" in err
+
+
+def test_a_path_under_the_ground_is_named():
+    assert quadlab.fly(Tune(), lambda t: (0, 0, -1), duration=1).verdict.startswith("The path is below the ground")
+
+
 def test_a_default_gain_does_not_change_on_its_way_to_another_firmware():
     tune = Tune("research-x500")
     assert f"ATC_ANG_RLL_P,{tune.gains['angle_kp']:g}\n" in quadlab.export(tune, "ardupilot", "4.6").text

@@ -22,6 +22,7 @@ def test_gains_from_a_craft_keep_their_numbers_when_the_vehicle_is_chosen_afterw
     for vehicle in ("micro-3in", "freestyle-5in"):
         app.selectbox(key="vehicle").set_value(vehicle)
         assert "set p_roll = 41\nset i_roll = 72\nset d_roll = 26\n" in run_on(app, "Export").code[0].value
+    assert "not exported" not in words(app)
     press(app, "Use its default gains")
     default = export_for(ExportParams.build({"vehicle": "freestyle-5in"})).numbers["roll_p"]
     assert "roll_kp" not in query(app)

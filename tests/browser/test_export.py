@@ -45,3 +45,20 @@ def test_an_uploaded_tune_flies_on_a_phone_and_gives_an_undo_file(visit):
 
     page.get_by_role("tab", name="Export").click()
     assert read_settings(visitor.download("quadlab-undo-betaflight-4.5")).numbers == read_settings(text).numbers
+
+
+def test_imported_numbers_survive_a_change_of_vehicle_in_the_arena(visit):
+    visitor = visit("export?vehicle=whoop-75", ready=".st-key-download-export")
+    page = visitor.page
+    page.get_by_role("tab", name="Import").click()
+    page.get_by_label("Or paste it").fill("# Betaflight / STM32F405 (S405) 4.5.1\nprofile 0\nset p_roll = 33")
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_role("link", name="Tune it in the arena").click()
+    page.wait_for_selector(".st-key-altitude_kp")
+    visitor.settle()
+    page.locator(".st-key-vehicle").get_by_role("combobox").click()
+    page.get_by_role("option", name="5-inch").click()
+    expect(page.get_by_text("numbers are as they were")).to_be_visible(timeout=60_000)
+    visitor.settle()
+    page.get_by_test_id("stTopNavLink").filter(has_text="Export").locator("visible=true").first.click()
+    expect(page.locator(".st-key-ql-export-file")).to_contain_text("set p_roll = 33", timeout=60_000)

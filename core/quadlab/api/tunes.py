@@ -72,8 +72,14 @@ class Tune:
         return link("arena", self._params.query())
 
     def replace(self, **settings: Any) -> "Tune":
-        """A tune like this one, with some gains or settings changed."""
-        return Tune(**self.settings | settings)
+        """A tune like this one, with some gains or settings changed. An imported tune keeps its file for `export`."""
+        from quadlab.workflow.to_firmware import OTHER_VEHICLE
+
+        changed = Tune(**self.settings | settings)
+        changed._imported_from = self._imported_from
+        if changed.vehicle != self.vehicle:
+            changed._warnings[:0] = warned([OTHER_VEHICLE])
+        return changed
 
     def save(self, path: Path) -> None:
         """Write it as a `pid-gains.json`."""

@@ -1,5 +1,6 @@
 """`quadlab export`: print a tune as a file for a flight controller."""
 
+import os
 import sys
 from argparse import Namespace
 
@@ -32,6 +33,9 @@ def main(arguments: list[str]) -> None:
         parser.error("--firmware-version and --current are for a firmware, and not for --to json")
     if options.undo is not None and options.current is None:
         parser.error("--undo needs --current, the settings to go back to")
+    inputs = [os.path.realpath(one) for one in (options.current, options.gains, options.vehicle) if one]
+    if options.undo and os.path.realpath(options.undo) in inputs:
+        parser.error("--undo names a file that is being read, and would overwrite it")
     _export(options)
 
 

@@ -77,7 +77,9 @@ class OwnVehicle(Params):
         "Firmware",
         "Whose loop rate, delay and filters it has.",
     )
-    max_thrust_per_motor_n: float = number(DERIVED, 0.001, 5000, "Top thrust", "Of one motor.", unit="N")
+    max_thrust_per_motor_n: float = number(
+        DERIVED, 0.001, 5000, "Top thrust of one motor", "At full throttle.", unit="N"
+    )
     motor_lag_ms: float = number(40, 2, 300, "Motor lag", "The time constant of a rotor's speed in hover.", unit="ms")
     prop_diameter_in: float = number(DERIVED, 0.5, 60, "Prop diameter", "Tip to tip.", unit="in")
     stretch: float = number(1, 0.3, 3, "Length ÷ width", "Of the rectangle that the motors make.")

@@ -8,7 +8,7 @@ from quadlab.firmware.convert import Conversion
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.model.gains import Gains
 from quadlab.vehicles.registry import find_vehicle
-from quadlab.workflow.from_firmware import with_gains
+from quadlab.workflow.from_firmware import filter_settings, with_gains
 from quadlab.workflow.to_firmware import ExportParams, aimed_at
 
 
@@ -23,11 +23,12 @@ def change_vehicle(
 ) -> dict[str, Any]:
     """The same settings on another vehicle. The numbers are those under `current`, or else under stock settings."""
     if carry is Carry.NUMBERS:
-        before = ExportParams.build(settings)
-        release, setup = before.release, current.setup if current else before.release.stock
-        numbers = Conversion(release, setup, before.nominal_vehicle).to_numbers(before.gains)
-        gains = Conversion(release, setup, find_vehicle(vehicle)).to_gains(numbers)
-        return with_gains(aimed_at(settings, before.target) | {"vehicle": vehicle}, gains)
+        before = ExportParams.build({name: settings[name] for name in settings if name in ExportParams.declared()})
+        release, setup = (current.release, current.setup) if current else (before.release, before.release.stock)
+        old, new = (Conversion(release, setup, one) for one in (before.nominal_vehicle, find_vehicle(vehicle)))
+        # A dynamic filter's cutoff follows the throttle at which the craft hovers.
+        moved = aimed_at(settings, release.firmware) | (filter_settings(new) if current else {}) | {"vehicle": vehicle}
+        return with_gains(moved, new.to_gains(old.to_numbers(before.gains)))
     dropped: tuple[str, ...] = ()
     if (
         carry is Carry.NOTHING

@@ -7,6 +7,7 @@ from quadlab.base.links import link
 from quadlab.firmware.check import ByLoop, MarginCheck
 from quadlab.firmware.reading import ParsedConfig, read_settings
 from quadlab.firmware.release import SLOTS, TERMS
+from quadlab.firmware.versions import find_release
 from quadlab.model.gains import AXES
 from quadlab.workflow import gains_file
 from quadlab.workflow.from_firmware import imported, is_gains_file
@@ -49,6 +50,8 @@ def import_file(data: bytes, vehicle: str, version: str | None = None) -> Import
         return _gains_file(data, vehicle)
     config = read_settings(data, version)
     found, gains, tune, warnings = imported(config, {"vehicle": vehicle})
+    if version and find_release(config.release.firmware, version, reading=True) is not config.release:
+        warnings = (f"The version {version} is not used, since the file is from {config.label}.", *warnings)
     values: dict[str, Any] = {}
     for slot in config.release.gains:
         values.setdefault(SLOTS[slot].group, {})[SLOTS[slot].key] = config.numbers.get(slot)

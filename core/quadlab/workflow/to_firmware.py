@@ -24,6 +24,7 @@ from quadlab.workflow.gains_file import FILE_NAME, write_gains
 from quadlab.workflow.tune import CONTROLLERS, TuneParams
 
 NEWEST = "newest"
+OTHER_VEHICLE = "These gains were tuned for another vehicle."
 TEACHING_VEHICLE = "These numbers are for the Arena quad, a teaching vehicle. Choose one like your craft to fly them."
 
 
@@ -80,7 +81,7 @@ def on_vehicle(tune: Settings, vehicle: str) -> tuple[dict[str, Any], list[str]]
     if tune.get("vehicle", vehicle) == vehicle:
         return {**tune, "vehicle": vehicle}, []
     kept = {name: value for name, value in tune.items() if name != "rate_hz"}
-    return kept | {"vehicle": vehicle}, ["These gains were tuned for another vehicle."]
+    return kept | {"vehicle": vehicle}, [OTHER_VEHICLE]
 
 
 def check_in_arena(params: TuneParams) -> MarginCheck:
@@ -139,7 +140,8 @@ def write_for(settings: Settings, to: str, version: str | None = None, current: 
     params = ExportParams.build(aimed_at(settings, to) | {"firmware_version": version})
     export = export_for(params, current)
     undo = write_undo(export) if current else None
-    return Written(export_text(params, export), file_name(export), list(export.warnings), export.refusal, undo)
+    optimal = [] if params.controller == "pid" else [f"Not exported: {export.left_out[0]}"]
+    return Written(export_text(params, export), file_name(export), [*export.warnings, *optimal], export.refusal, undo)
 
 
 def not_exported(settings: Settings, given: Settings, to: str) -> list[str]:

@@ -123,7 +123,8 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
     def idle(self) -> Mapping[str, str]:
         flown = set(CONTROLLERS) if self.compare else {self.controller}
         overruled = "pid" not in flown and self.mpc_authority == 1
-        under_full_authority = f"while the {CONTROLLERS.get(self.controller, 'function')} has full authority"
+        flier = f"the {CONTROLLERS[self.controller]}" if self.controller in CONTROLLERS else "your own controller"
+        under_full_authority = f"while {flier} has full authority"
         ranges = [f"range_{effect}" for effect in Ranges._fields]
         cases = [
             (flown == {"pid"}, ["mpc_authority"], "while the PID flies alone"),
@@ -218,8 +219,12 @@ def with_waypoint(params: ArenaParams, x: float, y: float) -> dict[str, Any]:
     time, *last = params.waypoints[-1] if params.waypoints else (0.0, 0.0, 0.0, params.start_z)
     place = [min(max(round(value, 1), -REACH_M), REACH_M) for value in (x, y)]
     arrival = time + max(1.0, math.ceil(2 * math.dist(place, last[:2]) / WAYPOINT_SPEED) / 2)
-    duration = max(params.duration, min(arrival + 2, LONGEST_S))
-    return {"waypoints": [*params.waypoints, (arrival, *place, last[2])], "duration": duration}
+    return {"waypoints": [*params.waypoints, (arrival, *place, last[2])], "duration": duration_for(params, arrival)}
+
+
+def duration_for(params: ArenaParams, arrival_s: float) -> float:
+    """The flight's duration, lengthened if need be to show the craft arriving at a waypoint."""
+    return max(params.duration, min(arrival_s + 2, LONGEST_S))
 
 
 def only_the_tune(raw: Settings) -> tuple[dict[str, Any], list[str]]:

@@ -52,6 +52,9 @@ def judge(
         findings = [astray, *([flaw] if flaw and not causes else [])]
     else:
         findings = [flaw or _unsettled(params, signals, metrics) or astray or _praise(params, metrics)]
+    if (below := np.flatnonzero(signals["target_z"] < -GROUND)).size:
+        underground = f"The path is below the ground at {signals['time'][below[0]]:.1f} s: here z points up."
+        findings.insert(0, Verdict("bad", underground))
     if causes:
         findings.append(Verdict("warn", _blame(params, causes)))
     if failed := metrics["mpc_failures"]:

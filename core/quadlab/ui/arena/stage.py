@@ -1,6 +1,7 @@
 """The arena's 3-D view and the controls beside it."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -8,7 +9,7 @@ import streamlit as st
 from quadlab.charts.arena import CONTROLLER_STYLES
 from quadlab.flight.mission import RECOVERY_S
 from quadlab.labs.arena import LAB
-from quadlab.labs.arena.params import with_waypoint
+from quadlab.labs.arena.params import duration_for, with_waypoint
 from quadlab.labs.arena.signals import MOTORS
 from quadlab.model.gains import AXES
 from quadlab.ui import widgets
@@ -127,9 +128,15 @@ def _waypoints(page: LabPage) -> None:
         kept = [
             row | edits["edited_rows"].get(at, {}) for at, row in enumerate(rows) if at not in edits["deleted_rows"]
         ]
-        cells = [[(row.get(name) or "").strip() for name in header] for row in (*kept, *edits["added_rows"])]
-        if all(map(all, cells)):  # A row that is still being filled in waits.
-            page.state.update({"waypoints": cells})
+
+        def cells(row: dict[str, Any]) -> list[str]:
+            return [(row.get(name) or "").strip() for name in header]
+
+        # A new row that is still being filled in waits.
+        typed = [*map(cells, kept), *filter(all, map(cells, edits["added_rows"]))]
+        page.state.update({"waypoints": typed})
+        if not page.state.refused and (params := page.state.latest).waypoints != points and params.waypoints:
+            page.state.update({"duration": duration_for(params, params.waypoints[-1][0])})
 
     table = pd.DataFrame(rows, columns=header, dtype="string")
     st.data_editor(table, key=key, on_change=take, num_rows="dynamic", hide_index=True, row_height=28)

@@ -1,6 +1,5 @@
 """Choosing the vehicle, seeing what it is, and bringing one of your own."""
 
-from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import streamlit as st
@@ -25,10 +24,11 @@ from quadlab.vehicles.registry import (
 )
 from quadlab.workflow.change_of_vehicle import Carry, change_vehicle
 
-_CHANGE = "_vehicle_change"
+_CHANGE, _IMPORTED = "_vehicle_change", "_imported_gains"
+_MOST_IMPORTED = 8
 _OUTCOMES = {
-    Carry.NOTHING: ("It flies on its own default gains, since yours were for the {old}.", "Use its default gains"),
-    Carry.GAINS: ("It flies on the gains that you set for the {old}, which may not suit it.", "Keep my gains"),
+    Carry.NOTHING: ("It flies on its own default gains, since yours were {origin}.", "Use its default gains"),
+    Carry.GAINS: ("It flies on your gains, which were {origin} and may not suit it.", "Keep my gains"),
     Carry.NUMBERS: ("The firmware's numbers are as they were, so the physical gains have changed.", "Keep my numbers"),
 }
 
@@ -36,27 +36,34 @@ _OUTCOMES = {
 class _Change(NamedTuple):
     """A change of vehicle, with the settings that each way of making it gives. The first is the one in force."""
 
-    old: str
+    origin: str  # of the gains, such as "for the Arena quad"
     ways: list[tuple[Carry, dict[str, Any]]]
-    then: Callable[[PageState[Any]], None] | None
+    imported: ParsedConfig | None  # the file that the gains came from
+
+
+def note_imported(gains: Gains, config: ParsedConfig) -> None:
+    """Such gains stand for the numbers in the visitor's own craft, whichever vehicle is chosen to model it."""
+    earlier = [pair for pair in st.session_state.get(_IMPORTED, []) if pair[0] != gains]
+    st.session_state[_IMPORTED] = [*earlier, (gains, config)][-_MOST_IMPORTED:]
 
 
 def choose_vehicle(
-    state: PageState[Any],
-    text: str,
-    choices: Sequence[Carry] = (Carry.NOTHING, Carry.GAINS),
-    current: ParsedConfig | None = None,
-    then: Callable[[PageState[Any]], None] | None = None,
+    state: PageState[Any], text: str, other_way: Carry = Carry.GAINS, current: ParsedConfig | None = None
 ) -> None:
-    """Change the vehicle in the first of these ways, and offer the other. `then` follows a change that keeps gains."""
-    settings, old = state.settings, state.latest.nominal_vehicle.name
+    """Change the vehicle, with its default gains or with imported numbers, and offer the other way."""
+    before, settings = state.latest, state.settings
+    imported = dict(st.session_state.get(_IMPORTED, [])).get(before.gains)
+    origin = "from your file" if imported else f"for the {before.nominal_vehicle.name}"
+    choices = (Carry.NUMBERS, Carry.NOTHING) if imported else (Carry.NOTHING, other_way)
     pending = _pending(state)
     if pending and pending.ways[0][0] is Carry.NOTHING:  # Browsing on through the vehicles does not lose the gains.
-        settings, old = pending.ways[1][1], pending.old
+        (other_way, settings), origin, imported = pending.ways[1], pending.origin, pending.imported
+        choices = Carry.NOTHING, other_way
     if not settings.keys() & Gains._fields:
         state.update({"vehicle": text}, restart=True)
-    elif text != state.latest.vehicle:
-        _apply(state, _Change(old, [(way, change_vehicle(settings, text, way, current)) for way in choices], then))
+    elif text != before.vehicle:
+        ways = [(way, change_vehicle(settings, text, way, imported or current)) for way in choices]
+        _apply(state, _Change(origin, ways, imported))
 
 
 def _apply(state: PageState[Any], change: _Change) -> None:
@@ -64,8 +71,8 @@ def _apply(state: PageState[Any], change: _Change) -> None:
     state.replace(settings, restart=True, by="the new vehicle" if carry is Carry.NOTHING else "", quietly=True)
     if not state.refused:
         st.session_state[_CHANGE] = state.latest, change
-        if change.then and carry is not Carry.NOTHING:
-            change.then(state)
+        if change.imported and carry is Carry.NUMBERS:
+            note_imported(state.latest.gains, change.imported)
 
 
 def _pending(state: PageState[Any]) -> _Change | None:
@@ -79,8 +86,8 @@ def show_change(state: PageState[Any]) -> None:
     if _CHANGE in st.session_state and (change := _pending(state)):
         (now, _), (other, _) = change.ways
         with st.container(horizontal=True, vertical_alignment="center", border=True):
-            name, outcome = state.params.nominal_vehicle.name, _OUTCOMES[now][0].format(old=change.old)
-            st.markdown(f"**Now the {site.plain(name)}.** {site.plain(outcome)}")
+            name, outcome = state.params.nominal_vehicle.name, _OUTCOMES[now][0].format(origin=change.origin)
+            st.markdown(f"**New vehicle: {site.plain(name)}.** {site.plain(outcome)}")
             swapped = change._replace(ways=change.ways[::-1])
             st.button(_OUTCOMES[other][1], key=f"carry-{other.name}", on_click=_apply, args=(state, swapped))
 

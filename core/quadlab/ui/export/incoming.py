@@ -13,6 +13,7 @@ from quadlab.labs.arena import LAB
 from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
 from quadlab.ui.arena import stage
+from quadlab.ui.arena.vehicle import note_imported
 from quadlab.ui.export import report, target
 from quadlab.ui.lab_page import show_verdict
 from quadlab.ui.player import player
@@ -81,13 +82,13 @@ def _adopt(state: target.State, found: Imported) -> None:
     settings = aimed_at(state.settings, release.firmware) | filter_settings(found.tune.conversion)
     state.replace(settings | found.params.gains._asdict() | {"firmware_version": release.version}, by="the import")
     if not state.refused:
-        st.session_state[target.ADOPTED] = state.latest.gains
         st.session_state[_OUTCOME] = Verdict("good", "These are now the gains to export. Change them under Tune.")
 
 
 def _show(state: target.State, reading: ParsedConfig) -> None:
     found, file = imported(reading, state.settings), target.kept_file()
     tune = found.tune
+    note_imported(found.params.gains, reading)
     assert file
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{site.plain(reading.label)}**, from {site.plain(file.name[:60])}", width="content")
@@ -111,7 +112,9 @@ def _show(state: target.State, reading: ParsedConfig) -> None:
             run = patiently(lambda: LAB.run(found.params.settings()))
         player("arena", run, stage.SIGNALS, description=run.verdict.text, readouts=stage.READOUTS[:4], take=state.take)
     if verdict.level != "bad" and run.verdict.level != "good":
-        trouble = " But the flight goes wrong." if run.verdict.level == "bad" else " In this flight:"
+        trouble = (
+            " But the flight goes wrong." if run.verdict.level == "bad" else " But the flight shown here has a flaw."
+        )
         with verdict_place:
             show_verdict(Verdict("warn", f"{verdict.text}{trouble} {run.verdict.text}"))
 

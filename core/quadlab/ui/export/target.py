@@ -21,7 +21,6 @@ from quadlab.workflow.tune import TuneParams
 State = PageState[ExportParams]
 
 _KEPT = "_export_kept"
-ADOPTED = "_export_adopted"  # the gains that were taken over from it
 
 
 class Kept(NamedTuple):
@@ -83,10 +82,7 @@ def show_target(state: State) -> None:
     st.html("<style>.st-key-_export_firmware button { min-height: 2.5rem; }</style>")  # as tall as the menus
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(width=260):
-            # Gains that came from the visitor's own craft are that craft's, whichever vehicle stands for it.
-            is_theirs = st.session_state.get(ADOPTED) == params.gains
-            choices = (Carry.NUMBERS, Carry.NOTHING) if is_theirs else (Carry.NOTHING, Carry.NUMBERS)
-            vehicle_menu(state, choices, current_settings(params), _keep_adopted if is_theirs else None)
+            vehicle_menu(state, Carry.NUMBERS, current_settings(params))
         st.segmented_control(
             "Firmware",
             list(FIRMWARES),
@@ -104,10 +100,6 @@ def show_target(state: State) -> None:
                 "craft, or describe your own in the kit builder.",
                 icon=":material/info:",
             )
-
-
-def _keep_adopted(state: State) -> None:
-    st.session_state[ADOPTED] = state.latest.gains
 
 
 def version_menu(firmware: str, **more: Any) -> str:
