@@ -139,10 +139,6 @@ class TuneParams(Params):
             floor_m=self.mpc_floor,
         )
 
-    def tune_settings(self) -> dict[str, Any]:
-        """The settings that belong to the tune, without those that a subclass adds."""
-        return {name: value for name, value in self.settings().items() if name in TuneParams.declared()}
-
 
 TUNE = tuple(name for name in TuneParams.declared() if name != "vehicle")  # all that is tuned for a vehicle
 

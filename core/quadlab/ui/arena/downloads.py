@@ -31,13 +31,14 @@ def show_downloads(page: LabPage) -> None:
 
 
 def _show_betaflight(page: LabPage) -> None:
-    params = with_kept_version(ExportParams.build(aimed_at(page.params.tune_settings(), "betaflight")))
+    tune = {name: value for name, value in page.state.settings.items() if name in ExportParams.declared()}
+    params = with_kept_version(ExportParams.build(aimed_at(tune, "betaflight")))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.session_state.setdefault("_snippet_version", params.release.version)
         params = replace(
             params, firmware_version=version_menu("betaflight", key="_snippet_version", persist_state="session")
         )
-        query = page.params.as_texts(page.params.tune_settings())
+        query = page.params.as_texts(tune)
         if page.params.nominal_vehicle.firmware in (None, "betaflight") and params.release is not _NEWEST:
             query["firmware_version"] = params.firmware_version
         label = "Open in Export, for the checks, PX4 and ArduPilot"
