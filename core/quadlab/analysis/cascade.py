@@ -54,7 +54,7 @@ class Cascade:
     axis: str
     inner: tuple["Cascade", ...] = ()  # from the inside out, starting with the bare axis
     open_loop: Any = None
-    forward: Any = None  # true angular acceleration per unit of this loop's setpoint, while it is open
+    forward: Any = None  # what this loop asks of the one inside it, or of the motors, per unit of its setpoint
     holds: bool = True  # False for a rate loop with neither P nor I, since D alone holds no rate
 
     def around(self, feedback: Feedback) -> "Cascade":
@@ -63,15 +63,12 @@ class Cascade:
         if callable(feedback):
             return Cascade(plant, axis, inner, feedback(self))
         if not isinstance(feedback, tuple):
-            forward = feedback * self.closed
-            return Cascade(plant, axis, inner, forward * plant.integrals[1], forward)
+            return Cascade(plant, axis, inner, feedback * self.closed * plant.integrals[1], feedback)
         if axis == "altitude" or self.inner:
             return Cascade(plant, axis, inner, self.through(*plant.outer_controller(feedback)))
         on_setpoint, on_gyro = plant.rate_controller(axis, feedback)
         motors = plant.motors[axis]
-        return Cascade(
-            plant, axis, inner, on_gyro * motors * plant.integrals[0], on_setpoint * motors, any(feedback[:2])
-        )
+        return Cascade(plant, axis, inner, on_gyro * motors * plant.integrals[0], on_setpoint, any(feedback[:2]))
 
     def through(self, on_position: Response, on_velocity: Response | float) -> Response:
         """The open loop of an outer controller that asks for this acceleration per metre and per m/s."""
@@ -82,7 +79,8 @@ class Cascade:
     @cached_property
     def closed(self) -> Response:
         """True angular acceleration per unit of this loop's setpoint."""
-        return self.forward / (1 + self.open_loop)
+        inside = self.inner[-1].closed if len(self.inner) > 1 else self.plant.motors[self.axis]
+        return self.forward * inside / (1 + self.open_loop)
 
     @property
     def nested(self) -> tuple["Cascade", ...]:

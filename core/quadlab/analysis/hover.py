@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quadlab.analysis.cascade import CASCADES, LABELS, Cascade, Feedback, close_cascade
+from quadlab.analysis.cascade import CASCADES, LABELS, Cascade, close_cascade
 from quadlab.analysis.margins import Loop, Margins, Response, Status
 from quadlab.analysis.plant import Plant
 from quadlab.base.cache import cached
 from quadlab.model.config import OBSERVER_S, Controller, ControllerConfig
-from quadlab.model.gains import Gains
+from quadlab.model.gains import Gains, Pid
 from quadlab.model.vehicle import Vehicle, World
 
 _GAINS_OF = {
@@ -68,14 +68,19 @@ def _plant(vehicle: Vehicle, world: World) -> Plant:
 
 @cached(megabytes=3)
 def _axis(config: ControllerConfig, world: World, axis: str) -> tuple[dict[str, Loop], Margins]:
-    gains = config.gains
-    feedback: list[Feedback] = [partial(_altitude, config)]
-    if axis != "altitude":
-        feedback = [gains.pid(axis), gains.heading_kp if axis == "yaw" else gains.angle_kp]
+    plant, gains = _plant(config.vehicle, world), config.gains
+    if axis == "altitude":
+        cascade = close_cascade(plant, axis, partial(_altitude, config))
+    else:
+        cascade = _attitude(plant, axis, gains.pid(axis), gains.heading_kp if axis == "yaw" else gains.angle_kp)
     if axis in ("roll", "pitch") and config.controller != Controller.FUNCTION:
-        feedback.append(partial(_position, config))
-    cascade = close_cascade(_plant(config.vehicle, world), axis, *feedback)
+        cascade = cascade.around(partial(_position, config))
     return cascade.loops, cascade.at_motors
+
+
+@cached(megabytes=4)
+def _attitude(plant: Plant, axis: str, rate_gains: Pid, angle_kp: float) -> Cascade:
+    return close_cascade(plant, axis, rate_gains, angle_kp)
 
 
 def _mpc_sampling(plant: Plant, config: ControllerConfig) -> tuple[Response, Response]:

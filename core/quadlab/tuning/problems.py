@@ -120,12 +120,13 @@ class Problems:
             "the most Ki for the motor lag": lambda point: 1 - point[1] * longest_lag / point[0],
             "gyro noise at the motors": lambda point: 1 - plant.gyro_noise(axis, rate_pid(point)) / most_noise,
         }
-        limits |= self._margins(loops, "rate")
+        judged = cache(loops)  # The cost is asked for at far more points, whose responses are not worth keeping.
+        limits |= self._margins(judged, "rate")
         useful = self.robustness.angle_room * self.stock.gains.angle_kp
         if least := self._least("heading_kp") if axis == "yaw" else max(self._least("angle_kp"), useful):
 
             def around(world: int, point: Point) -> list[Cascade]:
-                return [rate.around(least) for rate in loops(world, point)]
+                return [rate.around(least) for rate in judged(world, point)]
 
             outer = self._margins(around, "angle").values()
             limits["room for the loop around it"] = lambda point: min(one(point) for one in outer) - 0.04
