@@ -20,7 +20,7 @@ from quadlab.model.vehicle import ARENA
 from quadlab.tuning.defaults import default_gains
 
 s = control.tf("s")
-OMEGA = frequencies(1e5, 2000)
+OMEGA = frequencies(1e5, 60_000)  # A random PID's zeros can be damped by 0.05 %, and the grid must resolve them.
 CONFIG = ControllerConfig(vehicle=ARENA, gains=default_gains(ARENA))
 powers = st.floats(-1, 2).map(lambda power: 10**power)
 

@@ -97,7 +97,7 @@ def bode(omega: Array, response: Response) -> tuple[Array, Array]:
     turns[0] = round((expected - phase[0]) / 360)
     # A big jump is a resonance or a delay: take it as lag.
     turns[1:] = np.floor((120 - (phase[1:] - phase[:-1])) / 360)
-    return gain, phase + 360 * np.cumsum(turns)
+    return gain, phase + 360 * turns.cumsum()
 
 
 def margins(omega: Array, response: Response) -> Margins:
@@ -105,7 +105,7 @@ def margins(omega: Array, response: Response) -> Margins:
     gain, phase = bode(omega, response)
     above = gain > 0
     crossings, encirclements = [], 0
-    for i in np.flatnonzero(above[1:] != above[:-1]):
+    for i in (above[1:] != above[:-1]).nonzero()[0].tolist():
         share = float(gain[i] / (gain[i] - gain[i + 1]))
         spare = float(180 + phase[i] + share * (phase[i + 1] - phase[i]))
         crossings.append((spare, float(omega[i] * (omega[i + 1] / omega[i]) ** share)))
@@ -120,7 +120,7 @@ def margins(omega: Array, response: Response) -> Margins:
         return Margins(Status.NO_FEEDBACK)
 
     turn = np.floor((phase + 180) / 360)
-    at = np.flatnonzero(turn[1:] != turn[:-1])
+    at = (turn[1:] != turn[:-1]).nonzero()[0]
     shares = (360 * np.maximum(turn[at], turn[at + 1]) - 180 - phase[at]) / (phase[at + 1] - phase[at])
     at_half_turn = (gain[at] + shares * (gain[at + 1] - gain[at])).tolist()
     spare, crossover = min((abs((spare + 180) % 360 - 180), crossover) for spare, crossover in crossings)
