@@ -37,7 +37,7 @@ class GainNames(NamedTuple):
 
 
 SLOTS = {
-    **{f"{axis}_{term}": GainNames(f"{axis}_k{term}", axis, term) for axis in AXES for term in TERMS},
+    **{slot: GainNames(gain, *slot.split("_")) for slot, gain in RATE_SLOTS.items()},
     **{
         slot: GainNames("heading_kp" if axis == "yaw" else "angle_kp", "angle", axis)
         for axis, slot in ANGLE_SLOTS.items()

@@ -29,8 +29,8 @@ class _Browser:
     """What is known of the widgets in one visitor's browser, by their ids."""
 
     sent: dict[str, bytes] = field(default_factory=dict)  # with its last request
-    under_way: dict[str, list[Any]] = field(default_factory=dict)  # values that the server set, and it had not seen
     values: dict[str, Any] = field(default_factory=dict)  # the same, as Python values
+    under_way: dict[str, list[Any]] = field(default_factory=dict)  # values that the server set, and it had not seen
     crossed: bool = False  # whether a value in it may have crossed one from the server on the way
     acted: bool = False  # whether that request came from a widget
 
@@ -77,16 +77,16 @@ def _mute_stale_widgets(state: SessionState, sent: WidgetStates) -> None:
             continue
         raw[widget.id] = widget.SerializeToString()
         values.set_widget_from_proto(widget)
-        if widget.id in values.widget_metadata and values[widget.id] != state._old_state.get(widget.id):
-            if raw[widget.id] == browser.sent.get(widget.id) or values[widget.id] in browser.under_way.get(
-                widget.id, ()
-            ):
-                stale.append(widget.id)
-            else:
-                browser.acted = True
-                browser.crossed |= widget.id in browser.values and browser.values[widget.id] != state._old_state.get(
-                    widget.id
-                )
+        if widget.id not in values.widget_metadata:
+            continue
+        value, on_server = values[widget.id], state._old_state.get(widget.id)
+        if value == on_server:
+            continue
+        if raw[widget.id] == browser.sent.get(widget.id) or value in browser.under_way.get(widget.id, ()):
+            stale.append(widget.id)
+        else:
+            browser.acted = True
+            browser.crossed |= widget.id in browser.values and browser.values[widget.id] != on_server
     # Streamlit calls back for a value that differs from the old one. The page then writes the right value again.
     under_way = {}
     for name in stale if browser.acted else ():
@@ -126,7 +126,7 @@ def forget_upload(upload: UploadedFile) -> None:
 
 @contextmanager
 def sent_together() -> Iterator[None]:
-    """Hand a fragment's elements to the server's thread all at once. Waking it for each costs a fifth of a rerun."""
+    """Hand a fragment's elements to the server's thread all at once. Waking it for each slows the rerun."""
     context = get_script_run_ctx()
     if context and context.fragment_ids_this_run and hasattr(Runtime.instance(), "_session_mgr"):  # AppTest has none.
         context._enqueue = _Held(context._enqueue)
