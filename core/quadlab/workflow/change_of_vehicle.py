@@ -8,7 +8,7 @@ from quadlab.firmware.convert import Conversion
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.model.gains import Gains
 from quadlab.vehicles.registry import find_vehicle
-from quadlab.workflow.from_firmware import filter_settings, with_gains
+from quadlab.workflow.from_firmware import FLIGHT_CONTROLLER_SETTINGS, filter_settings, with_gains
 from quadlab.workflow.to_firmware import ExportParams, aimed_at
 
 
@@ -30,8 +30,7 @@ def change_vehicle(
         moved = aimed_at(settings, release.firmware) | (filter_settings(new) if current else {}) | {"vehicle": vehicle}
         return with_gains(moved, new.to_gains(old.to_numbers(before.gains)))
     dropped: tuple[str, ...] = ()
-    if (
-        carry is Carry.NOTHING
-    ):  # Filters and a loop rate belong to the flight controller, which may go with the vehicle.
-        dropped = (*Gains._fields, *(() if "firmware" in settings else ("filters", "rate_hz", "firmware_version")))
+    if carry is Carry.NOTHING:
+        # Filters and a loop rate belong to the flight controller, which may go with the vehicle.
+        dropped = (*Gains._fields, *(() if "firmware" in settings else FLIGHT_CONTROLLER_SETTINGS))
     return {name: value for name, value in settings.items() if name not in dropped} | {"vehicle": vehicle}

@@ -20,6 +20,7 @@ from quadlab.model.gains import significant
 from quadlab.tuning.defaults import OUTER_MARGINS
 from quadlab.workflow.tune import TuneParams
 
+FLIGHT_CONTROLLER_SETTINGS = ("filters", "rate_hz", "firmware_version")  # They hold for one firmware only.
 _POSITION = ("position_kp", "position_ki", "position_kd")
 
 
@@ -44,11 +45,7 @@ def stock_settings(firmware: str, current: Settings) -> dict[str, Any]:
 
 def imported(reading: ParsedConfig, current: Settings) -> Imported:
     """The file's tune in place of the one in `current`, whose gains stay where the file has none."""
-    kept = {
-        name: value
-        for name, value in current.items()
-        if name not in ("filters", "rate_hz", "controller", "firmware_version")
-    }
+    kept = {name: value for name, value in current.items() if name not in (*FLIGHT_CONTROLLER_SETTINGS, "controller")}
     return _imported(reading, TuneParams.build(kept | {"firmware": reading.release.firmware}))
 
 

@@ -19,7 +19,7 @@ from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import Gains
 from quadlab.model.vehicle import Vehicle
 from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
-from quadlab.workflow.from_firmware import filter_settings, with_gains
+from quadlab.workflow.from_firmware import FLIGHT_CONTROLLER_SETTINGS, filter_settings, with_gains
 from quadlab.workflow.gains_file import FILE_NAME, write_gains
 from quadlab.workflow.tune import CONTROLLERS, TuneParams
 
@@ -72,7 +72,7 @@ def aimed_at(settings: Settings, firmware: str) -> dict[str, Any]:
     """The same settings, for this firmware. Another one's filters, rate and version do not carry over."""
     chosen = settings.get("firmware", "vehicle")
     flown = find_vehicle(settings.get("vehicle", "arena")).firmware if chosen == "vehicle" else chosen
-    dropped = () if flown == firmware else ("filters", "rate_hz", "firmware_version")
+    dropped = () if flown == firmware else FLIGHT_CONTROLLER_SETTINGS
     return {name: settings[name] for name in settings if name not in dropped} | {"firmware": firmware}
 
 
