@@ -69,7 +69,7 @@ def show_loops(page: LabPage) -> None:
 SECTIONS: dict[str, Callable[[LabPage], None]] = {
     "Charts": lambda page: page.charts(PANELS),
     "Margins": show_loops,
-    "Tuner": lambda page: tuner.show_tuner(page.state, pin=True),
+    "Tuner": lambda page: tuner.show_tuner(page.state),
     "Robustness": robustness.show_worlds,
     "Compare": robustness.show_comparison,
     "Vehicle": vehicle.show_vehicle,

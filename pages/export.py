@@ -1,34 +1,38 @@
-"""Export and import."""
+"""Export: your craft, your tune, your file."""
 
 import streamlit as st
 
 from quadlab.labs.arena.params import ArenaParams
-from quadlab.ui import site, widgets
-from quadlab.ui.arena.tuner import show_tuner, tune_if_asked
+from quadlab.model.gains import Gains
+from quadlab.ui import site
 from quadlab.ui.arena.vehicle import show_change
-from quadlab.ui.export import incoming, outgoing, target
+from quadlab.ui.export import craft_step, details, file_step, imported_file, tune_step
 from quadlab.ui.state import PageState
-from quadlab.workflow.to_firmware import ExportParams
+from quadlab.ui.waiting import patiently
+from quadlab.workflow.choice_of_tune import chosen_tune
+from quadlab.workflow.to_firmware import ExportParams, export_for
 from quadlab.workflow.tune import TuneParams
 
 site.enter(__file__)
 flight_keys = ArenaParams.declared().keys() - TuneParams.declared().keys()
-state = PageState("export", ExportParams, in_hand=TuneParams.declared(), passed_on=flight_keys)
-site.heading("Export", "Take a tune to Betaflight, PX4 or ArduPilot, or see your craft's own tune fly.")
-notices = state.show_notices()
-tune_if_asked(state, notices)
-with notices:
-    show_change(state)
-target.show_target(state)
+state = PageState("export", ExportParams, in_hand=TuneParams.declared(), passed_on=flight_keys, as_set=Gains._fields)
+imported_file.mark_in_address(state)
+site.heading("Export", "Gains for Betaflight, PX4 or ArduPilot, checked on a model of your craft.")
+with (notices := state.show_notices()):
+    show_change(state, instead="a new tune")
 
-section, tab = widgets.tabs("_export_section", "Export", "Import", "Tune")
-with tab:
-    if section == "Export":
-        outgoing.show_export(state)
-    elif section == "Import":
-        incoming.show_import(state)
-    else:
-        show_tuner(state, state.params.target)
-        st.subheader("Or set the gains yourself", anchor=False)
-        target.show_gains(state)
-        target.arena_link(state, "Watch them fly in the arena", state.params.in_arena)
+with st.container(key="ql-steps"):
+    craft, tune, file = st.columns([10, 12, 12], gap="medium")
+params = imported_file.with_its_version(state.params)
+current = imported_file.current_settings(params)
+with craft:
+    craft_step.show_craft(state, params)
+with notices:
+    own = [name for name in Gains._fields if name in state.settings]
+    chosen = patiently(lambda: chosen_tune(params, own, current), "ql-progress-tuner")
+export = export_for(chosen.params, current, chosen.asked)
+with tune:
+    tune_step.show_tune(state, chosen, export)
+with file:
+    file_step.show_step(state, chosen.params, export)
+details.show_details(state, chosen, export)

@@ -3,6 +3,7 @@
 Each loop is opened with the loops inside it closed and those outside it open.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -111,6 +112,16 @@ class Cascade:
         if len(self.nested) == 1:
             return self.margins
         return self.plant.margins(np.prod([1 + one.open_loop for one in self.nested], axis=0) - 1)
+
+    @property
+    def squared_error(self) -> float:
+        """The integral of the squared angle or position after a unit step of acceleration, by Parseval's theorem.
+
+        The outermost loop must be one of angle or position. That of position takes the attitude loops as they are.
+        """
+        is_attitude = self.axis != "altitude" and len(self.nested) <= 2
+        difference = math.prod(1 + one.open_loop for one in (self.nested if is_attitude else [self]))
+        return float(self.plant.step_weights @ np.abs(difference) ** -2)
 
     @property
     def loops(self) -> dict[str, Loop]:

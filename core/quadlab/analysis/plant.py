@@ -5,10 +5,11 @@ interpolated delay.
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 
-from quadlab.analysis.margins import Margins, Response, frequencies, margins
+from quadlab.analysis.margins import Array, Margins, Response, frequencies, margins
 from quadlab.model.flight_controller import response, smoothing
 from quadlab.model.gains import AXES, Pid
 from quadlab.model.vehicle import Vehicle, World, lag_decay
@@ -79,6 +80,11 @@ class Plant:
         """The vertical axis's open loop."""
         moved = on_position * self.integrals[1] + on_velocity * self.integrals[0]
         return self.motors["altitude"] * self.drag * moved
+
+    @cached_property
+    def step_weights(self) -> Array:
+        """The power, in each frequency's band, of a unit step that is integrated twice."""
+        return np.gradient(self.omega) / math.pi / self.omega**6
 
     def margins(self, open_loop: Response) -> Margins:
         return margins(self.omega, open_loop)

@@ -35,6 +35,7 @@ class Tune:
         self._warnings = [*warned(unused), *self._check.warnings]
         self._more: dict[str, Any] = {}  # for its file
         self._imported_from: ParsedConfig | None = None
+        self._named = {*used}  # the gains among them were asked for, and the others are defaults
 
     @property
     def vehicle(self) -> str:
@@ -76,7 +77,7 @@ class Tune:
         from quadlab.workflow.to_firmware import OTHER_VEHICLE
 
         changed = Tune(**self.settings | settings)
-        changed._imported_from = self._imported_from
+        changed._imported_from, changed._named = self._imported_from, {*self._named, *settings}
         if changed.vehicle != self.vehicle:
             changed._warnings[:0] = warned([OTHER_VEHICLE])
         return changed
@@ -118,31 +119,38 @@ class Export:
 def tune(vehicle: Path | KitReport, style: str = "balanced", firmware: str | None = None, **settings: Any) -> Tune:
     """Find all the gains for a vehicle. `style` is smooth, balanced or sharp, and `firmware` by default its own.
 
-    `settings` are the rest of the tune, such as `filters`. Raises InputError if no gains keep the tuner's limits.
+    `settings` are the rest of the tune, such as `filters` or `first_flight`. Raises InputError if no gains will fly.
     """
     from quadlab.labs.arena.params import only_the_tune
-    from quadlab.workflow.tuning import replaced_by_the_tuner, tuned
+    from quadlab.workflow.tuning import advice, replaced_by_the_tuner, tuned, tuner_record
 
     chosen = {"vehicle": _vehicle_text(vehicle), **settings, **({} if firmware is None else {"firmware": firmware})}
     used, unused = only_the_tune(chosen)
     unused = warned([*unused, *replaced_by_the_tuner(used)])
     params, found = tuned(used, style)
-    result = Tune(**params.settings())
-    result._warnings[:0], result._more = unused, {"tuner": {"style": style.lower(), "held_by": found.held_by}}
+    result = Tune(**params.settings() | params.gains._asdict())
+    result._warnings[:0], result._more = [*unused, *advice(found)], {"tuner": tuner_record(style, found)}
     return result
 
 
 def export(
-    tune: Tune, to: str, version: str | None = None, current: Path | None = None, *, force: bool = False
+    tune: Tune,
+    to: str,
+    version: str | None = None,
+    current: Path | None = None,
+    *,
+    force: bool = False,
+    first_flight: bool = False,
 ) -> Export:
     """Write a tune for "betaflight", "px4" or "ardupilot", or as quadlab's own "json".
 
     `current` is a file of the flight controller's present settings, for their filters, thrust curve and version. For a
-    tune that was imported from that firmware, it is by default the imported file.
+    tune that was imported from that firmware, it is by default the imported file. Gains that the tune leaves to their
+    defaults then stay as the flight controller has them. `first_flight` adds what a new craft needs besides gains.
     Raises InputError for a tune that is unstable, unless `force` is given.
     """
     from quadlab.firmware import FIRMWARES
-    from quadlab.firmware.reading import read_settings
+    from quadlab.firmware.reading import read_settings_file
     from quadlab.firmware.versions import find_release
     from quadlab.workflow.to_firmware import write_for
 
@@ -151,25 +159,33 @@ def export(
         raise unknown("target", to, targets)
     present = tune._imported_from
     if current is not None:
-        present = read_settings(files.read_bytes(text_of(current, "a file")), version)
+        present = read_settings_file(text_of(current, "a file"), version)
     elif present and (present.release.firmware != to or (version and find_release(to, version) is not present.release)):
         present = None
-    written = write_for(settings, to, version, present)
+    settings |= {"first_flight": True} if first_flight else {}
+    written = write_for(settings, to, version, present, tune._named)
     if written.refusal and not force:
         raise InputError(f"refused, because {written.refusal}; force=True writes it anyway")
-    return Export(written.text, written.file_name, written.warnings, written.undo)
+    gap = [written.undo_gap] if written.undo_gap else []
+    return Export(written.text, written.file_name, [*written.warnings, *gap], written.undo)
 
 
 def import_settings(path: Path, vehicle: Path | KitReport, version: str | None = None) -> Tune:
     """The tune that a Betaflight diff or dump, a PX4 .params or an ArduPilot .param amounts to on a vehicle.
 
     Its margins are those of the firmware's own loops. `version` is for a file that does not give one.
+    Raises InputError for the settings of a craft that is not a quad X.
     """
-    from quadlab.workflow.import_report import import_file
+    from quadlab.workflow.import_report import OtherCraft, import_file, no_verdict
 
-    data = files.read_bytes(text_of(path, "a file"))
-    report = import_file(data, _vehicle_text(vehicle), None if version is None else str(version))
+    name = text_of(path, "a file")
+    report = import_file(
+        files.read_bytes(name), _vehicle_text(vehicle), None if version is None else str(version), name
+    )
+    if isinstance(report, OtherCraft):
+        raise InputError(no_verdict(report.config))
     result = Tune(**report.tune.settings())
+    result._named = {name for name in result.gains if name in report.given}
     result._check, result._warnings, result._imported_from = report.check, report.warnings, report.config
     return result
 

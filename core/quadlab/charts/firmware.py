@@ -1,45 +1,48 @@
-"""Step responses of a firmware's tunes, one over the other."""
+"""How a firmware's tunes answer the stick and a step of angle, one over the other."""
 
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quadlab.analysis.step import SETTLING_BAND
 from quadlab.charts.figure import Figure, axis, figure, rule, stride, trace
-from quadlab.firmware.check import step_responses
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.release import ANGLE_SLOTS, FirmwareGains
+from quadlab.firmware.responses import FLICK_DEG_S, FLICK_S, STICK_WATCHED_S, angle_step, stick_response
 
-STYLES = {"stock": ("target", "dash"), "current": ("second", "dot"), "new": ("actual", "solid")}
-LONGEST_S = (1.5, 4.0)  # for the rate and for the angle
+Array = NDArray[np.float64]
+Curves = Mapping[str, tuple[Array, Array] | None]  # time and value by tune; None for one that is unstable
+Tunes = Mapping[str, tuple[Conversion, FirmwareGains]]  # named as in STYLES
+
+STYLES = {"stock": ("second", "dot"), "your settings": ("second", "dot"), "new": ("actual", "solid")}
+LONGEST_STEP_S = 4.0
 
 
-def step_figures(conversion: Conversion, tunes: Mapping[str, FirmwareGains], about: str) -> list[Figure]:
-    """The rate's and the angle's response about one axis. `tunes` are named as in STYLES."""
-    needed = {slot for slot in conversion.factors if slot.startswith(about) or slot == ANGLE_SLOTS[about]}
-    tunes = {name: numbers for name, numbers in tunes.items() if needed <= numbers.keys()}  # A file may be partial.
-    found = {name: step_responses(conversion, numbers, about) for name, numbers in tunes.items()}
-    titles = [f"{about.capitalize()} rate", "Heading" if about == "yaw" else f"{about.capitalize()} angle"]
-    figures = []
-    for level, title in enumerate(titles if ANGLE_SLOTS[about] in conversion.factors else titles[:1]):
-        stable = {name: (time, steps[level]) for name, (time, steps) in found.items() if level < len(steps)}
-        unsettled = [time[np.abs(step - 1) > SETTLING_BAND][-1] for time, step in stable.values()]
-        until = min(1.4 * max(unsettled, default=1.0), LONGEST_S[level])
-        data = []
-        for name in tunes:
-            if name in stable:
-                time, step = stable[name]
-                shown = slice(0, count := int(np.searchsorted(time, until)) + 1, stride(count))
-                data.append(trace(1000 * time[shown], step[shown], name, *STYLES[name], showlegend=True))
-            else:
-                data.append(trace([None], [None], f"{name}: unstable, not drawn", *STYLES[name], showlegend=True))
-        figures.append(
-            figure(
-                f"{title} after a step",
-                data,
-                axis("Time (ms)", range=[0, 1000 * until]),
-                axis("Share of the step"),
-                shapes=[rule("target", y=1)],
-            )
-        )
-    return figures
+def response_figures(tunes: Tunes, about: str) -> list[Figure]:
+    """The rate after a flick of one axis's stick, and the angle after a step if there is an angle loop."""
+    flicks = {name: stick_response(*tune, about) for name, tune in tunes.items()}
+    rates = {name: one and (one.time, one.rate) for name, one in flicks.items()}
+    stick = _figure(f"A flick of the {about} stick", "Rate (°/s)", rates, FLICK_DEG_S, STICK_WATCHED_S)
+    until_ms = stick["layout"]["xaxis"]["range"][1]
+    stick["data"].insert(
+        0, trace([0, 1000 * FLICK_S, until_ms], [0, FLICK_DEG_S, FLICK_DEG_S], "stick", "target", "dash")
+    )
+    if not all(ANGLE_SLOTS[about] in conversion.factors for conversion, _ in tunes.values()):
+        return [stick]
+    angles = {name: angle_step(*tune, about) for name, tune in tunes.items()}
+    title = "A step of heading" if about == "yaw" else f"A step of {about} angle"
+    return [stick, _figure(title, "Share of the step", angles, 1.0, LONGEST_STEP_S, shapes=[rule("target", y=1)])]
+
+
+def _figure(title: str, quantity: str, curves: Curves, target: float, longest_s: float, **layout: object) -> Figure:
+    stable = [one for one in curves.values() if one]
+    unsettled = [time[np.abs(value / target - 1) > SETTLING_BAND][-1] for time, value in stable]
+    until, data = min(max(1.4 * max(unsettled, default=1.0), 4 * FLICK_S), longest_s), []
+    for name, curve in curves.items():
+        if curve:
+            shown = slice(0, count := int(np.searchsorted(curve[0], until)) + 1, stride(count))
+            data.append(trace(1000 * curve[0][shown], curve[1][shown], name, *STYLES[name], showlegend=True))
+        else:
+            data.append(trace([None], [None], f"{name}: unstable, not drawn", *STYLES[name], showlegend=True))
+    return figure(title, data, axis("Time (ms)", range=[0, 1000 * until]), axis(quantity), **layout)

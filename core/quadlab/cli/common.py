@@ -32,6 +32,10 @@ class Parser(argparse.ArgumentParser):
     def add_set(self, metavar: str, help: str) -> None:
         self.add_argument("--set", action="append", default=[], metavar=metavar, help=f"{help}; may be repeated")
 
+    def add_first_flight(self) -> None:
+        help = "for a new craft: on ArduPilot, with the filters, thrust curve and limits that suit its props and pack"
+        self.add_argument("--first-flight", action="store_true", help=help)
+
     def add_json_or_csv(self, csv_holds: str) -> None:
         output = self.add_mutually_exclusive_group()
         output.add_argument("--json", action="store_true", help="print JSON")

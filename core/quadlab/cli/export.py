@@ -22,8 +22,11 @@ def main(arguments: list[str]) -> None:
         "--firmware-version", metavar="X", help="such as 4.5; the default is that of --current, or the newest"
     )
     parser.add_argument(
-        "--current", metavar="FILE", help="the flight controller's present settings, for their filters and thrust curve"
+        "--current",
+        metavar="FILE",
+        help="the flight controller's present settings: their filters count, and only the gains you name are written",
     )
+    parser.add_first_flight()
     parser.add_argument("--undo", metavar="FILE", help="also write the file that puts the --current settings back")
     parser.add_argument("--force", action="store_true", help="write even a tune that is unstable")
     options = parser.parse_args(arguments)
@@ -40,7 +43,7 @@ def main(arguments: list[str]) -> None:
 
 
 def _export(options: Namespace) -> None:
-    from quadlab.firmware.reading import read_settings
+    from quadlab.firmware.reading import read_settings_file
     from quadlab.labs.arena.params import ArenaParams, only_the_tune
     from quadlab.vehicles.registry import vehicle_argument
     from quadlab.workflow.gains_file import read_gains
@@ -50,12 +53,14 @@ def _export(options: Namespace) -> None:
     if options.vehicle is not None:
         settings, remarks = on_vehicle(settings, vehicle_argument(options.vehicle))
     given, unused = only_the_tune(assignments(options.set, ArenaParams))
+    given |= {"first_flight": True} if options.first_flight else {}
     version = options.firmware_version
-    current = None if options.current is None else read_settings(files.read_bytes(options.current), version)
+    current = None if options.current is None else read_settings_file(options.current, version)
     written = write_for(settings | given, options.to, version, current)
     if written.refusal and not options.force:
         raise InputError(f"refused, because {written.refusal}; --force writes it anyway")
     if written.undo and options.undo is not None:
         files.write_text(options.undo, written.undo)
+        remarks += [written.undo_gap] if written.undo_gap else []
     print_warnings([*remarks, *unused, *not_exported(settings | given, given, options.to), *written.warnings])
     sys.stdout.write(written.text)

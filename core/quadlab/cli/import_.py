@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 def main(arguments: list[str]) -> None:
     parser = Parser(
         "import",
-        "Read a Betaflight diff or dump, a PX4 .params, an ArduPilot .param or a quadlab export, and check its tune.\n"
+        "Read a flight controller's settings, and check their tune: a Betaflight diff, dump or preset, a PX4 .params\n"
+        "or airframe script, an ArduPilot .param, or a quadlab export. "
         f"A file may be up to {files.MOST_BYTES // 1_000_000} MB.",
     )
     parser.add_argument("file", metavar="FILE", help="the settings, or - for standard input")
@@ -27,17 +28,22 @@ def main(arguments: list[str]) -> None:
     data = files.read_standard_input() if options.file == "-" else files.read_bytes(options.file)
 
     from quadlab.vehicles.registry import vehicle_argument
-    from quadlab.workflow.import_report import import_file
+    from quadlab.workflow.import_report import OtherCraft, import_file, no_verdict, values_table
 
-    report = import_file(data, vehicle_argument(options.vehicle), options.firmware_version)
+    path = None if options.file == "-" else options.file
+    report = import_file(data, vehicle_argument(options.vehicle), options.firmware_version, path)
     if options.json:
         print_json(report.as_json())
+    elif isinstance(report, OtherCraft):
+        print(f"{report.config.label}. {no_verdict(report.config)}\n")
+        print_table(values_table(report.config))
+        print_warnings(report.config.warnings)
     else:
         _print(report)
 
 
 def _print(report: "ImportReport") -> None:
-    from quadlab.analysis.cascade import LABELS
+    from quadlab.workflow.import_report import margins_table
 
     def pid(values: Iterable[float | None], digits: int) -> str:
         return " / ".join(NO_VALUE if value is None else f"{value:.{digits}g}" for value in values)
@@ -47,10 +53,6 @@ def _print(report: "ImportReport") -> None:
     rates = [(axis, pid(report.found["values"][axis].values(), 6), pid(gains.pid(axis), 4)) for axis in AXES]
     print_table([("", "P / I / D in the file", "Kp (1/s) / Ki (1/s²) / Kd"), *rates])
     print()
-    places = (check.hover, check.high_throttle, check.worst_case)
-    margins = [
-        (LABELS[name], *(one[name].phase_text if name in one else NO_VALUE for one in places)) for name in check.hover
-    ]
-    print_table([("Phase margin", "hover", "high throttle", "worst case"), *margins])
+    print_table(margins_table(check))
     print(f"\nSee it fly: {link('arena', report.tune.query())}", flush=True)
     print_warnings(report.warnings)

@@ -9,16 +9,19 @@ from quadlab.tuning.problems import STYLES
 from quadlab.vehicles.registry import VEHICLE_NAMES, vehicle_argument
 from quadlab.workflow import gains_file
 from quadlab.workflow.tune import TuneParams
-from quadlab.workflow.tuning import COMPARISON_HEADER, compare, replaced_by_the_tuner, tuned
+from quadlab.workflow.tuning import COMPARISON_HEADER, advice, compare, replaced_by_the_tuner, tuned, tuner_record
 
 
 def main(arguments: list[str]) -> None:
-    parser = Parser("tune", "Find the gains that reject disturbances best, within margins, noise and range limits.")
+    parser = Parser(
+        "tune", "Find the gains that hold attitude and position best, within margins, noise and range limits."
+    )
     parser.add_argument("--vehicle", required=True, metavar="V", help=f"{', '.join(VEHICLE_NAMES)}, or a saved file")
     parser.add_argument("--style", choices=list(STYLES), default="balanced", type=str.lower, help="default: balanced")
     parser.add_argument(
         "--for", dest="firmware", choices=list(FIRMWARES), type=str.lower, help="default: the vehicle's own"
     )
+    parser.add_first_flight()
     parser.add_set("name=value", "set the rest of the tune, such as filters")
     parser.add_argument("--json", action="store_true", help=f"print a {gains_file.FILE_NAME}")
     options = parser.parse_args(arguments)
@@ -27,6 +30,7 @@ def main(arguments: list[str]) -> None:
     flags = {
         "vehicle": vehicle_argument(options.vehicle),
         **({"firmware": options.firmware} if options.firmware else {}),
+        **({"first_flight": "true"} if options.first_flight else {}),
     }
     settings, unused = only_the_tune(given | flags)
     print_warnings([*ArenaParams.repeats([*given.items(), *flags.items()]), *unused, *replaced_by_the_tuner(settings)])
@@ -34,8 +38,9 @@ def main(arguments: list[str]) -> None:
     with progress_bar():
         after, tune = tuned(settings, options.style)
     if options.json:
-        sys.stdout.write(gains_file.write_gains(after, tuner={"style": options.style, "held_by": tune.held_by}))
+        sys.stdout.write(gains_file.write_gains(after, tuner=tuner_record(options.style, tune)))
+        print_warnings(advice(tune))
         return
     print(f"{after.nominal_vehicle.name}, {options.style}. Gains are Kp / Ki / Kd, with the phase margin after them.\n")
     print_table([COMPARISON_HEADER, *compare(before, after, tune)])
-    print(f"\n{CAUTION}")
+    print("", *advice(tune), CAUTION, sep="\n")

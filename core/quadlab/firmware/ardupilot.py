@@ -1,14 +1,35 @@
 """ArduPilot Copter's names, scales, filters and mixer. docs/firmware.md gives the sources."""
 
+import math
+from dataclasses import replace
+from functools import partial
+
 from quadlab.firmware.curves import curved_drive, curved_speed
-from quadlab.firmware.release import FirmwareSettings, Release, Setting, clamp, cutoff, low_pass, rate_scales
+from quadlab.firmware.notches import ardupilot_harmonic_s
+from quadlab.firmware.release import (
+    NO_LIMIT,
+    FirmwareSettings,
+    Hover,
+    Release,
+    Setting,
+    StickPath,
+    clamp,
+    cutoff,
+    low_pass,
+    optional,
+    rate_scales,
+)
 from quadlab.model.flight_controller import FlightController
 
 DELAY_S = 0.002  # assumed
 
 _RATE = {"roll": "ATC_RAT_RLL", "pitch": "ATC_RAT_PIT", "yaw": "ATC_RAT_YAW"}
 _CURVE = ("MOT_THST_EXPO", "MOT_SPIN_MIN", "MOT_SPIN_MAX")
-_X_FRAMES = (1, 3, 12, 13, 14, 18)  # FRAME_TYPE: X, H, and X with other motor orders or directions
+_NOTCHES = ("INS_HNTCH", "INS_HNTC2")
+_NOTCH = {"ENABLE": 0, "FREQ": 80, "BW": 40, "ATT": 40, "HMNCS": 3, "MODE": 1, "REF": 0, "FM_RAT": 1, "OPTS": 0}
+_MIXER_SCALE = 0.5
+# The names of the acceleration limits, and how many of their units make one deg/s².
+ACCELERATION_LIMITS = {"4.6": ("ATC_ACCEL_{}_MAX", 100), "4.7": ("ATC_ACC_{}_MAX", 1)}
 _ATTITUDE = {
     "roll_p": Setting("ATC_RAT_RLL_P", 0.135, 0.01, 0.5),
     "roll_i": Setting("ATC_RAT_RLL_I", 0.135, 0.01, 2),
@@ -51,9 +72,18 @@ _OTHERS = (
     Setting("MOT_THST_EXPO", 0.65, -1, 1),
     Setting("MOT_SPIN_MIN", 0.15, 0, 0.5),
     Setting("MOT_SPIN_MAX", 0.95, 0.51, 1),
-    Setting("FRAME_CLASS", 1),
-    Setting("FRAME_TYPE", 1),
+    *optional(*(Setting(f"{prefix}_{name}", stock) for prefix in _NOTCHES for name, stock in _NOTCH.items())),
 )
+_EXTRAS = optional(
+    *(Setting(f"{prefix}_{name}", 0.0) for prefix in _RATE.values() for name in ("FF", "D_FF")),
+    Setting("INS_ACCEL_FILTER", 20.0),
+    Setting("ATC_THR_MIX_MAN", 0.1),
+    Setting("MOT_THST_HOVER", 0.35),
+    *(Setting(name, 0.0) for name in ("MOT_BAT_VOLT_MAX", "MOT_BAT_VOLT_MIN", "BATT_CRT_VOLT", "BATT_ARM_VOLT")),
+    Setting("BATT_LOW_VOLT", 10.5),
+)
+_STOCK_4_5 = {"PSC_VELXY_D": 0.5}
+_STOCK_4_4 = {**_STOCK_4_5, "ATC_RAT_YAW_FLTD": 0.0}
 
 
 def _curve(setup: FirmwareSettings) -> tuple[float, float, float]:
@@ -61,9 +91,9 @@ def _curve(setup: FirmwareSettings) -> tuple[float, float, float]:
     return factor, lowest, highest
 
 
-def _flight_controller(setup: FirmwareSettings, throttle: float, axis: str) -> FlightController:
+def _flight_controller(setup: FirmwareSettings, hover: Hover, axis: str) -> FlightController:
     roll, pitch, yaw = (cutoff(setup[f"{prefix}_FLTE"]) for prefix in _RATE.values())
-    return FlightController(
+    plain = FlightController(
         rate_hz=float(clamp(setup["SCHED_LOOP_RATE"], 50, 8000)),
         delay_s=DELAY_S,
         gyro=low_pass("butter", setup["INS_GYRO_FILTER"]),
@@ -72,38 +102,48 @@ def _flight_controller(setup: FirmwareSettings, throttle: float, axis: str) -> F
         output_hz=(roll, pitch, yaw),  # A filter on the error acts on all three terms, like one on their sum.
         d_on_error=True,
     )
+    tracking_s = sum(ardupilot_harmonic_s(setup, prefix, *hover) for prefix in _NOTCHES)
+    return plain.with_tracking(tracking_s) if tracking_s else plain
 
 
-def _cautions(setup: FirmwareSettings) -> list[str]:
-    is_quad_x = setup["FRAME_CLASS"] == 1 and setup["FRAME_TYPE"] in _X_FRAMES
-    return [] if is_quad_x else ["FRAME_CLASS and FRAME_TYPE are not a quad X's, and the conversion is for that only."]
+def _stick_path(version: str, setup: FirmwareSettings, axis: str) -> StickPath:
+    name, per_degree = ACCELERATION_LIMITS[version]
+    per_rate, per_acceleration = (_MIXER_SCALE * setup[f"{_RATE[axis]}_{term}"] for term in ("FF", "D_FF"))
+    limit = math.radians(setup[name.format(axis[0].upper())] / per_degree)
+    return StickPath(per_rate, per_acceleration, most_acceleration=limit or NO_LIMIT)
 
 
-def _release(version: str, position: dict[str, Setting], inner: str, limits: str, *reads: str) -> Release:
+def _release(version: str, position: dict[str, Setting], inner: str) -> Release:
+    name, per_degree = ACCELERATION_LIMITS[version]
+    limits = (
+        Setting(name.format(axis), per_degree * stock) for axis, stock in {"R": 1100, "P": 1100, "Y": 270}.items()
+    )
     return Release(
         firmware="ardupilot",
         version=version,
-        reads=reads,
         gains=_ATTITUDE | position,
         others=_OTHERS,
-        telltales=(f"{inner}_P", f"{inner}_I", *(f"{limits}_{axis}_MAX" for axis in "RPY")),
-        scales=rate_scales((0.5, 0.5, 0.5), (0.5, 0.5, 0.5)),
+        extras=(*_EXTRAS, *optional(*limits)),
+        telltales=(f"{inner}_P", f"{inner}_I"),
+        scales=rate_scales(*[(_MIXER_SCALE, _MIXER_SCALE, _MIXER_SCALE)] * 2),
+        usual_yaw_p=3.0,  # Autotune gives 1.7 to 5.5 times stock in ArduPilot's own vehicle templates.
         velocity_error_hz=5.0,
         velocity_d_on_error=True,
         thrust_settings=_CURVE,
         speed=lambda setup, throttle: curved_speed(*_curve(setup), throttle),
         drive=lambda setup, speed: curved_drive(*_curve(setup), speed),
         flight_controller=_flight_controller,
-        cautions=_cautions,
-        left_out=(
-            f"{inner}_P and _I, the loop inside altitude: the model has none, and takes it to be well tuned.",
-            "MOT_THST_HOVER: the model's hover throttle is only a rough guide, and ArduPilot learns its own.",
-            "Feedforward, filters, the thrust curve and limits: they stay as you have them.",
-        ),
+        stick_path=partial(_stick_path, version),
+        left_out=(f"{inner}_P and _I, the loop inside altitude: the model has none, and takes it to be well tuned.",),
     )
 
 
 RELEASES = (
-    _release("4.6", _POSITION_4_6, "PSC_ACCZ", "ATC_ACCEL", "4.0", "4.1", "4.2", "4.3", "4.4", "4.5"),
-    _release("4.7", _POSITION_4_7, "PSC_D_ACC", "ATC_ACC"),
+    replace(
+        _release("4.6", _POSITION_4_6, "PSC_ACCZ"),
+        reads=("4.0", "4.1", "4.2", "4.3", "4.4", "4.5"),
+        older_stock={**dict.fromkeys(("4.0", "4.1", "4.2", "4.3", "4.4"), _STOCK_4_4), "4.5": _STOCK_4_5},
+        first_name="ATC_LAND_R_MULT",
+    ),
+    _release("4.7", _POSITION_4_7, "PSC_D_ACC"),
 )

@@ -16,6 +16,7 @@ from quadlab.firmware.release import (
     TERMS,
     FirmwareGains,
     FirmwareSettings,
+    Hover,
     MotorDrive,
     Release,
 )
@@ -58,7 +59,9 @@ class Conversion:
 
     def flight_controller(self, axis: str = "roll") -> FlightController:
         """The filters as this axis has them."""
-        as_set_up = self.release.flight_controller(self.setup, self.drive.throttle, axis)
+        as_set_up = self.release.flight_controller(
+            self.setup, Hover(self.drive.throttle, self.vehicle.hover_rotor_hz), axis
+        )
         return self.vehicle.with_flight_controller(as_set_up).flight_controller
 
     def to_numbers(self, gains: Gains) -> dict[str, float]:
@@ -68,7 +71,7 @@ class Conversion:
         """
         numbers = {slot: getattr(gains, SLOTS[slot].gain) / factor for slot, factor in self.factors.items()}
         for loop in self.release.outer_loops:
-            numbers |= pid_to_cascade(self.release, loop, gains.pid(loop))
+            numbers |= self._to_cascade(loop, gains.pid(loop))
         return numbers
 
     def physical(self, numbers: FirmwareGains) -> dict[str, float]:
@@ -82,36 +85,44 @@ class Conversion:
             gains[SLOTS[slot].gain] = min(gain, gains.get(SLOTS[slot].gain, math.inf))
         for loop in self.release.outer_loops:
             if f"{loop}_p" in numbers:
-                pid, added_mass = outer_feedback(
-                    self.release, loop, numbers
-                )  # Feeding back acceleration acts like mass.
+                pid, added_mass = self.outer_feedback(loop, numbers)  # Feeding back acceleration acts like mass.
                 gains |= {f"{loop}_k{term}": gain / (1 + added_mass) for term, gain in zip(TERMS, pid, strict=True)}
         return gains
+
+    def outer_scale(self, loop: str) -> float:
+        """The acceleration in m/s² that one unit of a velocity loop's output really gives."""
+        if loop != "altitude" or not self.release.climbs_by_hover_thrust:
+            return self.release.velocity_scale
+        return self.release.velocity_scale * self.thrust_slope_n * self.drive.throttle / (self.vehicle.weight_n / 4)
+
+    def outer_feedback(self, loop: str, numbers: FirmwareGains) -> tuple[Pid, float]:
+        """A position P around a velocity PID as a position PID, and the feedback of acceleration that is left over."""
+        outer, *velocity = (numbers[slot] for slot in outer_slots(loop))
+        p, i, d = (self.outer_scale(loop) * number for number in velocity)
+        return (outer * p + i, outer * i, p + outer * d * self.release.velocity_d_on_error), d
+
+    def _to_cascade(self, loop: str, pid: Pid) -> dict[str, float]:
+        """A position PID as a position P around a velocity PID with the same feedback, or nothing if there is none.
+
+        The velocity D feeds back acceleration, which the arena does not have, so it gets the least that is allowed.
+        """
+        kp, ki, kd = pid
+        if kp <= 0 or kd <= 0 or kp * kp < 4 * kd * ki:
+            return {}
+        outer = (kp + math.sqrt(kp * kp - 4 * kd * ki)) / (2 * kd)
+        if not 1e-12 < outer < 1e12:  # Kp or Kd is as good as 0, and dividing by it would overflow.
+            return {}
+        least_d, unit = self.release.gains[f"{loop}_vd"].low, self.velocity_unit(loop)
+        return dict(zip(outer_slots(loop), (outer, kd / unit, ki / outer / unit, least_d), strict=True))
+
+    def velocity_unit(self, loop: str) -> float:
+        """The physical gain per unit of a velocity P or I, while the velocity D is at its least."""
+        scale = self.outer_scale(loop)
+        return scale / (1 + scale * self.release.gains[f"{loop}_vd"].low)
 
 
 def outer_slots(loop: str) -> list[str]:
     return [f"{loop}_{term}" for term in OUTER_TERMS]
-
-
-def pid_to_cascade(release: Release, loop: str, pid: Pid) -> dict[str, float]:
-    """A position PID as a position P around a velocity PID with the same feedback, or nothing if there is none.
-
-    The velocity D feeds back acceleration, which the arena does not have, so it gets the least that is allowed.
-    """
-    kp, ki, kd = pid
-    if kp <= 0 or kd <= 0 or kp * kp < 4 * kd * ki:
-        return {}
-    outer = (kp + math.sqrt(kp * kp - 4 * kd * ki)) / (2 * kd)
-    if not 1e-12 < outer < 1e12:  # Kp or Kd is as good as 0, and dividing by it would overflow.
-        return {}
-    least_d = release.gains[f"{loop}_vd"].low
-    return dict(zip(outer_slots(loop), (outer, kd * (1 + least_d), ki / outer * (1 + least_d), least_d), strict=True))
-
-
-def outer_feedback(release: Release, loop: str, numbers: FirmwareGains) -> tuple[Pid, float]:
-    """A position P around a velocity PID as a position PID, and the feedback of acceleration that is left over."""
-    outer, p, i, d = (numbers[slot] for slot in outer_slots(loop))
-    return (outer * p + i, outer * i, p + outer * d * release.velocity_d_on_error), d
 
 
 def vehicle_cautions(conversion: Conversion) -> list[str]:

@@ -1,12 +1,20 @@
 """From physical gains to what a flight controller will really fly: convert, round, clamp and check."""
 
+import math
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 from quadlab.base.params import InputError
-from quadlab.firmware.check import MarginCheck, check, instability, margins_of
+from quadlab.firmware.check import MarginCheck, check, instability
 from quadlab.firmware.convert import Conversion, vehicle_cautions
+from quadlab.firmware.first_flight import first_flight_settings
+from quadlab.firmware.loops import ByLoop, failing, margins_of
 from quadlab.firmware.reading import ParsedConfig
-from quadlab.firmware.release import ANGLE_SLOTS, FirmwareGains, FirmwareSettings, Release, clamp
+from quadlab.firmware.release import ANGLE_SLOTS, OUTER_LOOPS, SLOTS, FirmwareGains, FirmwareSettings, Release, clamp
+from quadlab.firmware.responses import stick_response
+from quadlab.firmware.stock import Board
+from quadlab.firmware.versions import RELEASES
 from quadlab.model.gains import AXES, Gains, significant
 from quadlab.model.vehicle import Vehicle
 
@@ -14,15 +22,23 @@ FAR_ABOVE_STOCK = 1.5  # a rate loop's P or D, as a multiple of stock
 ANGLE_FAR_ABOVE_STOCK = 2.0
 FAR_BELOW_STOCK = 0.25  # roll or pitch P
 COARSE = 0.15  # the share of a gain that rounding may take without a warning
+MORE_OVERSHOOT_PCT = 5.0  # of a flick of the stick, beyond that of the gains before
+_NO_MAPPING = (
+    "no position P around a velocity PI has the same feedback. That takes Kp and Kd above 0, and Kp² of at least "
+    "4·Kd·Ki."
+)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Export:
-    conversion: Conversion
+    conversion: Conversion  # as the flight controller will be set up
+    before: Conversion  # as it is now
     current: ParsedConfig | None  # what the flight controller has now, if that is known
+    first_flight: bool
     wanted: FirmwareGains  # before rounding and clamping
     numbers: FirmwareGains  # as written
-    check: MarginCheck  # of the written numbers, with the firmware's own for any loop that is left out
+    values: FirmwareSettings  # everything that is written, in order, by the firmware's names
+    check: MarginCheck  # of `flown`
     refusal: str | None  # why this must not be flown
     warnings: tuple[str, ...]
     left_out: tuple[str, ...]
@@ -33,9 +49,14 @@ class Export:
         return self.conversion.release
 
     @property
-    def values(self) -> FirmwareSettings:
-        """Everything that is written, in order, by the firmware's names."""
-        return {**self.release.pinned, **{self.release.gains[slot].name: one for slot, one in self.numbers.items()}}
+    def now(self) -> FirmwareGains:
+        """All the gains that the flight controller has now. Stock ones stand in for those that are not known."""
+        return self.release.numbers(self.before.setup)
+
+    @property
+    def flown(self) -> FirmwareGains:
+        """All the gains that it will have."""
+        return {**self.now, **self.numbers}
 
     @property
     def previous(self) -> FirmwareSettings:
@@ -44,44 +65,107 @@ class Export:
         return {name: known[name] for name in self.values if name in known}
 
 
-def export_tune(release: Release, vehicle: Vehicle, gains: Gains, current: ParsedConfig | None = None) -> Export:
+def export_tune(
+    release: Release,
+    vehicle: Vehicle,
+    gains: Gains,
+    current: ParsedConfig | None = None,
+    *,
+    asked: Collection[str] = Gains._fields,
+    first_flight: bool = False,
+) -> Export:
     """Convert gains to a firmware's numbers, round and clamp them, and check the result.
 
-    With `current`, the gains are converted and checked through its filters, output limit and thrust curve.
+    With `current`, the gains are converted and checked through its filters, output limit and thrust curve, and only
+    those named in `asked` are written.
     """
     if current and current.release is not release:
         raise InputError(f"the current settings are those of {current.label}, and the export is for {release.label}")
-    conversion = Conversion(release, current.setup if current else release.stock, vehicle)
+    before = Board(release.firmware, False, current, release).conversion(vehicle)
+    conversion = Board(release.firmware, first_flight, current, release).conversion(vehicle)
+    now, asked = release.numbers(before.setup), asked if current else Gains._fields
+    present = conversion.to_gains(now)
+    gains = gains._replace(**{name: gain for name, gain in present.items() if name not in asked})
     unrounded = conversion.to_numbers(gains)
-    wanted = {slot: unrounded[slot] for slot in release.gains if slot in unrounded}
-    numbers = {slot: _written(release, slot, number) for slot, number in wanted.items()}
-    checked = check(conversion, release.numbers(conversion.setup) | numbers)
+    slots = [slot for slot in release.gains if slot in unrounded and any(name in asked for name in gains_of(slot))]
+    # A gain that is asked for as it already is keeps its own number, which may say more than the gain does.
+    same = [
+        slot
+        for slot in slots
+        if current
+        and slot in current.numbers
+        and all(math.isclose(getattr(gains, name), present[name], rel_tol=1e-4) for name in gains_of(slot))
+    ]
+    wanted = {slot: now[slot] if slot in same else unrounded[slot] for slot in slots}
+    added = first_flight_settings(release, before.setup, vehicle) if first_flight else {}
+    values = {**_values(conversion, wanted, same), **added}
+    numbers = {slot: number for slot, number in release.numbers({**before.setup, **values}).items() if slot in wanted}
+    checked = check(conversion, now | numbers, release.peaks({**before.setup, **values}))
 
-    refusal = None
-    # A clamp may happen to tame a wild tune, but nobody chose the result.
-    if reason := instability(
-        margins_of(conversion, wanted, outer={loop: gains.pid(loop) for loop in release.outer_loops})
-    ):
-        refusal = f"this tune is unstable on the nominal vehicle under {release.label}: {reason}"
-    elif reason := instability(checked.hover):
-        refusal = f"rounded and clamped for {release.label}, this tune is unstable on the nominal vehicle: {reason}"
+    loops_now = margins_of(before, now)
+    outer = {loop: gains.pid(loop) for loop in release.outer_loops}
+    unmapped = [loop for loop in outer if f"{loop}_p" not in unrounded and {*gains_of(f"{loop}_p")} & {*asked}]
+    as_asked = {slot: number for slot, number in (now | wanted).items() if SLOTS[slot].group not in unmapped}
+    # Where only some gains change, what the model already finds unstable is not their doing. It gets a warning.
+    excused = failing(loops_now) if current and len(slots) < len(release.gains) else []
+    refusal = _refusal(release, current, margins_of(conversion, as_asked, outer=outer), checked.hover, excused)
+    changed = {slot: number for slot, number in numbers.items() if slot not in same}
     warnings = (
         *([f"DO NOT FLY: {refusal}."] if refusal else []),
         *checked.warnings,
-        *dict.fromkeys(_changes(release, wanted, numbers)),
-        *_against_stock(release, numbers),
+        *dict.fromkeys(_changes(release, wanted, changed)),
+        *_against_stock(release, changed),
+        *_stick_warning(before, now, conversion, now | numbers),
         *release.cautions(conversion.setup),
         *vehicle_cautions(conversion),
     )
-    unmapped = [
-        f"{loop.capitalize()}: no position P around a velocity PI has the same feedback. That takes Kp and Kd above 0, "
-        "and Kp² of at least 4·Kd·Ki."
-        for loop in release.outer_loops
-        if f"{loop}_p" not in numbers
-    ]
-    left_out, now = (*unmapped, *release.left_out), release.numbers(conversion.setup)
-    is_unstable_now = bool(instability(margins_of(conversion, {slot: now[slot] for slot in conversion.factors})))
-    return Export(conversion, current, wanted, numbers, checked, refusal, warnings, left_out, is_unstable_now)
+    return Export(
+        conversion=conversion,
+        before=before,
+        current=current,
+        first_flight=first_flight,
+        wanted=wanted,
+        numbers=numbers,
+        values=values,
+        check=checked,
+        refusal=refusal,
+        warnings=warnings,
+        left_out=(*(f"{loop.capitalize()}: {_NO_MAPPING}" for loop in unmapped), *release.left_out),
+        is_unstable_now=any(not name.startswith(OUTER_LOOPS) for name in failing(loops_now)),
+    )
+
+
+def check_writable(current: ParsedConfig) -> None:
+    if not current.release.is_written:
+        oldest = RELEASES[current.release.firmware][0].label
+        raise InputError(f"the current settings are those of {current.label}, and exports start at {oldest}")
+
+
+def gains_of(slot: str) -> list[str]:
+    """The physical gains that a slot's number follows from."""
+    names = SLOTS[slot]
+    return [names.gain] if names.gain else [f"{names.group}_k{term}" for term in "pid"]
+
+
+def _values(conversion: Conversion, wanted: FirmwareGains, same: Collection[str]) -> dict[str, Any]:
+    """The settings that give these gains: first those that decide what the gains mean, and then the gains."""
+    release, setup = conversion.release, conversion.setup
+    first: dict[str, Any] = {}
+    gains: dict[str, Any] = {}
+    for slot, number in wanted.items():
+        name, multiplier = release.gains[slot].name, release.multipliers.get(slot)
+        if multiplier and all(one in wanted for one, other in release.multipliers.items() if other == multiplier):
+            first[multiplier] = 1.0
+            gains[name] = significant(number, 7) if slot in same else _written(release, slot, number)
+        elif slot in same:
+            first |= {
+                one: setup[one] for one in (release.resting.get(slot), release.peak.get(slot)) if one and one != name
+            }
+            gains[name] = setup[name]
+        else:  # A multiplier that other gains share stays as it is.
+            first |= release.pinned.get(slot, {})
+            gains[name] = _written(release, slot, number / (setup[multiplier] or 1) if multiplier else number)
+    return first | gains
 
 
 def _written(release: Release, slot: str, number: float) -> float:
@@ -90,11 +174,41 @@ def _written(release: Release, slot: str, number: float) -> float:
     return round(within) if release.whole_numbers else round(significant(within, 4), 9)
 
 
+def _refusal(
+    release: Release, current: ParsedConfig | None, as_asked: ByLoop, as_written: ByLoop, excused: Collection[str]
+) -> str | None:
+    def unstable(loops: ByLoop) -> str | None:
+        return instability({name: one for name, one in loops.items() if name not in excused})
+
+    if current and current.craft:
+        return f"the current settings are those of {current.craft.name}, and these numbers hold for a quad X only"
+    # A clamp may happen to tame a wild tune, but nobody chose the result.
+    if reason := unstable(as_asked):
+        return f"this tune is unstable on the nominal vehicle under {release.label}: {reason}"
+    if reason := unstable(as_written):
+        return f"rounded and clamped for {release.label}, this tune is unstable on the nominal vehicle: {reason}"
+    return None
+
+
+def _stick_warning(before: Conversion, now: FirmwareGains, after: Conversion, flown: FirmwareGains) -> list[str]:
+    """Feedforward stays as it is while P falls, and may then be too much."""
+    if not after.release.stick_path(after.setup, "roll").per_acceleration or flown["roll_p"] >= now["roll_p"]:
+        return []
+    old, new = stick_response(before, now, "roll"), stick_response(after, flown, "roll")
+    if not old or not new or new.overshoot_pct < old.overshoot_pct + MORE_OVERSHOOT_PCT:
+        return []
+    return [
+        f"A flick of the roll stick overshoots by {new.overshoot_pct:.0f} %, against {old.overshoot_pct:.0f} % before. "
+        "If the craft bounces back, lower the feedforward."
+    ]
+
+
 def _changes(release: Release, wanted: FirmwareGains, numbers: FirmwareGains) -> list[str]:
     found = []
     for slot, number in numbers.items():
         setting, asked = release.gains[slot], wanted[slot]
-        if not setting.low <= (round(asked) if release.whole_numbers else significant(asked, 4)) <= setting.high:
+        is_exact = math.isclose(number, round(asked) if release.whole_numbers else asked, rel_tol=6e-4, abs_tol=1e-9)
+        if not is_exact:
             end = "highest" if asked > number else "lowest"
             found.append(f"{setting.name} is clamped from {asked:.4g} to {number:g}, its {end} value.")
         elif release.whole_numbers and abs(number - asked) > COARSE * asked:
@@ -105,9 +219,10 @@ def _changes(release: Release, wanted: FirmwareGains, numbers: FirmwareGains) ->
 def _against_stock(release: Release, numbers: FirmwareGains) -> list[str]:
     stock = release.numbers(release.stock)
     limits = {f"{axis}_{term}": FAR_ABOVE_STOCK for axis in AXES for term in "pd"}
+    limits["yaw_p"] *= release.usual_yaw_p
     limits |= dict.fromkeys(ANGLE_SLOTS.values(), ANGLE_FAR_ABOVE_STOCK)
     high = [slot for slot, limit in limits.items() if slot in numbers and numbers[slot] > limit * stock[slot]]
-    low = [slot for slot in ("roll_p", "pitch_p") if numbers[slot] < FAR_BELOW_STOCK * stock[slot]]
+    low = [slot for slot in ("roll_p", "pitch_p") if slot in numbers and numbers[slot] < FAR_BELOW_STOCK * stock[slot]]
     found = []
     for side, slots, risk in (
         ("above", high, "The model has no frame flex or vibration, so watch for buzz and hot motors."),

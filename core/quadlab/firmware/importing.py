@@ -24,7 +24,7 @@ def import_tune(reading: ParsedConfig, vehicle: Vehicle, before: Gains) -> Impor
     """A gain that the file leaves out stays as it is in `before`."""
     release, given = reading.release, reading.numbers
     conversion = Conversion(release, reading.setup, vehicle)
-    earlier = release.numbers(release.stock) | conversion.to_numbers(before)
+    earlier = release.numbers(reading.stock) | conversion.to_numbers(before)
     slots = {*conversion.factors}
     for loop in release.outer_loops:
         if given.keys() & outer_slots(loop):
@@ -32,8 +32,10 @@ def import_tune(reading: ParsedConfig, vehicle: Vehicle, before: Gains) -> Impor
     numbers = {slot: given.get(slot, earlier[slot]) for slot in release.gains if slot in slots}
     touched = {slot: number for slot, number in numbers.items() if slot in given or slot not in conversion.factors}
     gains = {name: significant(gain, 6) for name, gain in conversion.to_gains(touched).items()}
+    told = {*given, *(slot for slot, name in release.peak.items() if name in reading.values)}
+    peaks = {slot: peak for slot, peak in release.peaks(reading.setup).items() if slot in told and peak > numbers[slot]}
     warnings = (*_gaps(reading), *reading.warnings, *vehicle_cautions(conversion))
-    return Import(reading, conversion, numbers, gains, check(conversion, numbers), warnings)
+    return Import(reading, conversion, numbers, gains, check(conversion, numbers, peaks), warnings)
 
 
 def _gaps(reading: ParsedConfig) -> list[str]:
@@ -49,7 +51,7 @@ def _gaps(reading: ParsedConfig) -> list[str]:
         if name and name not in values
     ]
     if unknown := dict.fromkeys([*partners, *(name for name in release.thrust_settings if name not in values)]):
-        taken = ", ".join(f"{name} {release.stock[name]:g}" for name in unknown)
+        taken = ", ".join(f"{name} {reading.stock[name]:g}" for name in unknown)
         found.append(f"Settings that the file leaves out, filters too, are taken to be stock: {taken}.")
     idle = dict.fromkeys(
         name for slot, name in release.multipliers.items() if slot not in given and values.get(name, 1) != 1

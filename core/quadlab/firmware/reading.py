@@ -2,14 +2,29 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 from quadlab.base import files
 from quadlab.base.params import DECIMAL, InputError, quoted
+from quadlab.base.result import listed
 from quadlab.firmware import FIRMWARES
-from quadlab.firmware.release import FirmwareSettings, Release, Setting, clamp
-from quadlab.firmware.scanning import Entry, Scan, known_names, scan_cli, scan_rows
-from quadlab.firmware.versions import RELEASES, find_release
+from quadlab.firmware.craft import Craft, other_craft
+from quadlab.firmware.presets import RESET, Includer, read_preset
+from quadlab.firmware.release import FirmwareGains, FirmwareSettings, Release, Setting, clamp
+from quadlab.firmware.scanning import (
+    APPLY_SLIDERS,
+    DISABLE_SLIDERS,
+    Entry,
+    Scan,
+    known_names,
+    scan_cli,
+    scan_preset,
+    scan_rows,
+)
+from quadlab.firmware.sliders import apply_sliders
+from quadlab.firmware.versions import READ, find_release, short_version
 
 FORMAT_VERSION = 1  # of quadlab's own exports
 LONGEST_LINE = 400  # characters that are looked at
@@ -19,6 +34,20 @@ _OWN = re.compile(r"#\s*quadlab export, format (\d{1,6}), for (betaflight|px4|ar
 _ASSUMED = re.compile(r"#\s*assumed: (\w+) = (\S+)", re.I)
 _LOG = re.compile(r"H Product:\s*Blackbox|ULog|FMT,\s*\d+", re.I)
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")  # A serial terminal's log keeps its colours.
+_INCLUDED = re.compile(r"presets(/\w[\w.+ -]*)+\.txt", re.A)  # No such path leaves the folder of presets.
+# How the names start that a preset's filters/defaults.txt resets, and those that neither it nor the tune's does.
+_FILTERS = (
+    "gyro_",
+    "dterm_",
+    "dyn_notch",
+    "rpm_filter",
+    "dshot_bidir",
+    "yaw_lowpass",
+    "simplified_gyro",
+    "simplified_dterm",
+)
+_NEVER_RESET = ("pid_process_denom", "motor_output_limit", "auto_profile_cell_count")
+_SLIDERS_OFF = dict.fromkeys(("simplified_pids_mode", "simplified_gyro_filter", "simplified_dterm_filter"), "OFF")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,57 +57,105 @@ class ParsedConfig:
     values: FirmwareSettings  # what the file sets, with the defaults that a Betaflight diff leaves out
     profile: int | None  # Betaflight's active PID profile
     warnings: tuple[str, ...]
+    craft: Craft | None = None  # if it is not a quad X
+    vehicle_id: int | None = None  # the MAVLink system that the file is from
+    is_recipe: bool = False  # a preset or an airframe script, and not what a flight controller has saved
 
-    @property
+    @cached_property
+    def stock(self) -> FirmwareSettings:
+        return _stock(self.release, self.version)
+
+    @cached_property
     def setup(self) -> FirmwareSettings:
         """All of the firmware's settings. What the file leaves out is taken to be stock."""
-        return {**self.release.stock, **self.values}
+        return {**self.stock, **self.values}
 
     @property
-    def numbers(self) -> dict[str, float]:
-        return self.release.numbers(self.values)
+    def numbers(self) -> FirmwareGains:
+        return self.craft.numbers if self.craft and self.craft.has_own_gains else self.release.numbers(self.values)
 
     @property
     def label(self) -> str:
-        name = f"{FIRMWARES[self.release.firmware]} {self.version or '(version unknown)'}"
+        unknown = f"{self.release.version} or earlier" if self.release.first_name else "(version unknown)"
+        name = f"{FIRMWARES[self.release.firmware]} {self.version or unknown}"
         return name if self.profile is None else f"{name}, profile {self.profile}"
 
 
-def read_settings(data: bytes | str, version: str | None = None) -> ParsedConfig:
+def _stock(release: Release, version: str | None) -> FirmwareSettings:
+    return {**release.stock, **release.older_stock.get(short_version(version or "") or "", {})}
+
+
+def read_settings(data: bytes | str, version: str | None = None, path: str | None = None) -> ParsedConfig:
     """Read a flight controller's settings file.
 
-    `version` counts only for a file that does not say which version it is from.
+    `version` counts only for a file that does not say which version it is from. With the file's `path`, what a
+    Betaflight preset includes is looked for in the folders above it.
     """
-    lines = [line.strip()[:LONGEST_LINE] for line in files.lines_of(_TERMINAL_CODE.sub("", files.decode(data)))]
+    lines = _lines(data)
     if _LOG.match(lines[0]):
         raise InputError("this is a flight log; save the flight controller's settings instead, as text")
-    scan = _scan(lines)
+    scan = _scan(lines, partial(_included, path))
     warnings = list(scan.warnings)
     release, told = _release(scan, version, warnings)
+    values = _values(scan, release, _stock(release, told), warnings)
+    craft = other_craft(scan.firmware, scan.said)
+    if not craft and not release.numbers(values):
+        missing = f". {scan.warnings[-1]}" if scan.is_recipe and scan.warnings else ""
+        raise InputError(
+            f"the file has some {FIRMWARES[release.firmware]} settings, but no multicopter gains{missing}".rstrip(".")
+        )
+    warnings += release.cautions({**release.stock, **values, "mixer": scan.said.get("MIXER")})
+    unique = tuple(dict.fromkeys(warnings))
+    return ParsedConfig(release, told, values, scan.profile, unique, craft, scan.vehicle_id, scan.is_recipe)
 
-    settings = release.settings
-    values: dict[str, Any] = {}
+
+def read_settings_file(path: str, version: str | None = None) -> ParsedConfig:
+    return read_settings(files.read_bytes(path), version, path)
+
+
+def _lines(data: bytes | str) -> list[str]:
+    return [line.strip()[:LONGEST_LINE] for line in files.lines_of(_TERMINAL_CODE.sub("", files.decode(data)))]
+
+
+def _included(beside: str | None, name: str) -> list[str] | None:
+    folders = Path(beside).resolve().parents if beside and _INCLUDED.fullmatch(name) and len(name) < 200 else ()
+    found = next((folder / name for folder in folders if (folder / name).is_file()), None)
+    return None if found is None else _lines(files.read_bytes(found))
+
+
+def _values(scan: Scan, release: Release, stock: FirmwareSettings, warnings: list[str]) -> dict[str, Any]:
+    values: dict[str, Any] = dict(stock) if scan.omits_defaults else {}
     for entry in scan.entries_for(release):
-        name = entry.name
-        if name in settings:
-            value = _value(release, settings[name], entry, warnings)
-            if values.get(name, value) != value and not scan.last_wins:
-                raise InputError(f"line {entry.line} gives {name} a second, different value; keep one")
-            values[name] = value
-        elif name == "mixer":
-            values[name] = entry.text.upper()
+        name = release.aliases.get(entry.name, entry.name)
+        if name in release.settings:
+            setting = release.settings[name]
+            try:
+                value = _value(release, setting, entry, warnings)
+                if values.get(name, value) != value and not scan.last_wins:
+                    raise InputError(f"line {entry.line} gives {name} a second, different value; keep one")
+                values[name] = value
+            except InputError as error:
+                if setting.needed and not scan.offered:  # Betaflight too goes on after a preset's bad line.
+                    raise
+                warnings.append(f"Not used: {error}.")
+        elif name.startswith(RESET):
+            wanted = name.endswith("filters")
+            values |= {
+                one: stock[one] for one in stock if one.startswith(_FILTERS) == wanted and one not in _NEVER_RESET
+            }
+        elif name in (APPLY_SLIDERS, DISABLE_SLIDERS) and "simplified_pids_mode" in stock:
+            values |= apply_sliders(release, values) if name == APPLY_SLIDERS else _SLIDERS_OFF
         elif name not in release.telltales:
             warnings.append(f"{name} is ignored, since {release.label} has no such setting.")
-    if scan.omits_defaults:
-        values = {**release.stock, **values}
-    if not release.numbers(values):
-        raise InputError(f"the file has some {FIRMWARES[release.firmware]} settings, but no multicopter gains")
-    warnings += release.cautions({**release.stock, **values})
-    return ParsedConfig(release, told, values, scan.profile, tuple(dict.fromkeys(warnings)))
+    return values
 
 
-def _scan(lines: list[str]) -> Scan:
-    found = [scan for scan in (scan_cli(lines), *scan_rows(lines)) if scan.entries or scan.version]
+def _scan(lines: list[str], include: Includer) -> Scan:
+    if preset := read_preset(lines, include):
+        return scan_preset(preset)
+    scans = (scan_cli(lines), *scan_rows(lines))
+    found = [scan for scan in scans if scan.entries or scan.version or scan.omits_defaults]
+    found = found or [scan for scan in scans if other_craft(scan.firmware, scan.said)][:1]
     if not found:
         raise InputError(
             "no multicopter gains were found; give a Betaflight diff or dump, a PX4 .params or an ArduPilot .param"
@@ -103,20 +180,25 @@ def _release(scan: Scan, hint: str | None, warnings: list[str]) -> tuple[Release
     """The release to read the file as, and the version to report."""
     if scan.version:
         return find_release(scan.firmware, scan.version, reading=True), scan.version
-    names = {entry.name for entry in scan.entries} - {"mixer"}
-    fitting = [one for one in RELEASES[scan.firmware] if names <= {*one.settings, *one.telltales}]
-    if not fitting:
-        raise InputError(
-            f"the file has no version line, and mixes names of several {FIRMWARES[scan.firmware]} versions"
-        )
+    if scan.offered:
+        return _preset_release(scan.offered, hint, warnings)
+    releases = READ[scan.firmware]
+    names = {entry.name for entry in scan.entries} & {*known_names(scan.firmware).values()}
+    fitting = [one for one in releases if names <= one.names]
+    if not fitting and scan.firmware == "betaflight":  # There d_roll itself would mean one of two things.
+        raise InputError("the file has no version line, and mixes names of several Betaflight versions")
     if hint:
         release = find_release(scan.firmware, hint, reading=True)
-        if release not in fitting:
+        if fitting and release not in fitting:
             raise InputError(f"the file has names that {release.label} lacks; they fit {fitting[-1].label}")
-        return release, release.version
+        return release, short_version(hint)
+    if not fitting:
+        release = max(reversed(releases), key=lambda one: len(names & one.names))
+        warnings.append(f"The file mixes names of several versions. It is read as {release.label}, which has most.")
+        return release, None
     release = fitting[-1]
     if len(fitting) == 1:
-        return release, release.version
+        return release, release.version if not release.first_name or release.first_name in scan.said else None
     message = f"The file does not say which version it is from, so it is read as {release.label}."
     if any(one.resting for one in fitting) and not release.resting:
         message += " Up to 4.5 the same lines would set the peak D, and not the resting D."
@@ -124,8 +206,25 @@ def _release(scan: Scan, hint: str | None, warnings: list[str]) -> tuple[Release
     return release, None
 
 
+def _preset_release(offered: list[str], hint: str | None, warnings: list[str]) -> tuple[Release, str]:
+    """Of the versions that a preset is for, the one asked for, or else the newest that can be read."""
+    known = {one: release for release in READ["betaflight"] for one in (*release.reads, release.version)}
+    versions = [one for one in known if one in map(short_version, offered)]
+    if not versions:
+        return find_release("betaflight", offered[-1], reading=True), offered[-1]
+    asked = short_version(hint or "")
+    version = asked if asked and asked in versions else versions[-1]
+    if len(versions) > 1 and version != asked:
+        warnings.append(f"This preset is for Betaflight {listed(versions)}. It is read as {version}.")
+    return known[version], version
+
+
 def _value(release: Release, setting: Setting, entry: Entry, warnings: list[str]) -> Any:
-    where = f"line {entry.line}: {setting.name} is {quoted(entry.text)}"
+    where = f"line {entry.line}: {entry.name} is {quoted(entry.text)}"
+    if setting.pattern:
+        if not re.fullmatch(setting.pattern, text := entry.text.replace(" ", ""), re.A):
+            raise InputError(f"{where}, which is not written like {setting.stock}")
+        return text
     if setting.words:
         if entry.text.upper() not in setting.words:
             raise InputError(f"{where}, which is not one of {', '.join(setting.words)}")

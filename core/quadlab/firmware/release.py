@@ -11,6 +11,7 @@ A *slot* is a gain's place in the cascade, whatever a firmware calls it:
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from quadlab.firmware import FIRMWARES
@@ -56,6 +57,8 @@ class Setting(NamedTuple):
     low: float = 0.0
     high: float = NO_LIMIT
     words: tuple[str, ...] = ()
+    pattern: str = ""  # of a value that is kept as text, such as a list
+    needed: bool = True  # If not, a value that cannot be read gets a warning, and the file is still taken.
 
 
 class MotorDrive(NamedTuple):
@@ -66,40 +69,72 @@ class MotorDrive(NamedTuple):
     attenuation: tuple[float, float, float] = (1.0, 1.0, 1.0)  # of P, I and D at this throttle
 
 
+class StickPath(NamedTuple):
+    """What a firmware does with the wanted rate besides feeding its error back. None of it changes a margin."""
+
+    per_rate: float = 0.0  # feedforward, in mixer output per rad/s
+    per_acceleration: float = 0.0  # and per rad/s²
+    relax_hz: float = 0.0  # the cutoff of Betaflight's I-term relax; 0 is off
+    most_acceleration: float = NO_LIMIT  # rad/s², of the wanted rate
+
+
+class Hover(NamedTuple):
+    """What the filters follow."""
+
+    throttle: float
+    rotor_hz: float
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Release:
     firmware: str
     version: str
     reads: tuple[str, ...] = ()  # other versions whose files are read as this one's
+    older_stock: Mapping[str, FirmwareSettings] = field(default_factory=dict)  # where those versions differ
+    first_name: str = ""  # a name that those older versions lack
+    is_written: bool = True  # or else it is only read
     gains: Mapping[str, Setting]  # by slot
-    others: tuple[Setting, ...]  # the rest of what is read from a file
+    others: tuple[Setting, ...]  # the other settings that the margins depend on
+    extras: tuple[Setting, ...] = ()  # the rest of what is read from a file
+    aliases: Mapping[str, str] = field(default_factory=dict)  # an older name → the one that is used here
     telltales: tuple[str, ...] = ()  # more names that only some versions have
     in_rate_profile: tuple[str, ...] = ()  # how the names start that Betaflight keeps outside the PID profile
     scales: Mapping[str, float]  # by rate slot: mixer output on each motor per unit of gain, for errors in radians
     angle_scale: float = 1.0  # 1/s per unit of angle gain
+    velocity_scale: float = 1.0  # m/s² of acceleration per unit of the velocity loops' output
+    climbs_by_hover_thrust: bool = False  # It takes thrust to be proportional to throttle, whatever the thrust curve.
     velocity_error_hz: float = 0.0  # a low-pass on the velocity loops' error; 0 is none
     velocity_d_on_error: bool = False
+    usual_yaw_p: float = 1.0  # what owners fly, as a multiple of the stock yaw P
     whole_numbers: bool = False
     multipliers: Mapping[str, str] = field(default_factory=dict)  # slot → a setting that multiplies it
     resting: Mapping[str, str] = field(default_factory=dict)  # slot → a setting that replaces it, if lower and not 0
-    pinned: FirmwareSettings = field(default_factory=dict)  # written with the gains, so that they mean what they say
+    peak: Mapping[str, str] = field(default_factory=dict)  # slot → a setting that it rises to in sharp moves
+    # By slot: what is written with it, so that it means what it says.
+    pinned: Mapping[str, FirmwareSettings] = field(default_factory=dict)
     thrust_settings: tuple[str, ...]  # those that the conversion itself depends on
     speed: Callable[[FirmwareSettings, float], float]  # rotor speed at a throttle
     drive: Callable[[FirmwareSettings, float], MotorDrive]  # at a rotor speed
-    flight_controller: Callable[[FirmwareSettings, float, str], FlightController]  # at a throttle, for an axis
-    cautions: Callable[[FirmwareSettings], list[str]]  # settings that the model does not cover
-    left_out: tuple[str, ...]  # what an export leaves alone, and why
+    flight_controller: Callable[[FirmwareSettings, Hover, str], FlightController]  # for an axis
+    stick_path: Callable[[FirmwareSettings, str], StickPath]
+    cautions: Callable[[FirmwareSettings], list[str]] = lambda setup: []  # settings that the model does not cover
+    left_out: tuple[str, ...] = ()  # what an export leaves alone, and why
 
     @property
     def label(self) -> str:
         return f"{FIRMWARES[self.firmware]} {self.version}"
 
-    @property
-    def settings(self) -> dict[str, Setting]:
-        return {setting.name: setting for setting in (*self.gains.values(), *self.others)}
+    @cached_property
+    def settings(self) -> Mapping[str, Setting]:
+        return {setting.name: setting for setting in (*self.gains.values(), *self.others, *self.extras)}
 
-    @property
-    def stock(self) -> dict[str, Any]:
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Every name that this version's files are known to have."""
+        return frozenset((*self.settings, *self.telltales, *self.aliases))
+
+    @cached_property
+    def stock(self) -> FirmwareSettings:
         return {name: setting.stock for name, setting in self.settings.items()}
 
     @property
@@ -115,6 +150,15 @@ class Release:
                 lower = known.get(self.resting.get(slot, ""), 0)
                 found[slot] = lower if 0 < lower < number else number
         return found
+
+    def peaks(self, setup: FirmwareSettings) -> dict[str, float]:
+        """The gains that rise above their hover values in sharp moves, at their highest."""
+        resting = self.numbers(setup)
+        return {slot: setup[name] for slot, name in self.peak.items() if setup[name] > resting[slot]}
+
+
+def optional(*settings: Setting) -> tuple[Setting, ...]:
+    return tuple(setting._replace(needed=False) for setting in settings)
 
 
 def low_pass(kind: str, hz: float) -> Chain:

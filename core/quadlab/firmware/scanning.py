@@ -6,29 +6,39 @@ from functools import cache
 from typing import NamedTuple
 
 from quadlab.base.params import InputError, quoted
+from quadlab.firmware.craft import SCRIPT_DEFAULTS, SCRIPT_TYPE
+from quadlab.firmware.presets import RESET, Preset
 from quadlab.firmware.release import Release
-from quadlab.firmware.versions import RELEASES, find_release
+from quadlab.firmware.versions import READ, find_release
 
 _HEADER = re.compile(
     r"\W*(betaflight|inav|emuflight|rotorflight|cleanflight|butterflight|baseflight)\s*/.*?\s(\d+\.\d+\.\d+[\w.-]*)",
     re.I | re.A,
 )
-_SET = re.compile(r"(?:set\s*)?(\w+)\s*=\s*(.*)|set\s+(\w+)\s+(\S+)|(mixer)\s+(\w+)", re.I | re.A)
+_SET = re.compile(r"(?:set\s*)?(\w+)\s*=\s*(.*)|set\s+(\w+)\s+(\S+)", re.I | re.A)
+_MIXER = re.compile(r"mixer\s+(\w+)", re.I | re.A)
+_DYNAMIC_FILTER = re.compile(r"feature (-?)dynamic_filter")
 _MENTION = re.compile(r"\bset\s+(\w+)\s*=", re.I | re.A)
 _SELECT = re.compile(r"(profile|rateprofile)\s*(\d{1,2})", re.I | re.A)
-_GLOBAL = ("gyro_", "pid_process_denom", "dshot_idle_value", "motor_idle", "mixer")
+APPLY_SLIDERS, DISABLE_SLIDERS = "simplified_tuning apply", "simplified_tuning disable"
+# How the names start that belong to no profile, and the commands that act on every profile.
+_GLOBAL = (
+    *("gyro_", "dyn_lpf_gyro", "dyn_notch", "dynamic_filter", "rpm_filter", "simplified_gyro", "simplified_tuning"),
+    *("pid_process_denom", "dshot_", "motor_idle"),
+)
 _ROW = re.compile(
     r"""(?:param\s+set(?:-default)?\s+|(?P<ids>(?:"?\d+(?:\.0)?"?[\s,;]+){2}))?
         "?(?P<name>[a-z]\w*)"?(?:\s*(?P<mark>[,;=:])\s*|\s+|$)(?P<rest>.*)""",
     re.I | re.A | re.S | re.X,
 )
 _ROW_VERSION = re.compile(r"\W*#\s*version:\s*v?(\d+\.\d+[\d.]*)", re.I | re.A)
+_SCRIPT_TYPE = re.compile(r"\W*#\s*@type\s+(.*)", re.I)
+_SCRIPT_SOURCE = re.compile(r"(?:\.|sh|source)\s+\S*etc/init\.d[\w-]*/(?:rc\.(\w+)_defaults|\S*airframes/(\S+))", re.I)
 # Names that give away a file which cannot be read.
 _REFUSED = {
     "mc_p_roll": "this is an INAV file, whose gains mean something else",
     "rate_rll_p": "this ArduPilot version is not supported: RATE_RLL_P is older than ATC_RAT_RLL_P, on another scale",
     "atc_rat_rll_filt": "this ArduPilot version is not supported: ATC_RAT_RLL_FILT shows that it is older than 4.0",
-    "mpc_xy_vel_p": "this PX4 version is not supported: MPC_XY_VEL_P shows that it is older than 1.11",
 }
 
 
@@ -48,6 +58,10 @@ class Scan:
     entries: list[Entry] = field(default_factory=list)
     profile: int | None = None  # those selected last, which are the active ones
     rate_profile: int | None = None
+    said: dict[str, str] = field(default_factory=dict)  # for `craft.other_craft`
+    vehicle_id: int | None = None  # the MAVLink system that the rows are for
+    is_recipe: bool = False  # a preset or an airframe script, and not what a flight controller has saved
+    offered: list[str] = field(default_factory=list)  # the versions that a preset is for
     omits_defaults: bool = False
     last_wins: bool = False  # as with commands, while rows that disagree have no clear meaning
     warnings: list[str] = field(default_factory=list)
@@ -66,7 +80,7 @@ class Scan:
 @cache
 def known_names(firmware: str) -> dict[str, str]:
     """Every name that is read in any version, by its lower case."""
-    return {name.lower(): name for release in RELEASES[firmware] for name in (*release.settings, *release.telltales)}
+    return {name.lower(): name for release in READ[firmware] for name in release.names}
 
 
 def _code(line: str) -> str:
@@ -79,6 +93,12 @@ def _refuse_if_foreign(name: str) -> None:
         raise InputError(_REFUSED[name])
 
 
+def scan_preset(preset: Preset) -> Scan:
+    scan = _commands(preset.lines)
+    scan.is_recipe, scan.offered, scan.warnings = True, preset.versions, preset.warnings
+    return scan
+
+
 def scan_cli(lines: list[str]) -> Scan:
     """A Betaflight diff, dump or snippet."""
     headers = {at: found for at, line in enumerate(lines) if (found := _HEADER.match(line))}
@@ -87,9 +107,10 @@ def scan_cli(lines: list[str]) -> Scan:
     versions = list(dict.fromkeys(found[2] for found in headers.values()))
     if len(versions) > 1:
         raise InputError(f"the file has settings of two versions, {quoted(versions[0])} and {quoted(versions[1])}")
-    scan = _commands(lines, min(headers, default=0))  # What stands above the version line is somebody's notes,
+    numbered = list(enumerate(lines, 1))
+    scan = _commands(numbered[min(headers, default=0) :])  # What stands above the version line is somebody's notes,
     if headers and not scan.entries and scan.profile is None:
-        scan = _commands(lines, 0)  # unless the version was asked for last.
+        scan = _commands(numbered)  # unless the version was asked for last.
     if headers:
         scan.version, scan.omits_defaults = versions[0], True
         find_release("betaflight", scan.version, reading=True)  # An unsupported version is the first thing to say.
@@ -102,10 +123,11 @@ def scan_cli(lines: list[str]) -> Scan:
     return scan
 
 
-def _commands(lines: list[str], first: int) -> Scan:
+def _commands(lines: list[tuple[int, str]]) -> Scan:
     scan, names, selected, commands = Scan("betaflight", last_wins=True), known_names("betaflight"), [], set()
-    for number, line in enumerate(lines[first:], first + 1):
-        code = _code(line).strip('"')
+    for number, line in lines:
+        code, entry = _code(line).strip('"'), None
+        command = " ".join(code.lower().split())
         if select := _SELECT.fullmatch(code):
             if select[1].lower() == "profile":
                 scan.profile = int(select[2])
@@ -115,40 +137,67 @@ def _commands(lines: list[str], first: int) -> Scan:
         elif found := _SET.fullmatch(code):
             name, text = (part for part in found.groups() if part is not None)
             _refuse_if_foreign(name := name.lower())
-            if name in names or name == "mixer":
-                scan.entries.append(Entry(name, text, number, False, scan.profile, scan.rate_profile))
+            entry = (name, text) if name in names else None
+        elif mixer := _MIXER.fullmatch(code):
+            scan.said["MIXER"] = mixer[1].upper()
+        elif feature := _DYNAMIC_FILTER.fullmatch(command):
+            entry = "dynamic_filter", "OFF" if feature[1] else "ON"
+        elif command in (APPLY_SLIDERS, DISABLE_SLIDERS) or command.startswith(RESET):
+            entry = command, ""
         elif (garbled := _MENTION.search(code)) and garbled[1].lower() in names:
             raise InputError(f"line {number} seems to set {garbled[1].lower()}, but is not a command: {quoted(code)}")
-        commands.add(" ".join(code.lower().split()))
+        if entry:
+            scan.entries.append(Entry(*entry, number, False, scan.profile, scan.rate_profile))
+        commands.add(command)
     lacks_end = "defaults nosave" in commands and "save" not in commands  # A `diff all` has both.
     if selected and (len(set(selected)) > 1 or lacks_end) and selected.count(selected[-1]) == 1:
         scan.warnings.append(
             f"The file seems cut short, before it names the active profile. Profile {scan.profile}, its last, is read."
         )
-    if "simplified_tuning apply" in commands:
-        scan.warnings.append(
-            "The file applies the tuning sliders, which may replace its numbers. Import a diff instead."
-        )
     return scan
 
 
 def scan_rows(lines: list[str]) -> list[Scan]:
-    """QGroundControl's five fields or Mission Planner's two. Either can hold either firmware, so the names decide."""
-    scans = [Scan("px4"), Scan("ardupilot")]
+    """QGroundControl's five fields, Mission Planner's two, or a PX4 script's commands. The names tell the firmware."""
+    said: dict[str, str] = {}
+    scans = [Scan("px4", said=said), Scan("ardupilot", said=said)]
+    _scan_script(scans[0], lines)
     owners = {key: (name, scan) for scan in scans for key, name in known_names(scan.firmware).items()}
     for number, line in enumerate(lines, 1):
         row = _ROW.fullmatch(_code(line))
         if not row or (not row["mark"] and re.match(r"[a-z]+\s+\S", row["rest"], re.I)):  # the latter is prose
             continue
         _refuse_if_foreign(key := row["name"].lower())
-        if key in owners:
-            name, scan = owners[key]
-            scan.entries.append(_row_entry(name, row, number))
+        name, owner = owners.get(key, (key.upper(), None))
+        entry = _row_entry(name, row, number)
+        if entry.text:
+            said[name] = entry.text
+        if owner:
+            owner.entries.append(entry)
+            if row["ids"] and (system := re.match(r'"?(\d{1,3})\b', row["ids"])):
+                owner.vehicle_id = int(system[1])
     version = next((found[1] for line in lines if (found := _ROW_VERSION.match(line))), "0.")
     for scan in scans:
         if scan.entries and not version.startswith("0."):  # A build with no version gives 0.0.0.
             scan.version = version.rstrip(".")
     return scans
+
+
+def _scan_script(scan: Scan, lines: list[str]) -> None:
+    """What a PX4 airframe script says besides its parameters."""
+    for line in lines:
+        if kind := _SCRIPT_TYPE.match(line):
+            scan.said[SCRIPT_TYPE] = kind[1]
+        elif source := _SCRIPT_SOURCE.match(_code(line)):
+            scan.is_recipe = scan.last_wins = True
+            if source[1]:
+                scan.said[SCRIPT_DEFAULTS], scan.omits_defaults = source[1], True
+            else:
+                scan.warnings.append(
+                    f"This script includes {quoted(source[2])}, missing here. What is set there is not counted."
+                )
+        elif re.match(r"param\s+set", _code(line), re.I):
+            scan.is_recipe = scan.last_wins = True
 
 
 def _row_entry(name: str, row: re.Match[str], line: int) -> Entry:

@@ -1,58 +1,78 @@
-"""What each firmware's newest version does as it comes, and which gains it can be given."""
+"""What each firmware does as it comes, and which gains it can be given."""
+
+from typing import NamedTuple
 
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.release import SLOTS
-from quadlab.firmware.versions import RELEASES, find_release
+from quadlab.firmware.first_flight import first_flight_settings
+from quadlab.firmware.reading import ParsedConfig
+from quadlab.firmware.release import SLOTS, Release
+from quadlab.firmware.versions import RELEASES
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.vehicle import Airframe, Span, Vehicle
 
 
-def _stock_conversion(firmware: str, vehicle: Airframe) -> Conversion:
-    release = find_release(firmware)
-    return Conversion(release, release.stock, vehicle)
+class Board(NamedTuple):
+    """A flight controller that is to be given gains: its firmware, and how that is set up."""
 
+    firmware: str
+    first_flight: bool = False  # with the first-flight settings on top
+    current: ParsedConfig | None = None  # in place of stock settings
+    release: Release | None = None  # if the version is known
 
-def stock_flight_controller(firmware: str, airframe: Airframe) -> FlightController:
-    """The firmware's rate, delay and default filters on this airframe in hover."""
-    return _stock_conversion(firmware, airframe).flight_controller()
+    def conversion(self, airframe: Airframe, release: Release | None = None) -> Conversion:
+        """By default that of its own version, or else of the newest."""
+        release = release or self._releases[-1]
+        setup = self.current.setup if self.current else release.stock
+        added = first_flight_settings(release, setup, airframe) if self.first_flight else {}
+        return Conversion(release, {**setup, **added}, airframe)
+
+    @property
+    def _releases(self) -> tuple[Release, ...]:
+        known = self.release or (self.current.release if self.current else None)
+        return (known,) if known else RELEASES[self.firmware]
+
+    def flight_controller(self, airframe: Airframe) -> FlightController:
+        """Its rate, delay and filters on this airframe in hover."""
+        return self.conversion(airframe).flight_controller()
+
+    def vehicle(self, airframe: Airframe) -> Vehicle:
+        return airframe.with_flight_controller(self.flight_controller(airframe), self.firmware)
+
+    def stock_gains(self, airframe: Airframe) -> dict[str, float]:
+        """The stock tune on this airframe, under the arena's names. Gains that the firmware lacks are left out."""
+        conversion = self.conversion(airframe)
+        release = conversion.release
+        return conversion.to_gains(release.numbers(self.current.stock if self.current else release.stock))
+
+    def gain_ranges(self, airframe: Airframe) -> dict[str, Span]:
+        """For each rate and angle gain, the range that every version takes without a clamp. An end may be infinite."""
+        spans: dict[str, list[Span]] = {}
+        for release in self._releases:
+            for slot, factor in self.conversion(airframe, release).factors.items():
+                setting = release.gains[slot]
+                spans.setdefault(SLOTS[slot].gain, []).append((setting.low * factor, setting.high * factor))
+        return {name: overlap(found) for name, found in spans.items()}
+
+    def outer_ranges(self, airframe: Airframe, loop: str) -> tuple[Span, Span, Span] | None:
+        """For "altitude" or "position", the position P (x), velocity P and velocity I that every version takes.
+
+        They are in the terms kd = P, kp = x·P + I and ki = x·I. None if the firmware is given no such gains.
+        """
+        conversions = [self.conversion(airframe, one) for one in self._releases if loop in one.outer_loops]
+
+        def span(term: str) -> Span:
+            spans = []
+            for conversion in conversions:
+                setting = conversion.release.gains[f"{loop}_{term}"]
+                unit = 1 if term == "p" else conversion.velocity_unit(loop)
+                spans.append((setting.low * unit, setting.high * unit))
+            return overlap(spans)
+
+        return (span("p"), span("vp"), span("vi")) if conversions else None
 
 
 def on_firmware(airframe: Airframe, firmware: str) -> Vehicle:
-    return airframe.with_flight_controller(stock_flight_controller(firmware, airframe), firmware)
-
-
-def stock_gains(firmware: str, vehicle: Vehicle) -> dict[str, float]:
-    """The stock tune on this vehicle, under the arena's names. Gains that the firmware lacks are left out."""
-    conversion = _stock_conversion(firmware, vehicle)
-    return conversion.to_gains(conversion.release.numbers(conversion.setup))
-
-
-def gain_ranges(firmware: str, vehicle: Vehicle) -> dict[str, Span]:
-    """For each rate and angle gain, the range that every version takes without a clamp. An end may be infinite."""
-    spans: dict[str, list[Span]] = {}
-    for release in RELEASES[firmware]:
-        for slot, factor in Conversion(release, release.stock, vehicle).factors.items():
-            setting = release.gains[slot]
-            spans.setdefault(SLOTS[slot].gain, []).append((setting.low * factor, setting.high * factor))
-    return {name: overlap(found) for name, found in spans.items()}
-
-
-def outer_ranges(firmware: str, loop: str) -> tuple[Span, Span, Span] | None:
-    """For "altitude" or "position", the position P (x), velocity P and velocity I that every version takes.
-
-    They are in the terms kd = P, kp = x·P + I and ki = x·I. None if the firmware is given no such gains.
-    """
-    releases = [release for release in RELEASES[firmware] if loop in release.outer_loops]
-
-    def span(term: str) -> Span:
-        spans = []
-        for release in releases:
-            setting, least_d = release.gains[f"{loop}_{term}"], release.gains[f"{loop}_vd"].low
-            scale = 1 if term == "p" else 1 + least_d
-            spans.append((setting.low / scale, setting.high / scale))
-        return overlap(spans)
-
-    return (span("p"), span("vp"), span("vi")) if releases else None
+    return Board(firmware).vehicle(airframe)
 
 
 def overlap(spans: list[Span]) -> Span:

@@ -21,7 +21,7 @@ from quadlab.kit.propulsion import (
     top_speed,
 )
 from quadlab.kit.specs import SLOTS, SPECS
-from quadlab.model.vehicle import Span, Triple
+from quadlab.model.vehicle import ESTIMATED_LAG, Span, Triple
 
 BASES = {"table": "thrust table", "model": "general model", "estimate": "estimate", "weighed": "weighed"}
 
@@ -29,7 +29,7 @@ BASES = {"table": "thrust table", "model": "general model", "estimate": "estimat
 SUMMED_MASS, UNWEIGHED_MASS, WEIGHED_MASS = (0.97, 1.12), (0.97, 1.25), (0.99, 1.01)
 TABLE, MODEL_THRUST, MODEL_CURRENT, MODEL_POWER = (0.9, 1.1), (0.8, 1.25), (0.75, 1.35), (0.75, 1.35)
 ENERGY, SAG = (0.85, 1.25), (0.5, 3.0)
-INERTIA, LAG = (0.5, 1.75), (0.6, 2.0)
+INERTIA = (0.5, 1.75)
 
 # Estimates by wheelbase: up to this many mm, wires and screws in g, electronics in W.
 _SUNDRIES = ((100, 0.5, 1.0), (180, 8.0, 3.0), (350, 20.0, 4.0), (math.inf, 20.0, 5.0))
@@ -76,6 +76,7 @@ class Performance:
     summed_g: float  # what the parts add up to, without payload, whatever was weighed
     unweighed: list[Part]  # on board with no known mass, so missing from mass_g
     pair: Pair
+    pack: Pack
     rotor_inertia_kg_m2: float
     top_speed_rad_s: float
     wheelbase_m: float
@@ -123,12 +124,13 @@ def predict(assembly: Assembly) -> Performance | None:
         max_current_per_motor_a=current,
         hover_min=minutes if ratio.value > 1 else None,
         hover_power_w=power if ratio.value > 1 else None,
-        motor_tau_s=_estimate(lag, "estimate", LAG),
+        motor_tau_s=_estimate(lag, "estimate", ESTIMATED_LAG),
         inertia_kg_m2=_inertia(assembly, masses, frame, battery),
         masses_g=masses,
         summed_g=summed,
         unweighed=unweighed,
         pair=pair,
+        pack=pack,
         rotor_inertia_kg_m2=rotor,
         top_speed_rad_s=speeds[0],
         wheelbase_m=frame["wheelbase_mm"] / 1000,

@@ -1,4 +1,4 @@
-"""What a flight controller adds to a loop besides its gains: a rate, a delay and low-pass filters."""
+"""What a flight controller adds to a loop besides its gains: a rate, a delay, low-pass filters and notches."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 # First-order stages in each kind of filter. "butter" is a second-order Butterworth.
 ORDERS = {"pt1": 1, "pt2": 2, "pt3": 3, "butter": 2}
-MOST_FILTERS = 2  # in one chain
+MOST_FILTERS = 2  # low-passes in one chain, and as many notches
 CUTOFF_RANGE_HZ = (0.1, 5000.0)
+QUALITY_RANGE = (0.01, 1000.0)
+MOST_TRACKING_S = 0.05
 
 Section = tuple[float, float, float, float, float]  # b0, b1, b2, a1, a2
 
@@ -31,14 +33,34 @@ class LowPass(NamedTuple):
             return math.sqrt(2) / (math.tau * self.hz)
         return ORDERS[self.kind] / (math.tau * self.pole_hz)
 
+    @property
+    def text(self) -> str:
+        return f"{self.kind}:{self.hz:.5g}"
 
-Chain = tuple[LowPass, ...]
+
+class Notch(NamedTuple):
+    hz: float
+    quality: float  # Q: the centre over the width between the 3 dB points
+
+    @property
+    def delay_s(self) -> float:
+        """How long it holds back a signal well below its centre."""
+        return 1 / (math.tau * self.hz * self.quality)
+
+    @property
+    def text(self) -> str:
+        return f"notch:{self.hz:.5g}:{self.quality:.4g}"
+
+
+Chain = tuple[LowPass | Notch, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
 class FlightController:
     rate_hz: float
     delay_s: float  # sensor to motor, apart from the filters and the half step that holding an output costs
+    # The part of `delay_s` that stands for notches which follow the rotors. Only their lag is modelled.
+    tracking_s: float | None = None
     gyro: Chain = ()
     dterm: Chain = ()  # on D alone, after the gyro filters
     setpoint: Chain = ()  # on the roll and pitch rates that the angle loop asks for
@@ -52,28 +74,41 @@ class FlightController:
 
     @property
     def filters_text(self) -> str:
-        """All but the rate and the delay, as the text that `with_filters` reads."""
+        """All but the rate and the hardware's delay, as the text that `with_filters` reads."""
         chains = {"gyro": self.gyro, "dterm": self.dterm, "setpoint": self.setpoint}
-        words = [f"{name}:{low.kind}:{low.hz:.5g}" for name, chain in chains.items() for low in chain]
+        words = [f"{name}:{one.text}" for name, chain in chains.items() for one in chain]
+        if self.tracking_s is not None:
+            words.append(f"{_TRACKING}{1000 * self.tracking_s:.3g}")
         words += [f"{axis}:pt1:{hz:.5g}" for axis, hz in zip(_AXES, self.output_hz, strict=True) if hz]
         words += ["p-only"] * self.output_on_p_only + ["d-on-error"] * self.d_on_error
         return ",".join(words) or "none"
 
+    def with_tracking(self, delay_s: float) -> "FlightController":
+        """The same hardware, with tracking notches that add up to this delay."""
+        delay_s = float(f"{min(delay_s, MOST_TRACKING_S):.3g}")  # as `filters_text` holds it
+        return replace(self, delay_s=round(self.delay_s - (self.tracking_s or 0) + delay_s, 9), tracking_s=delay_s)
+
     def with_filters(self, text: str) -> "FlightController":
-        """The same rate and delay with other filters, as in "gyro:pt1:250,dterm:butter:30,yaw:pt1:2"."""
+        """The same hardware with other filters, as in "gyro:pt1:250,gyro:notch:100:0.7,yaw:pt1:2".
+
+        Tracking notches stay as they are, unless the text gives their delay, as in "notches:delay:1.5".
+        """
         chains: dict[str, Any] = dict.fromkeys(("gyro", "dterm", "setpoint", *_AXES), ())
-        words = [word.strip() for word in text.lower().split(",")]
+        words, changed = [word.strip() for word in text.lower().split(",")], self
         for word in words:
-            if word not in ("none", "p-only", "d-on-error"):
-                place, low_pass = _read_filter(word, list(chains))
-                chains[place] += (low_pass,)
-                if place in _AXES and (len(chains[place]) > 1 or low_pass.kind != "pt1"):
+            if word.startswith(_TRACKING):
+                ends = (0, 1000 * MOST_TRACKING_S)
+                changed = self.with_tracking(_number(word.removeprefix(_TRACKING), "the delay in ms", ends) / 1000)
+            elif word not in ("none", "p-only", "d-on-error"):
+                place, new = _read_filter(word, list(chains))
+                chains[place] += (new,)
+                if place in _AXES and (len(chains[place]) > 1 or not new.text.startswith("pt1")):
                     raise ValueError(f"{place} takes a single pt1 filter")
-                if len(chains[place]) > MOST_FILTERS:
-                    raise ValueError(f"{place} takes at most {MOST_FILTERS} filters")
+                if sum(type(one) is type(new) for one in chains[place]) > MOST_FILTERS:
+                    raise ValueError(f"{place} takes at most {MOST_FILTERS} filters, and as many notches")
         roll, pitch, yaw = (sum(low.hz for low in chains.pop(axis)) for axis in _AXES)
         return replace(
-            self,
+            changed,
             **chains,
             output_hz=(roll, pitch, yaw),
             output_on_p_only="p-only" in words,
@@ -82,19 +117,30 @@ class FlightController:
 
 
 _AXES = ("roll", "pitch", "yaw")
+_TRACKING = "notches:delay:"
+_FORM = "write each filter as place:kind:hertz, such as gyro:pt1:250, and a notch as place:notch:hertz:Q"
 
 
-def _read_filter(word: str, places: list[str]) -> tuple[str, LowPass]:
+def _read_filter(word: str, places: list[str]) -> tuple[str, LowPass | Notch]:
+    parts = word.split(":")
+    if len(parts) != (4 if "notch" in parts else 3):
+        raise ValueError(_FORM)
+    place, kind, hz, *quality = parts
+    kinds = [*ORDERS, "notch"]
+    if place not in places or kind not in kinds:
+        raise ValueError(f"a filter's place is one of {', '.join(places)}, and its kind one of {', '.join(kinds)}")
+    cutoff = _number(hz, "a cutoff in Hz", CUTOFF_RANGE_HZ)
+    return place, Notch(cutoff, _number(quality[0], "Q", QUALITY_RANGE)) if quality else LowPass(kind, cutoff)
+
+
+def _number(text: str, what: str, ends: tuple[float, float]) -> float:
     try:
-        place, kind, cutoff = word.split(":")
-        hz = float(cutoff)
+        value = float(text)
     except ValueError:
-        raise ValueError("write each filter as place:kind:hertz, such as gyro:pt1:250") from None
-    if place not in places or kind not in ORDERS:
-        raise ValueError(f"a filter's place is one of {', '.join(places)}, and its kind one of {', '.join(ORDERS)}")
-    if not CUTOFF_RANGE_HZ[0] <= hz <= CUTOFF_RANGE_HZ[1]:
-        raise ValueError(f"a cutoff lies between {CUTOFF_RANGE_HZ[0]:g} and {CUTOFF_RANGE_HZ[1]:g} Hz")
-    return place, LowPass(kind, hz)
+        raise ValueError(_FORM) from None
+    if not ends[0] <= value <= ends[1]:
+        raise ValueError(f"{what} lies between {ends[0]:g} and {ends[1]:g}")
+    return value
 
 
 def smoothing(hz: float, dt: float) -> float:
@@ -104,8 +150,10 @@ def smoothing(hz: float, dt: float) -> float:
 
 def sections(chain: Chain, dt: float) -> list[Section]:
     """A chain as second-order sections. The flight runs these, and the margins are computed from the same ones."""
-    found = [_butterworth(low.hz, dt) for low in chain if low.kind == "butter"]
-    stages = [smoothing(low.pole_hz, dt) for low in chain if low.kind != "butter" for _ in range(ORDERS[low.kind])]
+    lows = [one for one in chain if isinstance(one, LowPass)]
+    found = [_butterworth(low.hz, dt) for low in lows if low.kind == "butter"]
+    found += [_notch(one, dt) for one in chain if isinstance(one, Notch)]
+    stages = [smoothing(low.pole_hz, dt) for low in lows if low.kind != "butter" for _ in range(ORDERS[low.kind])]
     for a, b in zip(stages[::2], [*stages[1::2], 1.0], strict=False):
         found.append((a * b, 0.0, 0.0, a + b - 2, (1 - a) * (1 - b)))
     return found
@@ -118,8 +166,19 @@ def response(chain: Chain, dt: float, z: NDArray[np.complex128]) -> NDArray[np.c
     return total
 
 
+def _warped(hz: float, dt: float) -> float:
+    return math.tan(math.pi * min(hz * dt, 0.45))  # A cutoff must stay below half the sample rate.
+
+
+def _notch(notch: Notch, dt: float) -> Section:
+    warped = _warped(notch.hz, dt)
+    scale = 1 / (1 + warped / notch.quality + warped**2)
+    gain, middle = (1 + warped**2) * scale, 2 * (warped**2 - 1) * scale
+    return gain, middle, gain, middle, 2 * gain - 1
+
+
 def _butterworth(hz: float, dt: float) -> Section:
-    warped = math.tan(math.pi * min(hz * dt, 0.45))  # A cutoff must stay below half the sample rate.
+    warped = _warped(hz, dt)
     scale = 1 / (1 + math.sqrt(2) * warped + warped**2)
     gain = warped**2 * scale
     return gain, 2 * gain, gain, 2 * (warped**2 - 1) * scale, (1 - math.sqrt(2) * warped + warped**2) * scale

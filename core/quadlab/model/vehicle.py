@@ -22,6 +22,21 @@ class Uncertainty(NamedTuple):
     delay: Span = (0.5, 2.0)
 
 
+# Of a real craft whose lag and delay are estimates. They cover what logs of 5-inch craft show (docs/firmware.md).
+ESTIMATED_LAG: Span = (0.4, 2.0)
+ESTIMATED_DELAY: Span = (0.5, 3.0)
+CHEMISTRIES = {"lipo": "LiPo", "lihv": "LiHV", "li-ion": "Li-ion"}
+
+
+class Battery(NamedTuple):
+    cells: int
+    chemistry: str  # one of CHEMISTRIES
+
+    @property
+    def label(self) -> str:
+        return f"{self.cells}S {CHEMISTRIES[self.chemistry]}"
+
+
 class Source(StrEnum):
     """Where a figure came from."""
 
@@ -59,6 +74,7 @@ class Airframe:
     prop_diameter_m: float
     drag_per_s: float = 0.1  # assumed: linear, and the same in every direction
     known_delay_s: float | None = None  # from sensor to motor. Without one, the firmware's usual delay is assumed.
+    battery: Battery | None = None
     uncertainty: Uncertainty = Uncertainty()
     sources: Sources
     parts_query: str | None = None  # the query of its page in the kit builder, if it was built from parts
@@ -75,6 +91,18 @@ class Airframe:
     def hover_speed(self) -> float:
         """Rotor speed in hover, as a fraction of top speed."""
         return 1 / math.sqrt(self.thrust_to_weight)
+
+    @property
+    def hover_rotor_hz(self) -> float:
+        return self.hover_speed * self.rotor_speed_max_rad_s / math.tau
+
+    @property
+    def prop_diameter_in(self) -> float:
+        return self.prop_diameter_m / 0.0254
+
+    @property
+    def is_for_teaching(self) -> bool:
+        return self.sources.mass is Source.CHOSEN
 
     @property
     def wheelbase_m(self) -> float:

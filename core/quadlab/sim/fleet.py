@@ -13,7 +13,7 @@ from quadlab.sim.rigid_body import State
 from quadlab.sim.vectors import Quaternion, Vector
 
 LANES = 32
-SECTIONS = 3  # The most second-order sections in one filter.
+SECTIONS = 5  # The most second-order sections in one filter.
 
 Lanes = Any  # An array whose last axis is the world.
 Fleet = Any  # One record of FLEET.

@@ -214,7 +214,7 @@ def _running(fleet: Fleet, lane: int) -> float:
 
 @inlined
 def _filter(signal: Lanes, memory: Lanes, worlds: int, filters: Array, which: int, axes: int) -> None:
-    """Low-pass a signal's first axes in place, one second-order section after another."""
+    """Filter a signal's first axes in place, one second-order section after another."""
     for section in range(filters.shape[1]):
         b0, b1, b2 = filters[which, section, 0], filters[which, section, 1], filters[which, section, 2]
         a1, a2 = filters[which, section, 3], filters[which, section, 4]

@@ -1,11 +1,12 @@
 """Default gains, from a vehicle's nominal lag and delay.
 
-Each loop has a fixed shape and one free number, its speed. That starts at a rule-of-thumb value and steps down until
-the loop has comfortable margins. Inner loops go first.
+Each loop has a fixed shape and one free number, its speed. That starts at the firmware's stock gain or at a rule of
+thumb, and steps down until the loop has comfortable margins. Inner loops go first.
 """
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from quadlab.analysis.cascade import Cascade, close_cascade
 from quadlab.analysis.plant import Plant
@@ -20,53 +21,85 @@ MARGINS = {
     **dict.fromkeys(("angle", "heading"), ((60.0, 12.0), (17.0, 4.0))),
     **dict.fromkeys(("position", "altitude"), (OUTER_MARGINS, (5.0, 1.5))),
 }
+# The same for a craft that starts from a stock tune. These are nearer to what pilots fly.
+MARGINS_FROM_STOCK = {
+    **MARGINS,
+    **dict.fromkeys(("roll", "pitch"), ((44.0, 10.0), (10.0, 2.5))),
+    "yaw": ((55.0, 8.0), (5.0, 2.5)),
+    **dict.fromkeys(("angle", "heading"), ((55.0, 8.0), (12.0, 2.0))),
+    "position": ((46.0, 7.0), (5.0, 1.0)),
+}
 
 Terms = tuple[float, ...]
 
 
-def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None) -> Gains:
-    """A vehicle's default gains. `bounds` holds some within a range, such as what a firmware accepts."""
+def angle_name(axis: str) -> str:
+    return "heading_kp" if axis == "yaw" else "angle_kp"
+
+
+def integral_gain(axis: str, kp: float, stock: Gains) -> float:
+    """The Ki that has the stock tune's proportion to this Kp.
+
+    A roll or pitch loop that is too slow for that proportion gets less, or its integrator would make it swing.
+    """
+    stock_kp, stock_ki, _ = stock.pid(axis)
+    return kp * (stock_ki / stock_kp if axis == "yaw" else min(stock_ki / stock_kp, max(kp / 6, 0.7)))
+
+
+def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None, stock: Gains | None = None) -> Gains:
+    """A vehicle's default gains. `bounds` holds some within a range, and `stock` is a tune to start from."""
     flight_controller, lag, ends = vehicle.flight_controller, vehicle.motor_lag_s, vehicle.uncertainty
     nominal = Plant(vehicle, points=300)
     sluggish = Plant(vehicle, vehicle.world()._replace(inertia=ends.inertia[1], lag_s=ends.lag[1] * lag), 300)
     delay = flight_controller.delay_s + flight_controller.dt / 2 + sum(low.delay_s for low in flight_controller.gyro)
-    gains = Gains()
+    gains, margins, digits = Gains(), MARGINS_FROM_STOCK if stock else MARGINS, 4 if stock else 2
 
     def within(name: str, gain: float) -> float:
-        return _within(gain, (bounds or {}).get(name, (0, math.inf)))
+        return _within(gain, (bounds or {}).get(name, (0, math.inf)), digits)
 
     def holds(loop: str) -> bool:
-        checks = zip((nominal, sluggish), MARGINS[loop], strict=True)
+        checks = zip((nominal, sluggish), margins[loop], strict=True)
         return all(_cascade(plant, gains, loop).margins.meets(*least) for plant, least in checks)
 
     def design(loop: str, speed: float, shape: Callable[[float], Terms], *around: str) -> float:
         """Sets the loop's gains and returns its Kp. The loops `around` it must keep their margins too."""
         nonlocal gains
         names = [f"{loop}_{term}" for term in ("kp", "ki", "kd")]
-        for _ in range(60):
+        for _ in range(120 if stock else 60):
             gains = gains._replace(
                 **{name: within(name, gain) for name, gain in zip(names, shape(speed), strict=False)}
             )
             if all(holds(one) for one in (loop, *around)):
                 break
-            speed *= 0.93
+            speed *= 0.96 if stock else 0.93
         return getattr(gains, names[0])
 
-    def rate(axis: str, speed: float, lag_cancelled: float) -> float:
+    def rate(axis: str, speed: float) -> float:
         def shape(speed: float) -> Terms:
             kp = within(f"{axis}_kp", speed)  # The other terms keep in step with a Kp that is held.
-            return kp, kp * kp / 12, lag_cancelled * lag * kp
+            # D cancels half of the motor's lag. Cancelling all of it would send too much gyro noise to the motors.
+            kd = 0.0 if axis == "yaw" else 0.5 * lag * kp
+            return (
+                (kp, integral_gain(axis, kp, stock), min(kd, stock.pid(axis)[2])) if stock else (kp, kp * kp / 12, kd)
+            )
 
         return design(axis, speed, shape)
 
-    # D cancels half of the motor's lag. Cancelling all of it would send too much gyro noise to the motors.
-    tilt_kp = min(rate(axis, min(1.3 / (delay + 0.25 * lag), 150.0), 0.5) for axis in AXES[:2])
-    yaw_kp, yaw_ki = rate("yaw", tilt_kp / 2.5, 0.0), gains.yaw_ki
-    design("angle", min(tilt_kp / 2.8, 9.0, stoppable_angle_kp(vehicle, "pitch")), lambda kp: (kp,))
-    design("heading", min(yaw_kp / 3, 4.0, stoppable_angle_kp(vehicle, "yaw")), lambda kp: (kp,))
-    # The rotors' twist makes the yaw loop far quicker than its Kp suggests, which leaves room for more Ki.
-    design("yaw", yaw_kp / (3 * lag), lambda ki: (yaw_kp, max(ki, yaw_ki), 0.0), "heading")
-    design("position", 1.9, _nearly_critical)
+    if stock:
+        for axis in AXES:
+            rate(axis, stock.pid(axis)[0])
+        most = min(2 * stock.angle_kp, 9.0, stoppable_angle_kp(vehicle, "pitch"))
+        design("angle", max(most, stock.angle_kp), lambda kp: (kp,))
+        design("heading", min(stock.heading_kp or 4.0, stoppable_angle_kp(vehicle, "yaw")), lambda kp: (kp,))
+    else:
+        tilt_kp = min(rate(axis, min(1.3 / (delay + 0.25 * lag), 150.0)) for axis in AXES[:2])
+        yaw_kp, yaw_ki = rate("yaw", tilt_kp / 2.5), gains.yaw_ki
+        design("angle", min(tilt_kp / 2.8, 9.0, stoppable_angle_kp(vehicle, "pitch")), lambda kp: (kp,))
+        design("heading", min(yaw_kp / 3, 4.0, stoppable_angle_kp(vehicle, "yaw")), lambda kp: (kp,))
+        # The rotors' twist makes the yaw loop far quicker than its Kp suggests, which leaves room for more Ki.
+        design("yaw", yaw_kp / (3 * lag), lambda ki: (yaw_kp, max(ki, yaw_ki), 0.0), "heading")
+    # A real craft's position loop is slower, and needs more Ki for the tail of a step to die as soon.
+    design("position", 1.9, partial(_nearly_critical, integral=0.12 if stock else 0.1))
     design("altitude", 2.8, _nearly_critical)
     return gains
 
@@ -81,9 +114,9 @@ def _cascade(plant: Plant, gains: Gains, loop: str) -> Cascade:
     return angle.around(gains.pid(loop)) if loop == "position" else angle
 
 
-def _within(gain: float, span: Span) -> float:
+def _within(gain: float, span: Span, digits: int) -> float:
     low, high = span
-    rounded = significant(gain, 2)
+    rounded = significant(gain, digits)
     return rounded if low <= rounded <= high else significant(min(max(rounded, 1.01 * low), 0.99 * high))
 
 
@@ -96,6 +129,6 @@ def stoppable_angle_kp(vehicle: Vehicle, axis: str) -> float:
     return math.sqrt(2 * acceleration / turn)
 
 
-def _nearly_critical(omega: float) -> Terms:
+def _nearly_critical(omega: float, integral: float = 0.1) -> Terms:
     """Kp = ω² and Kd = 2ζω with ζ = 0.9. Ki is small, because what it gathers in a step comes back as overshoot."""
-    return omega**2, 0.1 * omega**3, 1.8 * omega
+    return omega**2, integral * omega**3, 1.8 * omega

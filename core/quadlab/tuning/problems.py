@@ -1,13 +1,13 @@
-"""What the tuner asks of each loop: a cost to make small, and the limits to keep.
+"""What the tuner asks of each axis: a cost to make small, and the limits to keep.
 
-A PID loop's cost is the integral of its squared error after a step disturbance, by Parseval's theorem. A P loop's
-error under a steady disturbance is 1/Kp, so that is its cost.
+The cost is the integral of squared error after a step disturbance, by Parseval's theorem: of attitude after a torque,
+and of position after a force.
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,50 +17,50 @@ from quadlab.analysis.margins import Margins
 from quadlab.analysis.plant import Plant
 from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains, Pid
-from quadlab.model.vehicle import Span, Vehicle, World
+from quadlab.model.vehicle import Span
 from quadlab.sim import GRAVITY
-from quadlab.tuning.defaults import stoppable_angle_kp
-from quadlab.tuning.search import Point, Problem, Unknown
+from quadlab.tuning.defaults import angle_name, integral_gain, stoppable_angle_kp
+from quadlab.tuning.search import Limit, Point, Problem, Unknown
 
 
 class Style(NamedTuple):
     phase_deg: float
     gain_db: float
     noise: float  # multiples of the stock tune's
-    angle: float  # the most angle gain, in multiples of the stock tune's
+    rate: float  # the most rate P, in multiples of the stock tune's
+    angle: float  # the most angle gain, likewise
     damping: float  # the least Kd / (2√Kp) of the position and altitude loops
     full_effort_m: float  # the position error at which P alone may ask for all the tilt or thrust there is
+    in_hand: float = 1.0  # times the margins that are kept with two errors of the model
 
 
 STYLES = {
-    "smooth": Style(50.0, 9.0, 0.85, 1.5, 0.95, 1.3),
-    "balanced": Style(45.0, 6.0, 1.0, 2.0, 0.9, 1.0),
-    "sharp": Style(45.0, 6.0, 1.5, 2.5, 0.9, 0.9),
+    "smooth": Style(50.0, 9.0, 0.85, 1.0, 1.5, 0.95, 1.3, 1.8),
+    "balanced": Style(45.0, 6.0, 1.0, 1.2, 2.0, 0.9, 1.0),
+    "sharp": Style(45.0, 6.0, 1.5, 1.45, 2.0, 0.9, 0.9),
 }
 
-
-class RobustnessSpec(NamedTuple):
-    worlds: tuple[World, ...]  # in which every loop must stay stable
-    left: Mapping[str, tuple[float, float]]  # the degrees and dB to be left there, by level of the cascade
-    yaw_noise_share: float = 0.0  # of the motors' noise power, that yaw may take from roll and pitch
-    angle_room: float = 0.0  # the share of the stock angle gain that the roll and pitch loops must leave room for
+Least = tuple[float, float]  # degrees and dB
 
 
-def robustness_specs(vehicle: Vehicle) -> list[RobustnessSpec]:
-    """What the tuner tries in turn. The last is the least that a tune must bear."""
-    nominal, ends = vehicle.world(), vehicle.uncertainty
+class Attempt(NamedTuple):
+    """How much is asked of a tune. The tuner takes the first attempt that it can meet."""
 
-    def world(inertia: float = 1.0, lag: float = 1.0, delay: float = 1.0) -> World:
-        return nominal._replace(inertia=inertia, lag_s=lag * nominal.lag_s, delay_s=delay * nominal.delay_s)
+    # It must bear two errors of the model at once. Only then may the angle gain pass the stock one.
+    in_pairs: bool
+    stock_angle: bool  # The angle gain must reach the stock one.
+    room: float = 1.0  # times the style's limits on rate P and noise
 
-    least = (world(0.5), world(1.5), world(lag=2.0))
-    light, heavy, slow = min(0.5, ends.inertia[0]), max(1.5, ends.inertia[1]), max(2.0, ends.lag[1])
-    # Two errors at once, as the export checks. An inner loop keeps more in hand, for the sake of those around it.
-    pairs = (world(light, slow), world(heavy, slow), world(light, ends.lag[0]), world(light, delay=ends.delay[1]))
-    strict = RobustnessSpec((*least, *pairs), {"rate": (20, 2.5), "angle": (17, 3), "outer": (5, 1)})
-    plain = RobustnessSpec(least, dict.fromkeys(strict.left, (3, 0.3)), yaw_noise_share=0.1)
-    return [strict._replace(angle_room=0.8), strict._replace(yaw_noise_share=0.1), plain]
 
+STRICT, PLAIN = Attempt(True, True), Attempt(False, False, 2.0)
+ATTEMPTS = (STRICT, Attempt(False, True), Attempt(False, True, 2.0), PLAIN)
+# What each level of the cascade keeps with one error of the model, and with two. An inner loop keeps more in hand,
+# for the sake of those around it.
+WITH_ONE_ERROR = {"rate": (20.0, 2.0), "angle": (3.0, 0.3), "outer": (3.0, 0.3)}
+WITH_TWO_ERRORS = {"rate": (10.0, 1.5), "angle": (12.0, 2.0), "outer": (5.0, 1.0)}
+ROOM_FOR_POSITION_DEG = 7.0  # more, in a new angle loop. No position loop holds around one that is barely stable.
+LAST_RESORT: Least = (25.0, 4.0)  # on the nominal vehicle, where no gains keep the usual limits
+YAW_NOISE_SHARE = 0.1  # of the motors' noise power, that yaw may take from roll and pitch
 
 # Room for rounding the gains, first to three digits and then to a firmware's integers.
 SPARE_DEG, SPARE_DB, SPARE_SHARE = 1.0, 0.3, 0.01
@@ -68,6 +68,10 @@ POINTS = 260
 
 FIRMWARE_RANGE = "the firmware's range"
 ROBUSTNESS = "stability if the model is wrong"
+NOISE = "gyro noise at the motors"
+
+_ATTITUDE = ("rate", "angle")
+Loops = Callable[[int, Point], Mapping[str, list[Cascade]]]  # in one of the plants, for a point: the loops by level
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,9 @@ class Stock:
     """What a firmware brings to the tuner."""
 
     gains: Gains
-    noise: Mapping[str, float]  # `Plant.gyro_noise` of its own gains through its own filters, by axis
+    noise: Mapping[str, float]  # `Plant.gyro_noise` of its own gains, by axis
+    is_real: bool = False  # If not, the vehicle's default gains stand in for a firmware's.
+    usual_yaw_p: float = 1.0  # what owners fly, as a multiple of the stock yaw P
     ranges: Mapping[str, Span] = field(default_factory=dict)  # by gain
     outer_ranges: Mapping[str, tuple[Span, Span, Span]] = field(default_factory=dict)  # see `cascade_as_pid`
 
@@ -89,97 +95,127 @@ def cascade_as_pid(point: Point) -> Pid:
     return position_p * velocity_p + velocity_i, position_p * velocity_i, velocity_p
 
 
-def rate_pid(point: Point) -> Pid:
-    """Yaw has no D: speeding the rotors up already gives it a torque with no lag."""
-    return point[0], point[1], point[2] if len(point) > 2 else 0.0
-
-
 class Problems:
-    """The problem of each loop, for one vehicle and style. An outer loop's depends on the gains found inside it."""
+    """The problems of one vehicle and style. An outer loop's depends on the gains found inside it."""
 
-    def __init__(self, config: ControllerConfig, stock: Stock, style: Style, robustness: RobustnessSpec) -> None:
-        self.config, self.stock, self.style, self.robustness = config, stock, style, robustness
+    def __init__(self, config: ControllerConfig, stock: Stock, style: Style) -> None:
+        self.config, self.stock, self.style = config, stock, style
         vehicle = config.vehicle
-        self.plants = [Plant(vehicle, world, POINTS) for world in (vehicle.world(), *robustness.worlds)]
+        nominal, ends = vehicle.world(), vehicle.uncertainty
+
+        def plant(inertia: float = 1.0, lag: float = 1.0, delay: float = 1.0) -> Plant:
+            world = nominal._replace(inertia=inertia, lag_s=lag * nominal.lag_s, delay_s=delay * nominal.delay_s)
+            return Plant(vehicle, world, POINTS)
+
+        (light, heavy), (quick, slow), late = ends.inertia, ends.lag, ends.delay[1]
+        singles = [plant(0.5), plant(1.5), plant(lag=2.0)]
+        pairs = [
+            plant(heavy, slow),
+            plant(light, slow),
+            plant(light, quick),
+            plant(1, quick, late),
+            plant(light, 1, late),
+        ]
+        self.plants, self.singles = [plant(), *singles, *pairs], len(singles)
         self.nominal = self.plants[0]
 
-    def rate(self, axis: str, start: Gains) -> Problem:
-        kp, ki, _ = start.pid(axis)
-        spans = {"kp": (kp / 8, kp * 12), "ki": (ki / 8, ki * 150)}
-        if axis != "yaw":
-            spans["kd"] = (kp * self.config.vehicle.motor_lag_s / 60, kp * self.config.vehicle.motor_lag_s * 8)
-        unknowns = [_unknown(span, self.stock.ranges.get(f"{axis}_{term}")) for term, span in spans.items()]
-        plant, most_noise = self.nominal, (1 - SPARE_SHARE) * self.style.noise * self._noise_budget(axis)
+    def attitude(self, axis: str, attempt: Attempt, found: Gains, angle: float | None = None) -> Problem:
+        """An axis's rate and angle gains together, as `attitude_gains` reads them. `angle` holds the angle gain."""
+        most_noise = (1 - SPARE_SHARE) * attempt.room * self.style.noise * self._noise_budget(axis, attempt, found)
 
-        def loops(world: int, point: Point) -> list[Cascade]:
-            return [close_cascade(self.plants[world], axis, rate_pid(point))]
+        def gains(point: Point) -> tuple[Pid, float]:
+            return self.attitude_gains(axis, point if angle is None else (*point, angle))
 
-        longest_lag = max(world.lag_s for world in self.robustness.worlds)
-        limits = {
-            # Beyond Ki = Kp/τ, the loop would stand only on D or on the rotors' twist, the least certain part of all.
-            "the most Ki for the motor lag": lambda point: 1 - point[1] * longest_lag / point[0],
-            "gyro noise at the motors": lambda point: 1 - plant.gyro_noise(axis, rate_pid(point)) / most_noise,
-        }
-        judged = cache(loops)  # The cost is asked for at far more points, whose responses are not worth keeping.
-        limits |= self._margins(judged, "rate")
-        useful = self.robustness.angle_room * self.stock.gains.angle_kp
-        if least := self._least("heading_kp") if axis == "yaw" else max(self._least("angle_kp"), useful):
+        def loops(world: int, point: Point) -> dict[str, list[Cascade]]:
+            return self._attitude_loops(world, axis, *gains(point))
 
-            def around(world: int, point: Point) -> list[Cascade]:
-                return [rate.around(least) for rate in judged(world, point)]
+        unknowns = [
+            *self._rate_unknowns(axis, attempt),
+            *([self._angle_unknown(axis, attempt)] if angle is None else []),
+        ]
+        noise: Limit = NOISE, lambda point: -math.log(self.nominal.gyro_noise(axis, gains(point)[0]) / most_noise) / 2
+        limits = self._margins(loops, attempt, _ATTITUDE)
+        cost = cache(lambda point: self.attitude_error(axis, *gains(point)))
+        return Problem(unknowns, cost, limits if (axis, attempt) == ("yaw", PLAIN) else [noise, *limits])
 
-            outer = self._margins(around, "angle").values()
-            limits["room for the loop around it"] = lambda point: min(one(point) for one in outer) - 0.04
-        return Problem(unknowns, self._squared_error(loops, 1), limits)
+    def attitude_gains(self, axis: str, point: Point) -> tuple[Pid, float]:
+        """The rate PID and the angle gain at a point, which is (Kp, Kd, angle gain).
 
-    def _noise_budget(self, axis: str) -> float:
-        """This axis's part of the stock tune's noise. The three parts add up to the same noise at a motor."""
+        I keeps the stock tune's proportion to P. Yaw has no D, since speeding the rotors up already gives it a torque
+        with no lag. In its place stands the share of that proportion which is used.
+        """
+        kp, second, angle = point
+        ki = integral_gain(axis, kp, self.stock.gains) * (second if axis == "yaw" else 1)
+        low, high = self.stock.ranges.get(f"{axis}_ki", (0.0, math.inf))
+        ki = min(max(ki, low * (1 + SPARE_SHARE)), high * (1 - SPARE_SHARE))
+        return (kp, ki, 0.0 if axis == "yaw" else second), angle
+
+    def attitude_error(self, axis: str, pid: Pid, angle: float) -> float:
+        return close_cascade(self.nominal, axis, pid, float(angle)).squared_error
+
+    def allows(self, axis: str, pid: Pid, angle: float) -> bool:
+        """Whether these very gains keep the plain limits on margins. They need no room for rounding."""
+        limits = self._margins(lambda world, _: self._attitude_loops(world, axis, pid, angle), PLAIN, _ATTITUDE, 0.0)
+        return all(slack(()) >= 0 for _, slack in limits)
+
+    def _attitude_loops(self, world: int, axis: str, pid: Pid, angle: float) -> dict[str, list[Cascade]]:
+        rate = close_cascade(self.plants[world], axis, pid)
+        return {"rate": [rate], "angle": [rate.around(float(angle))]}
+
+    def _rate_unknowns(self, axis: str, attempt: Attempt) -> list[Unknown]:
+        kp, lag, ranges = self.stock.gains.pid(axis)[0], self.config.vehicle.motor_lag_s, self.stock.ranges
+        times = self.style.rate * attempt.room
+        if axis == "yaw":  # A large craft needs far more, to bear a heading gain that cannot be set low.
+            times *= self.stock.usual_yaw_p * (attempt.room if attempt is PLAIN else 1)
+        p = _unknown((min(kp / 8, 0.3 / lag), times * kp), ranges.get(f"{axis}_kp"), f"{times:.3g} times the stock P")
+        if axis == "yaw":
+            return [p, Unknown(0.999 if attempt.stock_angle else 0.1, 1.0)]
+        return [p, _unknown((p.low * lag / 6, p.high * lag * 2), ranges.get(f"{axis}_kd"))]
+
+    def _angle_unknown(self, axis: str, attempt: Attempt) -> Unknown:
+        stock = getattr(self.stock.gains, angle_name(axis))
+        stoppable = stoppable_angle_kp(self.config.vehicle, axis)
+        # The firmwares limit the acceleration of a large turn, so the stock gain is never too high for the torque.
+        stoppable = stoppable if axis == "yaw" else max(stoppable, 1.001 * stock)
+        most, why = min(
+            (self.style.angle * stock, f"{self.style.angle:g} times the stock angle gain"),
+            (stoppable, "the torque to stop a large turn"),
+        )
+        if not attempt.in_pairs and most > 1.001 * stock:
+            most, why = 1.001 * stock, ROBUSTNESS
+        least = stock if attempt.stock_angle and axis != "yaw" else most / 12
+        return _unknown((least, most), self.stock.ranges.get(angle_name(axis)), why)
+
+    def _noise_budget(self, axis: str, attempt: Attempt, found: Gains) -> float:
+        """This axis's part of the stock tune's noise. Roll and pitch give up what yaw has taken beyond its own."""
         vehicle = self.config.vehicle
         to_thrust = dict(zip(AXES, np.divide(vehicle.inertia_kg_m2, vehicle.levers_m), strict=True))
         power = {one: (self.stock.noise[one] * to_thrust[one]) ** 2 for one in AXES}
         total = sum(power.values())
-        yaw = max(power["yaw"], self.robustness.yaw_noise_share * total)
-        scale = yaw / power["yaw"] if axis == "yaw" else (total - yaw) / (total - power["yaw"])
-        return self.stock.noise[axis] * math.sqrt(scale)
+        if axis == "yaw":
+            share = YAW_NOISE_SHARE if self.stock.usual_yaw_p > 1 or attempt is not STRICT else 0.0
+            return math.sqrt(max(power["yaw"], share * total)) / float(to_thrust["yaw"])
+        taken = (self.nominal.gyro_noise("yaw", found.pid("yaw")) * to_thrust["yaw"] / self.style.noise) ** 2
+        left = total - min(max(taken, power["yaw"]), max(power["yaw"], YAW_NOISE_SHARE * total))
+        return self.stock.noise[axis] * math.sqrt(left / (total - power["yaw"]))
 
-    def _least(self, name: str) -> float:
-        """A little above the lowest value of a gain that the firmware takes."""
-        return self.stock.ranges.get(name, (0.0, math.inf))[0] * (1 + 4 * SPARE_SHARE)
+    def position(self, attempt: Attempt, inner: Gains) -> Problem:
+        @cache
+        def angles(world: int) -> list[Cascade]:
+            return [close_cascade(self.plants[world], axis, inner.pid(axis), inner.angle_kp) for axis in AXES[:2]]
 
-    def angle(self, name: str, axes: Iterable[str], inner: Gains) -> Problem:
-        """The problem of the gain `name`, which is "angle_kp" or "heading_kp"."""
-        rates = [[close_cascade(plant, axis, inner.pid(axis)) for axis in axes] for plant in self.plants]
-        stoppable = max(min(stoppable_angle_kp(self.config.vehicle, axis) for axis in axes), self._least(name))
-        most = self.style.angle * getattr(self.stock.gains, name)
+        def loops(world: int, point: Point) -> dict[str, list[Cascade]]:
+            return {"outer": [angle.around(cascade_as_pid(point)) for angle in angles(world)]}
 
-        def loops(world: int, point: Point) -> list[Cascade]:
-            return [rate.around(float(point[0])) for rate in rates[world]]
+        return self._outer("position", attempt, loops, "tilt", GRAVITY * math.tan(self.config.tilt_max_rad))
 
-        limits = {
-            f"{self.style.angle:g} times the stock gain": lambda point: 1 - point[0] / most,
-            "the torque to stop a large turn": lambda point: 1 - point[0] / stoppable,
-        }
-        unknowns = [_unknown((0.2, 40.0), self.stock.ranges.get(name))]
-        return Problem(unknowns, lambda point: 1 / point[0], limits | self._margins(loops, "angle"))
+    def altitude(self, attempt: Attempt) -> Problem:
+        def loops(world: int, point: Point) -> dict[str, list[Cascade]]:
+            return {"outer": [close_cascade(self.plants[world], "altitude", cascade_as_pid(point))]}
 
-    def position(self, inner: Gains) -> Problem:
-        angles = [
-            [close_cascade(plant, axis, inner.pid(axis), inner.angle_kp) for axis in ("roll", "pitch")]
-            for plant in self.plants
-        ]
+        return self._outer("altitude", attempt, loops, "thrust", self.config.climb_limits[1])
 
-        def loops(world: int, point: Point) -> list[Cascade]:
-            return [angle.around(cascade_as_pid(point)) for angle in angles[world]]
-
-        return self._outer("position", loops, "tilt", GRAVITY * math.tan(self.config.tilt_max_rad))
-
-    def altitude(self) -> Problem:
-        def loops(world: int, point: Point) -> list[Cascade]:
-            return [close_cascade(self.plants[world], "altitude", cascade_as_pid(point))]
-
-        return self._outer("altitude", loops, "thrust", self.config.climb_limits[1])
-
-    def _outer(self, loop: str, loops: "Loops", effort: str, most_acceleration: float) -> Problem:
+    def _outer(self, loop: str, attempt: Attempt, loops: Loops, effort: str, most_acceleration: float) -> Problem:
         most_kp = most_acceleration / self.style.full_effort_m
         ranges = self.stock.outer_ranges.get(loop, (None,) * 3)
         unknowns = [_unknown(*pair) for pair in zip(((0.05, 4.0), (0.3, 12.0), (0.02, 12.0)), ranges, strict=True)]
@@ -188,62 +224,58 @@ class Problems:
             kp, _, kd = cascade_as_pid(point)
             return kd / (2 * math.sqrt(kp)) / self.style.damping - 1
 
-        limits = {
-            f"the {effort} limit": lambda point: 1 - cascade_as_pid(point)[0] / most_kp,
-            "damping": damping,
-            # The integrator stays about half as quick as the position P. Any quicker, and a step overshoots by 5 %.
-            "overshoot from the integrator": lambda point: 1 - 1.9 * point[2] / (point[0] * point[1]),
-        }
-        return Problem(unknowns, self._squared_error(loops, 2), limits | self._margins(loops, "outer"))
-
-    def _squared_error(self, loops: "Loops", integrators: int) -> Callable[[Point], float]:
-        omega = self.nominal.omega
-        weights = np.gradient(omega) / math.pi / omega ** (2 * integrators + 2)
-
         @cache
         def cost(point: Point) -> float:
-            return max(float(weights @ np.abs(1 + one.open_loop) ** -2) for one in loops(0, point))
+            return max(one.squared_error for one in loops(0, point)["outer"])
 
-        return cost
+        limits: list[Limit] = [
+            # The integrator stays about half as quick as the position P. Any quicker, and a step overshoots by 5 %.
+            ("overshoot from the integrator", lambda point: 1 - 1.9 * point[2] / (point[0] * point[1])),
+            (f"the {effort} limit", lambda point: 1 - cascade_as_pid(point)[0] / most_kp),
+        ]
+        if attempt is not PLAIN:  # A slow craft cannot have this and the least gains that its firmware takes.
+            limits.append(("damping", damping))
+        return Problem(unknowns, cost, [*limits, *self._margins(loops, attempt, ("outer",))])
 
-    def _margins(self, loops: "Loops", level: str) -> dict[str, Callable[[Point], float]]:
-        @cache
-        def found(world: int, point: Point) -> list[Margins]:
-            return [one.margins for one in loops(world, point)]
-
-        def phase(world: int, point: Point, least: float) -> float:
-            return min(((one.phase_margin_deg or -180.0) - least) / 45 for one in found(world, point))
-
-        def gain(world: int, point: Point, least: float) -> float:
-            return min((_gain_margin(one) - least) / 12 for one in found(world, point))
-
-        def robust(point: Point) -> float:
-            degrees, db = self.robustness.left[level]
-            return min(
-                min(phase(world, point, degrees), gain(world, point, db)) for world in range(1, len(self.plants))
-            )
-
+    def _margins(self, loops: Loops, attempt: Attempt, levels: tuple[str, ...], spare: float = 1.0) -> list[Limit]:
         style = self.style
-        return {
-            f"{style.phase_deg:g}° of phase margin": lambda point: phase(0, point, style.phase_deg + SPARE_DEG),
-            f"{style.gain_db:g} dB of gain margin": lambda point: gain(0, point, style.gain_db + SPARE_DB),
-            ROBUSTNESS: robust,
-        }
+
+        @cache
+        def found(world: int, point: Point) -> dict[str, list[Margins]]:
+            return {level: [one.margins for one in cascades] for level, cascades in loops(world, point).items()}
+
+        def slack(of: Callable[[Margins, float], float], least: float, world: int, level: str, point: Point) -> float:
+            return min(of(one, least) for one in found(world, point)[level])
+
+        limits: list[Limit] = []
+        for world in range(len(self.plants) if attempt.in_pairs else 1 + self.singles):
+            for level in levels:
+                names = ROBUSTNESS, ROBUSTNESS
+                if world == 0:
+                    degrees, db = style.phase_deg + spare * SPARE_DEG, style.gain_db + spare * SPARE_DB
+                    names = f"{style.phase_deg:g}° of phase margin", f"{style.gain_db:g} dB of gain margin"
+                elif world <= self.singles:
+                    degrees, db = WITH_ONE_ERROR[level]
+                    degrees += spare * ROOM_FOR_POSITION_DEG * (level == "angle")
+                else:
+                    degrees, db = (style.in_hand * least for least in WITH_TWO_ERRORS[level])
+                limits.append((names[0], partial(slack, _phase_slack, degrees, world, level)))
+                limits.append((names[1], partial(slack, _gain_slack, db, world, level)))
+        return limits
 
 
-Loops = Callable[[int, Point], list[Cascade]]  # the loops in one of the plants, for a point
+def _phase_slack(margins: Margins, least_deg: float) -> float:
+    return ((margins.phase_margin_deg or -180.0) - least_deg) / 45
 
 
-def _gain_margin(margins: Margins) -> float:
-    if not margins.stable:
-        return 0.0
-    return 40.0 if margins.least_gain_margin_db is None else min(40.0, margins.least_gain_margin_db)
+def _gain_slack(margins: Margins, least_db: float) -> float:
+    found = 40.0 if margins.least_gain_margin_db is None else min(40.0, margins.least_gain_margin_db)
+    return ((found if margins.stable else 0.0) - least_db) / 12
 
 
-def _unknown(searched: Span, allowed: Span | None) -> Unknown:
+def _unknown(searched: Span, allowed: Span | None, high_limit: str = "") -> Unknown:
     """The part of a firmware's range that is worth searching, or its nearest end if they do not meet."""
-    if allowed is None:
-        return Unknown(*searched)
-    least, most = allowed[0] * (1 + 3 * SPARE_SHARE), allowed[1] * (1 - 3 * SPARE_SHARE)
-    low, high = min(max(searched[0], least), max(least, most / 30)), max(min(searched[1], most), min(most, 3 * least))
-    return Unknown(low, high, FIRMWARE_RANGE * (low == least), FIRMWARE_RANGE * (high == most))
+    least, most = (allowed[0] * (1 + SPARE_SHARE), allowed[1] * (1 - SPARE_SHARE)) if allowed else (0.0, math.inf)
+    high = max(min(searched[1], most), 1.001 * least)
+    low = max(searched[0] if searched[0] < high else high / 30, least)
+    return Unknown(low, high, FIRMWARE_RANGE if low == least else "", FIRMWARE_RANGE if high == most else high_limit)

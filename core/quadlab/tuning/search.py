@@ -1,7 +1,7 @@
 """A small constrained search over positive numbers. It is deterministic, and checks the point that it returns."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,9 @@ from scipy.optimize import minimize
 Array = NDArray[np.float64]
 Point = tuple[float, ...]
 
-GRID = {1: 24, 2: 16, 3: 11}  # points along each side, by the number of unknowns
+GRID = {2: 10, 3: 7}  # points along each side, by the number of unknowns
 STARTS = 2
+FALLBACKS = 40  # points that are tried for the nearest miss, if none on the grid is allowed
 HELD_BELOW = 0.02  # A limit with less slack than this is holding the result back.
 
 
@@ -23,17 +24,23 @@ class Unknown(NamedTuple):
     high_limit: str = ""
 
 
+Limit = tuple[str, Callable[[Point], float]]  # a name and its slack, scaled to about 1; negative is broken
+
+
 class Problem(NamedTuple):
     unknowns: Sequence[Unknown]
     cost: Callable[[Point], float]  # positive, and to be made small
-    limits: Mapping[str, Callable[[Point], float]]  # slack, scaled to about 1; negative is broken. Cheap ones first.
+    limits: Sequence[Limit]  # Cheap ones first. Each should be smooth, so several may share a name.
 
     def allows(self, point: Point) -> bool:
-        return all(slack(point) >= 0 for slack in self.limits.values())
+        return all(slack(point) >= 0 for _, slack in self.limits)
+
+    def shortfall(self, point: Point) -> float:
+        return sum(max(0.0, -slack(point)) for _, slack in self.limits)
 
     def tight(self, point: Point, below: float = HELD_BELOW) -> list[str]:
         """The limits with less slack than this at a point, and the bounds that it sits on."""
-        found = [name for name, slack in self.limits.items() if slack(point) < below]
+        found = [name for name, slack in self.limits if slack(point) < below]
         for value, unknown in zip(point, self.unknowns, strict=True):
             found += [unknown.low_limit] * (value < unknown.low * (1 + HELD_BELOW))
             found += [unknown.high_limit] * (value > unknown.high * (1 - HELD_BELOW))
@@ -57,26 +64,37 @@ def search(problem: Problem) -> Found:
             if len(starts) == STARTS:
                 break
 
-    def shortfall(point: Point) -> float:
-        return sum(max(0.0, -slack(point)) for slack in problem.limits.values())
-
-    tried = list(starts or sorted(grid[:: max(1, len(grid) // 300)], key=shortfall)[:STARTS])
+    tried = starts or [min(grid[:: len(grid) // FALLBACKS], key=problem.shortfall)]
 
     def slacks(logs: Array) -> Array:
         tried.append(_point(np.clip(logs, *bounds.T)))
-        return np.array([slack(tried[-1]) for slack in problem.limits.values()]) - 1e-4  # Land just inside.
+        return np.array([slack(tried[-1]) for _, slack in problem.limits]) - 2e-3  # Land just inside.
 
     for start in tried[:]:
-        minimize(
+        end = minimize(
             lambda logs: math.log(problem.cost(_point(logs))),
             np.log(start),
             method="SLSQP",
             bounds=bounds,
             constraints={"type": "ineq", "fun": slacks},
-            options={"maxiter": 25, "ftol": 1e-4, "eps": 1e-3},
-        )
+            options={"maxiter": 20, "ftol": 1e-3, "eps": 1e-3},
+        ).x
+        # It may stop just outside a limit, so points on the way back to the start are tried too.
+        tried += [_point(end + share * (np.log(start) - end)) for share in (0.01, 0.03, 0.1, 0.3)]
     best = next((point for point in sorted(tried, key=problem.cost) if problem.allows(point)), None)
-    return Found(best, True) if best else Found(min(tried, key=shortfall), False)
+    return Found(best, True) if best else Found(min(tried, key=problem.shortfall), False)
+
+
+def nearest(problem: Problem, start: Point) -> Point:
+    """For a problem that allows no point, the one that breaks its limits least."""
+
+    def squared_shortfall(logs: Array) -> float:
+        return sum(min(0.0, slack(_point(logs))) ** 2 for _, slack in problem.limits)
+
+    bounds = np.log([unknown[:2] for unknown in problem.unknowns])
+    logs = np.clip(np.log(start), *bounds.T)
+    options = {"maxfev": 120, "xatol": 0.01, "fatol": 1e-5}
+    return _point(minimize(squared_shortfall, logs, method="Nelder-Mead", bounds=bounds, options=options).x)
 
 
 def _point(logs: Array) -> Point:

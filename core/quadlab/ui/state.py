@@ -60,13 +60,15 @@ class PageState(Generic[P]):
         *,
         in_hand: Collection[str] = (),
         passed_on: Collection[str] = (),
+        as_set: Collection[str] = (),
     ) -> None:
         """`check` may raise InputError for what the library allows and a shared site cannot afford.
 
         The settings named `in_hand` follow the visitor through the menu to any other page that has them. The keys
-        named `passed_on` mean nothing here, but stay in the address for a link to take along.
+        named `passed_on` mean nothing here, but stay in the address for a link to take along. Those named `as_set`
+        count as set even where they equal their default.
         """
-        self.kind, self._check, self._passed_on = kind, check, passed_on
+        self.kind, self._check, self._passed_on, self._as_set = kind, check, passed_on, as_set
         self._memory: _Memory = st.session_state.setdefault(f"_state:{name}", _Memory())
         memory, query = self._memory, st.query_params.to_dict()
         if memory.written is None or (query != memory.written and self._visitor_chose(query)):
@@ -181,7 +183,7 @@ class PageState(Generic[P]):
         """
         memory = self._memory
         try:
-            new = self.kind.build(settings, self._check).settings()
+            built = self.kind.build(settings, self._check)
         except InputError as error:
             if error.instead is None:
                 self.refuse(error)
@@ -189,6 +191,7 @@ class PageState(Generic[P]):
                 self.replace({**settings, **error.instead}, restart=restart, starts_at=starts_at, by=by)
                 memory.toast = f"Lowered {error}"
             return
+        new = built.settings() | {name: getattr(built, name) for name in self._as_set if name in settings}
         if by:
             self._set_aside(by, new)
             memory.toast = "" if quietly else memory.toast

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from quadlab.base import files
-from quadlab.base.params import DERIVED, InputError, Params, choice, number, span, text
+from quadlab.base.params import DERIVED, InputError, Params, choice, integer, number, span, text
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.stock import on_firmware
 from quadlab.kit.inertia import GYRATION
@@ -18,13 +18,26 @@ from quadlab.kit.kit import Kit
 from quadlab.kit.propulsion import GRAM_FORCE, INCH, RPM, thrust_constant
 from quadlab.kit.specs import one_line
 from quadlab.model.gains import significant
-from quadlab.model.vehicle import ARENA, Airframe, Source, Sources, Span, Uncertainty, Vehicle
+from quadlab.model.vehicle import (
+    ARENA,
+    CHEMISTRIES,
+    ESTIMATED_DELAY,
+    ESTIMATED_LAG,
+    Airframe,
+    Battery,
+    Source,
+    Sources,
+    Span,
+    Uncertainty,
+    Vehicle,
+)
 from quadlab.sim import GRAVITY
 from quadlab.vehicles.published import CRAZYFLIE
 
 FORMAT, VERSION = "quadlab-vehicle", 2
 FILE_NAME = "vehicle.json"
 THRUST_TO_WEIGHT = (1.1, 40.0)  # that the arena will fly
+SHORTEST_USUAL_LAG_MS = 20  # Below 5 inches, motors shrink faster than their props, and get no quicker.
 INERTIAS = ("roll_inertia_kg_m2", "pitch_inertia_kg_m2", "yaw_inertia_kg_m2")
 FIGURES = {  # the parameters behind each field of Uncertainty and of Sources
     "mass": ("mass_kg",),
@@ -44,7 +57,7 @@ def _name(given: str) -> str:
 
 
 def _inertia(axis: str) -> float:
-    return number(DERIVED, 1e-8, 100, f"{axis} inertia", "About the centre of mass.", unit="kg·m²")
+    return number(DERIVED, 1e-8, 1000, f"{axis} inertia", "About the centre of mass.", unit="kg·m²")
 
 
 def _range(figure: str) -> Span:
@@ -69,8 +82,8 @@ def _parts(query: str) -> str:
 @dataclass(frozen=True, kw_only=True)
 class OwnVehicle(Params):
     name: str = text("My quad", _name, "text", "Name", "What to call it.")
-    mass_kg: float = number(1.0, 0.005, 50, "Mass", "Ready to fly.", unit="kg")
-    wheelbase_mm: float = number(450, 30, 2000, "Wheelbase", "Between opposite motors.", unit="mm")
+    mass_kg: float = number(1.0, 0.005, 100, "Mass", "Ready to fly.", unit="kg")
+    wheelbase_mm: float = number(450, 30, 4000, "Wheelbase", "Between opposite motors.", unit="mm")
     firmware: str = choice(
         "betaflight",
         {**FIRMWARES, "crazyflie": "Crazyflie", "arena": "The arena's own"},
@@ -80,16 +93,20 @@ class OwnVehicle(Params):
     max_thrust_per_motor_n: float = number(
         DERIVED, 0.001, 5000, "Top thrust of one motor", "At full throttle.", unit="N"
     )
-    motor_lag_ms: float = number(40, 2, 300, "Motor lag", "The time constant of a rotor's speed in hover.", unit="ms")
-    prop_diameter_in: float = number(DERIVED, 0.5, 60, "Prop diameter", "Tip to tip.", unit="in")
+    motor_lag_ms: float = number(
+        DERIVED, 2, 300, "Motor lag", "The time constant of a rotor's speed in hover.", unit="ms"
+    )
+    prop_diameter_in: float = number(DERIVED, 0.5, 90, "Prop diameter", "Tip to tip.", unit="in")
     stretch: float = number(1, 0.3, 3, "Length ÷ width", "Of the rectangle that the motors make.")
     roll_inertia_kg_m2: float = _inertia("Roll")
     pitch_inertia_kg_m2: float = _inertia("Pitch")
     yaw_inertia_kg_m2: float = _inertia("Yaw")
     torque_per_thrust_m: float = number(DERIVED, 1e-4, 0.3, "Yaw torque ÷ thrust", "Of one rotor.", unit="m")
-    rotor_inertia_kg_m2: float = number(DERIVED, 0, 0.1, "Rotor inertia", "One prop and its bell.", unit="kg·m²")
+    rotor_inertia_kg_m2: float = number(DERIVED, 0, 1, "Rotor inertia", "One prop and its bell.", unit="kg·m²")
     top_rpm: float = number(DERIVED, 300, 300_000, "Top speed", "Of a rotor, at top thrust.", unit="rpm")
     delay_ms: float = number(0, 0, 100, "Delay", "From sensor to motor. 0 takes the firmware's usual one.", unit="ms")
+    cells: int = integer(0, 0, 24, "Cells", "Of the battery, in series. 0 if that is not known.")
+    chemistry: str = choice("lipo", CHEMISTRIES, "Chemistry", "Of the battery.")
     mass_range: Span = _range("Mass")
     inertia_range: Span = _range("Inertia")
     thrust_range: Span = _range("Thrust")
@@ -115,12 +132,13 @@ class OwnVehicle(Params):
         rpm = math.sqrt(thrust / thrust_constant(0.15, inches * INCH)) / RPM
         more = {
             **{name: mass * (share * wheelbase) ** 2 for name, share in zip(INERTIAS, GYRATION, strict=True)},
+            "motor_lag_ms": min(max(20 * (inches / 5) ** 0.75, SHORTEST_USUAL_LAG_MS), 300),
             "torque_per_thrust_m": 0.09 * inches * INCH,
             "rotor_inertia_kg_m2": 3.3e-6 * (inches / 5) ** 3.7,
             "top_rpm": min(max(rpm, 300), 300_000),
         }
         rules |= {name: significant(value) for name, value in more.items()}
-        usual = rules | {"mass_kg": None, "motor_lag_ms": cls.declared()["motor_lag_ms"].default, "delay_ms": 0}
+        usual = rules | {"mass_kg": None, "delay_ms": 0}
         typed = {
             figure: all(values.get(name, usual[name]) != usual[name] for name in names)
             for figure, names in FIGURES.items()
@@ -128,7 +146,8 @@ class OwnVehicle(Params):
         ranges = Uncertainty(
             inertia=(0.7, 1.3) if typed["inertia"] else (0.5, 1.5),
             thrust=(0.85, 1.15) if typed["thrust"] else (0.6, 1.6),
-            lag=(0.6, 2.0),
+            lag=(0.6, 2.0) if typed["lag"] else ESTIMATED_LAG,
+            delay=(0.5, 2.0) if typed["delay"] else ESTIMATED_DELAY,
         )
         return {
             **rules,
@@ -168,6 +187,7 @@ class OwnVehicle(Params):
             rotor_speed_max_rad_s=self.top_rpm * RPM,
             prop_diameter_m=self.prop_diameter_in * INCH,
             known_delay_s=self.delay_ms / 1000 or None,
+            battery=Battery(self.cells, self.chemistry) if self.cells else None,
             uncertainty=Uncertainty(*(getattr(self, f"{figure}_range") for figure in FIGURES)),
             sources=Sources(*(Source(getattr(self, f"{figure}_source")) for figure in FIGURES)),
             parts_query=self.parts or None,
@@ -193,7 +213,7 @@ class OwnVehicle(Params):
             "wheelbase_mm": 1000 * vehicle.wheelbase_m,
             "max_thrust_per_motor_n": vehicle.thrust_max_n,
             "motor_lag_ms": 1000 * vehicle.motor_lag_s,
-            "prop_diameter_in": vehicle.prop_diameter_m / INCH,
+            "prop_diameter_in": vehicle.prop_diameter_in,
             "stretch": vehicle.levers_m[1] / vehicle.levers_m[0],
             **dict(zip(INERTIAS, vehicle.inertia_kg_m2, strict=True)),
             "torque_per_thrust_m": vehicle.levers_m[2],
@@ -204,6 +224,7 @@ class OwnVehicle(Params):
         known = {
             **{f"{figure}_range": ends for figure, ends in vehicle.uncertainty._asdict().items()},
             **{f"{figure}_source": source for figure, source in vehicle.sources._asdict().items()},
+            **(vehicle.battery._asdict() if vehicle.battery else {}),
             "name": vehicle.name,
             "basis": vehicle.basis,
             "parts": vehicle.parts_query or "",
@@ -231,10 +252,13 @@ def write_vehicle(own: OwnVehicle) -> str:
 
 
 def read_vehicle(data: bytes | str) -> OwnVehicle:
-    """Version 1 lacks the delay, the ranges and the sources, and their defaults are what it meant."""
-    figures = files.read_saved(data, FORMAT, VERSION).get("vehicle")
+    """Version 1 lacks the delay, the pack, the ranges and the sources, and their defaults are what it meant."""
+    saved = files.read_saved(data, FORMAT, VERSION)
+    figures = saved.get("vehicle")
     if not isinstance(figures, dict):
         raise InputError('the file has no "vehicle": it is an object of names and values')
+    if saved["version"] == 1 and figures.get("motor_lag_ms") == 40:  # It wrote this for a lag that nobody had given.
+        figures.setdefault("lag_source", Source.ASSUMED.value)
     return own_vehicle(figures)
 
 

@@ -17,9 +17,20 @@ from quadlab.kit.assembly import AIRFRAME, Assembly
 from quadlab.kit.catalogue import builds, parts
 from quadlab.kit.checks import blocks, run_checks
 from quadlab.kit.kit import Kit
-from quadlab.kit.performance import INERTIA, LAG, predict, why_no_figures
+from quadlab.kit.performance import INERTIA, predict, why_no_figures
 from quadlab.kit.propulsion import GRAM_FORCE
-from quadlab.model.vehicle import ARENA, Airframe, Source, Sources, Span, Uncertainty, Vehicle
+from quadlab.model.vehicle import (
+    ARENA,
+    ESTIMATED_DELAY,
+    ESTIMATED_LAG,
+    Airframe,
+    Battery,
+    Source,
+    Sources,
+    Span,
+    Uncertainty,
+    Vehicle,
+)
 from quadlab.vehicles import own as own_vehicle
 from quadlab.vehicles.own import OwnVehicle, check_lift
 from quadlab.vehicles.published import AGILICIOUS, CRAZYFLIE
@@ -123,9 +134,10 @@ def kit_vehicle(kit: Kit) -> Vehicle:
         rotor_inertia_kg_m2=figures.rotor_inertia_kg_m2,
         rotor_speed_max_rad_s=figures.top_speed_rad_s,
         prop_diameter_m=figures.pair.diameter_m,
+        battery=Battery(figures.pack.cell_count, figures.pack.chemistry),
         sources=Sources(Source.MEASURED if kit.weighed_g else Source.PARTS, Source.PARTS, Source.PARTS, Source.PARTS),
         uncertainty=Uncertainty(
-            mass=_rounded(figures.mass_g.span), inertia=INERTIA, thrust=_rounded(thrust.span), lag=LAG
+            _rounded(figures.mass_g.span), INERTIA, _rounded(thrust.span), ESTIMATED_LAG, ESTIMATED_DELAY
         ),
         parts_query=kit.link_query(),
     )

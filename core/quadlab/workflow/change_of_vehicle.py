@@ -4,8 +4,8 @@ from enum import Enum, auto
 from typing import Any
 
 from quadlab.base.params import Settings
-from quadlab.firmware.convert import Conversion
 from quadlab.firmware.reading import ParsedConfig
+from quadlab.firmware.stock import Board
 from quadlab.model.gains import Gains
 from quadlab.vehicles.registry import find_vehicle
 from quadlab.workflow.from_firmware import FLIGHT_CONTROLLER_SETTINGS, filter_settings, with_gains
@@ -24,11 +24,15 @@ def change_vehicle(
     """The same settings on another vehicle. The numbers are those under `current`, or else under stock settings."""
     if carry is Carry.NUMBERS:
         before = ExportParams.build({name: settings[name] for name in settings if name in ExportParams.declared()})
-        release, setup = (current.release, current.setup) if current else (before.release, before.release.stock)
-        old, new = (Conversion(release, setup, one) for one in (before.nominal_vehicle, find_vehicle(vehicle)))
+        release = current.release if current else before.release
+        board = Board(release.firmware, before.first_flight, current, release)
+        old, new = (board.conversion(one) for one in (before.nominal_vehicle, find_vehicle(vehicle)))
         # A dynamic filter's cutoff follows the throttle at which the craft hovers.
-        moved = aimed_at(settings, release.firmware) | (filter_settings(new) if current else {}) | {"vehicle": vehicle}
-        return with_gains(moved, new.to_gains(old.to_numbers(before.gains)))
+        filters = filter_settings(new, before.first_flight) if current and "filters" in settings else {}
+        gains = new.to_gains(old.to_numbers(before.gains))
+        if before.imported:  # The gains that are not set are those of the imported file, and stay so.
+            gains = {name: gain for name, gain in gains.items() if name in settings}
+        return with_gains(aimed_at(settings, release.firmware) | filters | {"vehicle": vehicle}, gains)
     dropped: tuple[str, ...] = ()
     if carry is Carry.NOTHING:
         # Filters and a loop rate belong to the flight controller, which may go with the vehicle.

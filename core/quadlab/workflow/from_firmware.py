@@ -15,12 +15,13 @@ from quadlab.firmware.convert import Conversion
 from quadlab.firmware.importing import Import, import_tune
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import clamp
-from quadlab.firmware.stock import stock_flight_controller, stock_gains
+from quadlab.firmware.stock import Board
 from quadlab.model.gains import significant
 from quadlab.tuning.defaults import OUTER_MARGINS
 from quadlab.workflow.tune import TuneParams
 
 FLIGHT_CONTROLLER_SETTINGS = ("filters", "rate_hz", "firmware_version")  # They hold for one firmware only.
+_NOT_IMPORTED = ("controller", "first_flight")
 _POSITION = ("position_kp", "position_ki", "position_kd")
 
 
@@ -39,13 +40,13 @@ def is_gains_file(data: bytes | str) -> bool:
 def stock_settings(firmware: str, current: Settings) -> dict[str, Any]:
     """The firmware's stock tune on the vehicle in `current`."""
     settings = {"vehicle": current.get("vehicle", "arena"), "firmware": firmware}
-    gains = stock_gains(firmware, TuneParams.build(settings).nominal_vehicle)
-    return _with_position_to_suit(with_gains(settings, gains))
+    gains = Board(firmware).stock_gains(TuneParams.build(settings).nominal_vehicle)
+    return with_position_to_suit(with_gains(settings, gains))
 
 
 def imported(reading: ParsedConfig, current: Settings) -> Imported:
     """The file's tune in place of the one in `current`, whose gains stay where the file has none."""
-    kept = {name: value for name, value in current.items() if name not in (*FLIGHT_CONTROLLER_SETTINGS, "controller")}
+    kept = {name: value for name, value in current.items() if name not in (*FLIGHT_CONTROLLER_SETTINGS, *_NOT_IMPORTED)}
     return _imported(reading, TuneParams.build(kept | {"firmware": reading.release.firmware}))
 
 
@@ -53,7 +54,7 @@ def imported(reading: ParsedConfig, current: Settings) -> Imported:
 def _imported(reading: ParsedConfig, before: TuneParams) -> Imported:
     tune = import_tune(reading, before.nominal_vehicle, before.gains)
     settings = with_gains(before.settings() | filter_settings(tune.conversion), tune.gains)
-    params = TuneParams.build(settings if reading.release.outer_loops else _with_position_to_suit(settings))
+    params = TuneParams.build(settings if reading.release.outer_loops else with_position_to_suit(settings))
     warnings = [*tune.warnings, *tune.check.warnings]
     if cut := [name for name, gain in tune.gains.items() if getattr(params, name) < 0.999 * gain]:
         warnings.append(f"The flight holds these to the most that the arena takes: {', '.join(cut)}.")
@@ -66,10 +67,13 @@ def _imported(reading: ParsedConfig, before: TuneParams) -> Imported:
     return Imported(tune, before.gains._asdict() | tune.gains, params, tuple(warnings))
 
 
-def filter_settings(conversion: Conversion) -> dict[str, Any]:
+def filter_settings(conversion: Conversion, first_flight: bool = False) -> dict[str, Any]:
     """The settings that give the arena this firmware's rate and its filters in hover."""
     flight_controller, firmware = conversion.flight_controller(), conversion.release.firmware
-    is_stock = flight_controller.filters_text == stock_flight_controller(firmware, conversion.vehicle).filters_text
+    is_stock = (
+        flight_controller.filters_text
+        == Board(firmware, first_flight).flight_controller(conversion.vehicle).filters_text
+    )
     return {"filters": "stock" if is_stock else flight_controller.filters_text, "rate_hz": flight_controller.rate_hz}
 
 
@@ -79,7 +83,7 @@ def with_gains(settings: Settings, gains: Mapping[str, float]) -> dict[str, Any]
     return {**settings, **{name: clamp(significant(gains[name], 6), 0, declared[name].high) for name in gains}}
 
 
-def _with_position_to_suit(settings: dict[str, Any]) -> dict[str, Any]:
+def with_position_to_suit(settings: dict[str, Any]) -> dict[str, Any]:
     """The default position gains count on the default angle gain, so around a slower one they are slowed too."""
     if any(name in settings for name in _POSITION):
         return settings

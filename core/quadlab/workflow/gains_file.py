@@ -22,6 +22,9 @@ def write_gains(params: TuneParams, *, credit: bool = True, site: str | None = N
         name: {key: significant(one) if isinstance(one, float) else one for key, one in loop.margins.as_json().items()}
         for name, loop in analyse(params.config).loops.items()
     }
+    settings = {name: value for name, value in params.as_json().items() if name in TUNE_SETTINGS}
+    if not params.first_flight:  # Without it, the first release reads the file too.
+        del settings["first_flight"]
     content = {
         "caution": CAUTION,
         "vehicle": {
@@ -41,7 +44,7 @@ def write_gains(params: TuneParams, *, credit: bool = True, site: str | None = N
         },
         "gains": params.gains._asdict(),
         "units": {name: declared[name].unit or "1" for name in Gains._fields},
-        "settings": {name: value for name, value in params.as_json().items() if name in TUNE_SETTINGS},
+        "settings": settings,
         "margins": margins,
         **more,
         "link": link("arena", params.query(), site),

@@ -1,12 +1,16 @@
 """A file of gains, from a flight controller or from quadlab, checked on a vehicle."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
+from quadlab.analysis.cascade import LABELS
+from quadlab.analysis.margins import Margins
 from quadlab.base.links import link
-from quadlab.firmware.check import ByLoop, MarginCheck
+from quadlab.base.result import NO_VALUE
+from quadlab.firmware.check import HIGH_THROTTLE, MarginCheck
+from quadlab.firmware.plausible import MarginRange
 from quadlab.firmware.reading import ParsedConfig, read_settings
-from quadlab.firmware.release import SLOTS, TERMS
+from quadlab.firmware.release import ANGLE_SLOTS, SLOTS, TERMS
 from quadlab.firmware.versions import find_release
 from quadlab.model.gains import AXES
 from quadlab.workflow import gains_file
@@ -26,7 +30,7 @@ class ImportReport(NamedTuple):
     config: ParsedConfig | None = None  # if the file is a flight controller's
 
     def as_json(self) -> dict[str, Any]:
-        def listed(loops: ByLoop) -> dict[str, Any]:
+        def listed(loops: Mapping[str, Margins]) -> dict[str, Any]:
             return {name: margins.as_json() for name, margins in loops.items()}
 
         return self.found | {
@@ -38,30 +42,102 @@ class ImportReport(NamedTuple):
             "margins": listed(self.check.hover),
             "margins_high_throttle": listed(self.check.high_throttle),
             "margins_worst_case": listed(self.check.worst_case),
+            "margins_peak_d": listed(self.check.peak_d),
+            "plausible": self.check.plausible and self.check.plausible.as_json(),
             "verdict": self.check.verdict.text,
             "warnings": self.warnings,
             "link": link("arena", self.tune.query()),
         }
 
 
-def import_file(data: bytes, vehicle: str, version: str | None = None) -> ImportReport:
+class OtherCraft(NamedTuple):
+    """The settings of a craft that the model does not cover: its values, and no verdict on them."""
+
+    config: ParsedConfig
+    vehicle: str
+
+    def as_json(self) -> dict[str, Any]:
+        empty: dict[str, Any] = {
+            name: {} for name in ("gains", "margins", "margins_high_throttle", "margins_worst_case", "margins_peak_d")
+        }
+        absent = dict.fromkeys(("filters", "rate_hz", "plausible", "link"))
+        words = {"verdict": no_verdict(self.config), "warnings": [no_verdict(self.config), *self.config.warnings]}
+        return _about(self.config) | {"vehicle": self.vehicle, "not_in_file": []} | empty | absent | words
+
+
+def no_verdict(config: ParsedConfig) -> str:
+    assert config.craft
+    return (
+        f"These are the settings of {config.craft.name}. quadlab models only a quad X, so it gives no verdict on them."
+    )
+
+
+def import_file(
+    data: bytes, vehicle: str, version: str | None = None, path: str | None = None
+) -> ImportReport | OtherCraft:
     """Read and check a file. `version` counts only for a flight controller's file that does not give its own."""
     if is_gains_file(data):
         return _gains_file(data, vehicle)
-    config = read_settings(data, version)
+    config = read_settings(data, version, path)
+    if config.craft:
+        return OtherCraft(config, vehicle)
     found, gains, tune, warnings = imported(config, {"vehicle": vehicle})
     if version and find_release(config.release.firmware, version, reading=True) is not config.release:
         warnings = (f"The version {version} is not used, since the file is from {config.label}.", *warnings)
+    return ImportReport(config.label, _about(config), tune, gains, found.gains, found.check, list(warnings), config)
+
+
+def _about(config: ParsedConfig) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for slot in config.release.gains:
         values.setdefault(SLOTS[slot].group, {})[SLOTS[slot].key] = config.numbers.get(slot)
-    about = {
+    return {
         "firmware": config.release.firmware,
         "version": config.version,
         "profile": config.profile,
+        "craft": config.craft and config.craft.name.partition(" ")[2],
         "values": values,
     }
-    return ImportReport(config.label, about, tune, gains, found.gains, found.check, list(warnings), config)
+
+
+def values_table(config: ParsedConfig) -> list[list[str]]:
+    """A header, and each axis's numbers as the file has them."""
+    numbers = config.numbers
+    rows = [[axis.capitalize(), *(f"{axis}_{term}" for term in TERMS), ANGLE_SLOTS[axis]] for axis in AXES]
+    cells = [
+        [label, *(f"{numbers[slot]:.4g}" if slot in numbers else NO_VALUE for slot in slots)] for label, *slots in rows
+    ]
+    return [["In the file", "P", "I", "D", "Angle P"], *cells]
+
+
+def margins_table(check: MarginCheck) -> list[list[str]]:
+    """A header, and each loop's phase and gain margins wherever they were checked."""
+
+    def cell(margins: Margins | None) -> str:
+        gain_db = margins and margins.least_gain_margin_db
+        return (margins.phase_text if margins else NO_VALUE) + ("" if gain_db is None else f", {gain_db:.0f}\u00a0dB")
+
+    def spread(found: MarginRange, worst: Margins) -> str:
+        if found.phase_deg is None:
+            return worst.phase_text
+        phase = "{:.0f} to {:.0f}°".format(*found.phase_deg)
+        gain = ", {:.0f} to {:.0f}\u00a0dB".format(*found.gain_db) if found.gain_db else ""
+        return phase + gain + ("" if worst.stable else "; some unstable")
+
+    places = {
+        "Hover": check.hover,
+        f"{100 * HIGH_THROTTLE:.0f} % throttle": check.high_throttle,
+        "Peak D": check.peak_d,
+    }
+    columns = {title: {name: cell(loops.get(name)) for name in check.hover} for title, loops in places.items() if loops}
+    if plausible := check.plausible:
+        columns["Plausible craft"] = {
+            name: spread(plausible.ranges[name], plausible.worst[name]) for name in check.hover
+        }
+    return [
+        ["Loop", *columns],
+        *([LABELS[name], *(column[name] for column in columns.values())] for name in check.hover),
+    ]
 
 
 def _gains_file(data: bytes, vehicle: str) -> ImportReport:
@@ -69,7 +145,13 @@ def _gains_file(data: bytes, vehicle: str) -> ImportReport:
     settings, warnings = on_vehicle(saved, vehicle)
     tune = TuneParams.build(settings)
     values = {axis: {term: saved.get(SLOTS[f"{axis}_{term}"].gain) for term in TERMS} for axis in AXES}
-    about = {"firmware": "quadlab", "version": str(gains_file.VERSION), "profile": None, "values": values}
+    about = {
+        "firmware": "quadlab",
+        "version": str(gains_file.VERSION),
+        "profile": None,
+        "craft": None,
+        "values": values,
+    }
     check = check_in_arena(tune)
     return ImportReport(
         gains_file.FILE_NAME, about, tune, tune.gains._asdict(), saved, check, warnings + check.warnings

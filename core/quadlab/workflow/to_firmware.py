@@ -1,31 +1,40 @@
 """A tune on its way out to a flight controller."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from quadlab.analysis.hover import analyse
 from quadlab.base.cache import cached
 from quadlab.base.links import link
-from quadlab.base.params import InputError, Settings, text
+from quadlab.base.params import InputError, Settings, choice, switch, text
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.check import MarginCheck, instability
-from quadlab.firmware.exporting import Export, export_tune
+from quadlab.firmware.exporting import Export, check_writable, export_tune
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import Release
 from quadlab.firmware.versions import find_release
-from quadlab.firmware.writing import file_name, write_export, write_undo
+from quadlab.firmware.writing import file_name, undo_gap, write_export, write_undo
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import Gains
 from quadlab.model.vehicle import Vehicle
+from quadlab.tuning.problems import STYLES
 from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
-from quadlab.workflow.from_firmware import FLIGHT_CONTROLLER_SETTINGS, filter_settings, with_gains
+from quadlab.workflow.from_firmware import (
+    FLIGHT_CONTROLLER_SETTINGS,
+    filter_settings,
+    with_gains,
+    with_position_to_suit,
+)
 from quadlab.workflow.gains_file import FILE_NAME, write_gains
 from quadlab.workflow.tune import CONTROLLERS, TuneParams
 
 NEWEST = "newest"
 OTHER_VEHICLE = "These gains were tuned for another vehicle."
-TEACHING_VEHICLE = "These numbers are for the Arena quad, a teaching vehicle. Choose one like your craft to fly them."
+TEACHING_VEHICLE = "The Arena quad is a teaching vehicle. Choose or describe your own craft before you fly any of this."
+ALL_REPLACED = "No gain was named, so the vehicle's default gains replace all of the current ones."
+AS_IMPORTED = "imported"
+SOURCES = {**{style: f"Tuned: {style}" for style in STYLES}, AS_IMPORTED: "As in your settings"}
 
 
 def _target(vehicle: str, firmware: str) -> str:
@@ -38,6 +47,17 @@ class ExportParams(TuneParams):
 
     firmware_version: str = text(
         NEWEST, str.lower, "newest, or a version such as 4.5", "Version", "Names and defaults differ between versions."
+    )
+
+    tune: str = choice(
+        "balanced",
+        SOURCES,
+        "Gains",
+        "The tuner looks for the gains that hold attitude best, with 45° and 6 dB in every loop and no more gyro "
+        "noise than stock. Smooth keeps more in hand. Sharp allows more P, and half as much noise again.",
+    )
+    imported: bool = switch(
+        False, "Imported", "Settings were imported. They are not in the link, so the page asks again."
     )
 
     @classmethod
@@ -86,13 +106,16 @@ def on_vehicle(tune: Settings, vehicle: str) -> tuple[dict[str, Any], list[str]]
 
 def check_in_arena(params: TuneParams) -> MarginCheck:
     """The hover margins of a tune that is meant for no firmware in particular."""
-    return MarginCheck({name: loop.margins for name, loop in analyse(params.config).loops.items()}, {}, {}, {})
+    return MarginCheck({name: loop.margins for name, loop in analyse(params.config).loops.items()})
 
 
 @cached(megabytes=3)
-def export_for(params: ExportParams, current: ParsedConfig | None = None) -> Export:
+def export_for(
+    params: ExportParams, current: ParsedConfig | None = None, asked: tuple[str, ...] = Gains._fields
+) -> Export:
+    """With `current`, only the gains named in `asked` are written."""
     vehicle = params.nominal_vehicle
-    export = export_tune(params.release, vehicle, params.gains, current)
+    export = export_tune(params.release, vehicle, params.gains, current, asked=asked, first_flight=params.first_flight)
     checked, warnings, left_out = export.conversion.flight_controller(), list(export.warnings), list(export.left_out)
     is_stock = params.filters == "stock" and "rate_hz" not in params.settings()
     if not is_stock and _filtering(vehicle.flight_controller) != _filtering(checked):
@@ -123,10 +146,21 @@ class Written(NamedTuple):
     warnings: list[str]
     refusal: str | None  # why it must not be flown
     undo: str | None = None  # the file that puts the current settings back, if they are known
+    undo_gap: str | None = None  # what it cannot put back
 
 
-def write_for(settings: Settings, to: str, version: str | None = None, current: ParsedConfig | None = None) -> Written:
-    """Export a tune to a firmware, or as quadlab's own "json". The version is by default that of `current`."""
+def write_for(
+    settings: Settings,
+    to: str,
+    version: str | None = None,
+    current: ParsedConfig | None = None,
+    asked: Collection[str] | None = None,
+) -> Written:
+    """Export a tune to a firmware, or as quadlab's own "json". The version is by default that of `current`.
+
+    With `current`, only the gains that are `asked` for are written: by default those in `settings`. To name none is to
+    ask for the whole default tune.
+    """
     if to == "json":
         if version or current:
             raise InputError("a version and the current settings are for a firmware, and not for json")
@@ -135,13 +169,18 @@ def write_for(settings: Settings, to: str, version: str | None = None, current: 
         reason = instability(check.hover)
         refusal = reason and f"this tune is unstable on the nominal vehicle: {reason}"
         return Written(write_gains(tune, warnings=check.warnings), FILE_NAME, check.warnings, refusal)
+    if current:
+        check_writable(current)
     if version is None:
         version = current.release.version if current and current.release.firmware == to else NEWEST
     params = ExportParams.build(aimed_at(settings, to) | {"firmware_version": version})
-    export = export_for(params, current)
-    undo = write_undo(export) if current else None
+    named = tuple(name for name in Gains._fields if name in (settings if asked is None else asked))
+    export = export_for(params, current, named or Gains._fields)
     optimal = [] if params.controller == "pid" else [f"Not exported: {export.left_out[0]}"]
-    return Written(export_text(params, export), file_name(export), [*export.warnings, *optimal], export.refusal, undo)
+    whole = [ALL_REPLACED] if current and not named else []
+    undo = (write_undo(export), undo_gap(export)) if current else ()
+    warnings = [*export.warnings, *optimal, *whole]
+    return Written(export_text(params, export), file_name(export), warnings, export.refusal, *undo)
 
 
 def not_exported(settings: Settings, given: Settings, to: str) -> list[str]:
@@ -150,7 +189,7 @@ def not_exported(settings: Settings, given: Settings, to: str) -> list[str]:
         return []
     kept = aimed_at(settings, to)
     # The file and its other warnings speak for these, including any gain that the firmware lacks.
-    told = (*Gains._fields, "vehicle", "firmware", "filters", "rate_hz", "controller")
+    told = (*Gains._fields, "vehicle", "firmware", "filters", "rate_hz", "controller", "first_flight")
     unused = [name for name in given if name not in told or kept.get(name) != given[name]]
     return [f"{name} is not used in an export to {FIRMWARES[to]}." for name in unused]
 
@@ -158,6 +197,8 @@ def not_exported(settings: Settings, given: Settings, to: str) -> list[str]:
 def as_flown(params: ExportParams, export: Export) -> TuneParams:
     """The tune that flies the written numbers."""
     conversion = export.conversion
-    gains = conversion.to_gains(conversion.release.numbers(conversion.setup) | dict(export.numbers))
-    settings = with_gains(params.in_arena.settings() | filter_settings(conversion), gains)
+    settings = params.in_arena.settings() | filter_settings(conversion, params.first_flight)
+    settings = with_gains(settings, conversion.to_gains(export.flown))
+    if not conversion.release.outer_loops:
+        settings = with_position_to_suit(settings)
     return TuneParams.build(TuneParams.salvage(settings)[0])

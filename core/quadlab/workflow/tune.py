@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from quadlab.base.cache import cached
-from quadlab.base.params import DERIVED, Params, Settings, choice, number, text
+from quadlab.base.params import DERIVED, Params, Settings, choice, number, switch, text
 from quadlab.firmware import FIRMWARES
-from quadlab.firmware.stock import gain_ranges, on_firmware, outer_ranges, stock_gains
+from quadlab.firmware.stock import Board
 from quadlab.model.config import ControllerConfig
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES, Gains
@@ -66,7 +66,13 @@ class TuneParams(Params):
         _check_filters,
         "stock, none, or a list such as gyro:pt1:250,dterm:butter:30",
         "Filters",
-        "Low-pass filters in place of the flight controller's own, each written as place:kind:hertz.",
+        "Filters in place of the flight controller's own, each written as place:kind:hertz, or place:notch:hertz:Q.",
+    )
+    first_flight: bool = switch(
+        False,
+        "First-flight settings",
+        "For a new craft. ArduPilot gets the filters, thrust curve and limits that suit its props and pack, and the "
+        "gains are made for those. PX4 and Betaflight get notes in the export.",
     )
     rate_hz: float = number(DERIVED, 50, 8000, "Loop rate", "How often the controller runs.", unit="Hz", log=True)
 
@@ -107,7 +113,7 @@ class TuneParams(Params):
 
     @classmethod
     def derived(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
-        return _defaults(values["vehicle"], values["firmware"])
+        return _defaults(values["vehicle"], values["firmware"], values["first_flight"])
 
     @property
     def gains(self) -> Gains:
@@ -116,13 +122,8 @@ class TuneParams(Params):
     @cached_property
     def nominal_vehicle(self) -> Vehicle:
         """The vehicle as the controller believes it to be, with the chosen flight controller, filters and rate."""
-        vehicle = with_firmware(self.vehicle, self.firmware)
-        flight_controller = (
-            vehicle.flight_controller
-            if self.filters == "stock"
-            else vehicle.flight_controller.with_filters(self.filters)
-        )
-        return replace(vehicle, flight_controller=replace(flight_controller, rate_hz=self.rate_hz))
+        vehicle = flown_vehicle(vars(self))
+        return replace(vehicle, flight_controller=replace(vehicle.flight_controller, rate_hz=self.rate_hz))
 
     @cached_property
     def config(self) -> ControllerConfig:
@@ -148,27 +149,41 @@ def with_tune(current: Settings, tune: Settings) -> dict[str, Any]:
     return {**{name: current[name] for name in current if name not in TUNE}, **tune}
 
 
-@cached(megabytes=0.5)
-def with_firmware(vehicle_text: str, firmware: str) -> Vehicle:
-    vehicle = find_vehicle(vehicle_text)
-    return vehicle if firmware in ("vehicle", vehicle.firmware) else on_firmware(vehicle, firmware)
+def flown_vehicle(values: Mapping[str, Any]) -> Vehicle:
+    """The vehicle that a tune's values name, with their flight controller and filters."""
+    return _vehicle(values["vehicle"], values["firmware"], values["first_flight"], values["filters"])
 
 
 @cached(megabytes=0.5)
-def _defaults(vehicle_text: str, firmware: str) -> Mapping[str, Any]:
-    vehicle = with_firmware(vehicle_text, firmware)
-    return default_gains(vehicle, _firmware_bounds(vehicle))._asdict() | {"rate_hz": vehicle.flight_controller.rate_hz}
+def _vehicle(text: str, firmware: str, first_flight: bool, filters: str = "stock") -> Vehicle:
+    vehicle = find_vehicle(text)
+    if flown := vehicle.firmware if firmware == "vehicle" else firmware:
+        vehicle = Board(flown, first_flight).vehicle(vehicle)
+    if filters == "stock":
+        return vehicle
+    return vehicle.with_flight_controller(vehicle.flight_controller.with_filters(filters), vehicle.firmware)
 
 
-def _firmware_bounds(vehicle: Vehicle) -> dict[str, Span]:
+@cached(megabytes=0.5)
+def _defaults(text: str, firmware: str, first_flight: bool) -> Mapping[str, Any]:
+    vehicle = _vehicle(text, firmware, first_flight)
+    if vehicle.firmware:
+        board = Board(vehicle.firmware, first_flight)
+        stock = Gains(**board.stock_gains(vehicle))
+        gains = default_gains(vehicle, _bounds(board, vehicle, stock), None if vehicle.is_for_teaching else stock)
+    else:
+        gains = default_gains(vehicle)
+    return gains._asdict() | {"rate_hz": vehicle.flight_controller.rate_hz}
+
+
+def _bounds(board: Board, vehicle: Vehicle, stock: Gains) -> dict[str, Span]:
     """Default gains may be exported, so they keep to the firmware's ranges and to no more than its stock P and D."""
-    if not vehicle.firmware:
-        return {}
-    bounds, stock = gain_ranges(vehicle.firmware, vehicle), stock_gains(vehicle.firmware, vehicle)
-    for name in (f"{axis}_{term}" for axis in AXES for term in ("kp", "kd")):
-        bounds[name] = bounds[name][0], stock[name]
-    if climb := outer_ranges(vehicle.firmware, "altitude"):
+    bounds = board.gain_ranges(vehicle)
+    if vehicle.is_for_teaching:  # A real craft's gains step down from the stock ones.
+        for name in (f"{axis}_{term}" for axis in AXES for term in ("kp", "kd")):
+            bounds[name] = bounds[name][0], getattr(stock, name)
+        if bounds.get("heading_kp", (0, 0))[0]:  # A heading gain that cannot be lowered needs a quicker loop inside it.
+            bounds["yaw_kp"] = bounds["yaw_kp"][0], 1.45 * stock.yaw_kp
+    if climb := board.outer_ranges(vehicle, "altitude"):
         bounds["altitude_ki"] = 0, climb[2][1]  # Ki is the velocity I times a position P that is above 1.
-    if bounds.get("heading_kp", (0, 0))[0]:  # A heading gain that cannot be lowered needs a quicker loop inside it.
-        bounds["yaw_kp"] = bounds["yaw_kp"][0], 1.45 * stock["yaw_kp"]
     return bounds

@@ -1,12 +1,14 @@
 """The tuner, applied to a tune, and what it changed."""
 
 from dataclasses import replace
+from typing import Any
 
 from quadlab.analysis.hover import analyse
 from quadlab.analysis.plant import Plant
 from quadlab.base.cache import cached
 from quadlab.base.params import InputError, Settings, unknown
-from quadlab.firmware.stock import gain_ranges, on_firmware, outer_ranges, overlap, stock_gains
+from quadlab.base.result import listed
+from quadlab.firmware.stock import Board, overlap
 from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains
 from quadlab.model.vehicle import Span, Vehicle
@@ -19,30 +21,52 @@ from quadlab.workflow.tune import TuneParams
 LIKELY_TARGETS = ("betaflight", "px4")
 
 
-def stock_for(vehicle: Vehicle) -> Stock:
+def stock_for(vehicle: Vehicle, board: Board | None = None) -> Stock:
     """The stock tune that the tuner measures against. With none of the three firmwares, the defaults stand in."""
-    firmware = vehicle.firmware
-    if firmware:
-        vehicle = on_firmware(vehicle, firmware)
-    gains = default_gains(vehicle)._replace(**(stock_gains(firmware, vehicle) if firmware else {}))
+    board = board or (Board(vehicle.firmware) if vehicle.firmware else None)
+    vehicle = board.vehicle(vehicle) if board else vehicle
+    gains = default_gains(vehicle)._replace(**(board.stock_gains(vehicle) if board else {}))
     plant = Plant(vehicle, points=POINTS)
     noise = {axis: plant.gyro_noise(axis, gains.pid(axis)) for axis in AXES}
+    usual_yaw_p = board.conversion(vehicle).release.usual_yaw_p if board else 1.0
     ranges: dict[str, Span] = {}
     outer: dict[str, tuple[Span, Span, Span]] = {}
-    for target in [firmware] if firmware else LIKELY_TARGETS:
-        outer |= {loop: found for loop in ("altitude", "position") if (found := outer_ranges(target, loop))}
-        for name, span in gain_ranges(target, vehicle).items():
+    for target in [board] if board else map(Board, LIKELY_TARGETS):
+        outer |= {loop: found for loop in ("altitude", "position") if (found := target.outer_ranges(vehicle, loop))}
+        for name, span in target.gain_ranges(vehicle).items():
             ranges[name] = overlap([span, ranges.get(name, span)])
-    return Stock(gains, noise, ranges, outer)
+    return Stock(gains, noise, board is not None, usual_yaw_p, ranges, outer)
 
 
-def tune_for(params: TuneParams, style: str) -> TunerResult:
-    """The PID gains for this vehicle, flight controller, filters, and tilt and thrust limits."""
+def tune_for(params: TuneParams, style: str, board: Board | None = None) -> TunerResult:
+    """The PID gains for this vehicle, flight controller, filters, and tilt and thrust limits.
+
+    A `board` takes the place of their flight controller and filters.
+    """
     config = params.config
+    vehicle = board.vehicle(config.vehicle) if board else config.vehicle
+    board = board or (Board(vehicle.firmware, params.first_flight) if vehicle.firmware else None)
     bare = ControllerConfig(
-        vehicle=config.vehicle, gains=Gains(), tilt_max_rad=config.tilt_max_rad, thrust_max_g=config.thrust_max_g
+        vehicle=vehicle, gains=Gains(), tilt_max_rad=config.tilt_max_rad, thrust_max_g=config.thrust_max_g
     )
-    return _tune(bare, style)
+    return _tune(bare, board, style)
+
+
+def advice(found: TunerResult) -> list[str]:
+    """What a tune's user should know of how it came about."""
+    kept = [LOOPS[loop].lower() for loop in found.kept_stock]
+    notes = []
+    if {*AXES, "angle"} <= {*found.kept_stock}:
+        notes.append("Keep stock: the tuner finds no rate or angle gains that are clearly better.")
+    elif kept:
+        notes.append(f"Keep stock for {listed(kept)}: the tuner finds nothing clearly better there.")
+    if found.noisy:
+        notes.append("This craft is slow, so its gains send the motors more gyro noise than usual. Watch their heat.")
+    if found.eased:
+        missed = "; ".join(dict.fromkeys(limit for loop in found.eased for limit in found.held_by[loop]))
+        loops = listed(LOOPS[loop].lower() for loop in found.eased)
+        notes.append(f"No {loops} gains keep all of these limits, so the nearest are given: {missed}.")
+    return notes
 
 
 def tuned(settings: Settings, style: str) -> tuple[TuneParams, TunerResult]:
@@ -55,14 +79,19 @@ def tuned(settings: Settings, style: str) -> tuple[TuneParams, TunerResult]:
     return TuneParams.build({**settings, **found.gains._asdict()}), found
 
 
+def tuner_record(style: str, found: TunerResult) -> dict[str, Any]:
+    """What a gains file says of how it was tuned."""
+    return {"style": style.lower(), "held_by": found.held_by, "kept_stock": found.kept_stock, "advice": advice(found)}
+
+
 def replaced_by_the_tuner(settings: Settings) -> list[str]:
     """A warning for each gain among these settings."""
     return [f"{name} is not used, since the tuner finds every gain anew" for name in settings if name in Gains._fields]
 
 
-@cached(megabytes=0.5)
-def _tune(config: ControllerConfig, style: str) -> TunerResult:
-    return tune(config, stock_for(config.vehicle), style)
+@cached(megabytes=2)
+def _tune(config: ControllerConfig, board: Board | None, style: str) -> TunerResult:
+    return tune(config, stock_for(config.vehicle, board), style)
 
 
 COMPARISON_HEADER = ["Loop", "Before", "After", "Held back by"]

@@ -24,8 +24,8 @@ from quadlab.flight.mission import Mission
 from quadlab.flight.trajectories import Lap, Step, Trajectory, Waypoints
 from quadlab.flight.worlds import Ranges, draws_for, varied
 from quadlab.model.gains import significant
-from quadlab.model.vehicle import Span, World
-from quadlab.workflow.tune import CONTROLLERS, TuneParams, with_firmware
+from quadlab.model.vehicle import Span, Vehicle, World
+from quadlab.workflow.tune import CONTROLLERS, TuneParams, flown_vehicle
 
 LONGEST_S = 60
 MOST_STEPS = 240_000  # duration × rate
@@ -107,7 +107,7 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
 
     @classmethod
     def derived(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
-        return {**super().derived(values), **_defaults(values["vehicle"], values["firmware"], values["path"] == "step")}
+        return {**super().derived(values), **_defaults(flown_vehicle(values), values["path"] == "step")}
 
     def check(self, most_work: float = MOST_WORK) -> None:
         steps = self.duration * self.rate_hz
@@ -241,8 +241,7 @@ def only_the_tune(raw: Settings) -> tuple[dict[str, Any], list[str]]:
 
 
 @cached(megabytes=0.5)
-def _defaults(vehicle_text: str, firmware: str, is_step: bool) -> Mapping[str, Any]:
-    vehicle = with_firmware(vehicle_text, firmware)
+def _defaults(vehicle: Vehicle, is_step: bool) -> Mapping[str, Any]:
     return {
         **{f"range_{effect}": ends for effect, ends in vehicle.uncertainty._asdict().items()},
         "range_wind": (0.0, significant(0.05 * vehicle.weight_n, 2)),

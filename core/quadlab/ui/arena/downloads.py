@@ -9,8 +9,9 @@ import streamlit as st
 from quadlab.firmware import CAUTION
 from quadlab.firmware.versions import RELEASES
 from quadlab.ui import site, widgets
-from quadlab.ui.export.outgoing import show_file
-from quadlab.ui.export.target import current_settings, version_menu, with_kept_version
+from quadlab.ui.export.craft_step import version_menu
+from quadlab.ui.export.file_step import show_file
+from quadlab.ui.export.imported_file import current_settings, with_its_version
 from quadlab.ui.kit import forms
 from quadlab.ui.lab_page import LabPage
 from quadlab.workflow import gains_file
@@ -32,11 +33,14 @@ def show_downloads(page: LabPage) -> None:
 
 def _show_betaflight(page: LabPage) -> None:
     tune = {name: value for name, value in page.state.settings.items() if name in ExportParams.declared()}
-    params = with_kept_version(ExportParams.build(aimed_at(tune, "betaflight")))
+    params = with_its_version(ExportParams.build(aimed_at(tune, "betaflight")))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.session_state.setdefault("_snippet_version", params.release.version)
         params = replace(
-            params, firmware_version=version_menu("betaflight", key="_snippet_version", persist_state="session")
+            params,
+            firmware_version=version_menu(
+                "betaflight", "Betaflight version", 150, key="_snippet_version", persist_state="session"
+            ),
         )
         query = page.params.as_texts(tune)
         if page.params.nominal_vehicle.firmware in (None, "betaflight") and params.release is not _NEWEST:

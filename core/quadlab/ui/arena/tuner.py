@@ -1,7 +1,7 @@
 """The tuner's button, and its before and after."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import streamlit as st
 
@@ -9,21 +9,14 @@ from quadlab.firmware import FIRMWARES
 from quadlab.labs.arena.params import WorldParams
 from quadlab.tuning.problems import STYLES
 from quadlab.tuning.tuner import TunerResult
-from quadlab.ui import internals, widgets
+from quadlab.ui import internals, site, widgets
 from quadlab.ui.state import PageState, Replaced
 from quadlab.ui.waiting import patiently
 from quadlab.workflow.tune import TuneParams
-from quadlab.workflow.tuning import COMPARISON_HEADER, compare, tune_for
+from quadlab.workflow.tuning import COMPARISON_HEADER, advice, compare, tune_for
 
 _REQUEST, _OUTCOME, _OWN_PIN = "_tuner_request", "_tuner_outcome", "_tuner_pin"
 _BY = "the tuner"
-
-
-class _Request(NamedTuple):
-    kind: type[TuneParams]  # which tells the page that asked
-    firmware: str | None
-    style: str
-    pin: bool
 
 
 @dataclass(frozen=True)
@@ -33,14 +26,15 @@ class _Outcome:
     tune: TunerResult
 
 
-def show_tuner(state: PageState[Any], firmware: str | None = None, *, pin: bool = False) -> None:
-    """Tune for this firmware, or for the one being flown. `pin` keeps the flight from before as a ghost."""
-    flown = firmware or state.params.nominal_vehicle.firmware
+def show_tuner(state: PageState[Any]) -> None:
+    """Tune for the firmware being flown. The flight from before stays as a ghost."""
+    flown = state.params.nominal_vehicle.firmware
     stock = f"stock {FIRMWARES[flown]}" if flown else "the default gains"
     st.markdown(
-        f"The tuner looks for the gains that reject disturbances best, inner loops first. Every loop keeps 45° and "
-        f"6 dB, and stays stable with the inertia halved or raised by half and the lag doubled. The motors get no "
-        f"more gyro noise than with {stock}. *Smooth* keeps more in hand. *Sharp* allows half as much noise again."
+        "The tuner looks for the rate and angle gains that together hold attitude best, and then for those that hold "
+        "position. Every loop keeps 45° and 6 dB, and stays stable with the inertia halved or raised by half and the "
+        f"lag doubled. The motors get no more gyro noise than with {stock}. *Smooth* keeps more in hand. *Sharp* "
+        "allows more P, and half as much noise again."
     )
     if state.settings.keys() & WorldParams.declared().keys():
         st.caption("It tunes the vehicle as the controller believes it to be. It is not told of your World settings.")
@@ -57,40 +51,37 @@ def show_tuner(state: PageState[Any], firmware: str | None = None, *, pin: bool 
         )
 
         def ask() -> None:
-            st.session_state[_REQUEST] = _Request(state.kind, firmware, st.session_state["_tuner_style"], pin)
+            st.session_state[_REQUEST] = st.session_state["_tuner_style"]
 
         st.button("Tune all gains", icon=":material/auto_fix_high:", type="primary", on_click=ask)
     outcome: _Outcome | None = st.session_state.get(_OUTCOME)
     if outcome and _same_tune(outcome.after, state.params):
         _show(outcome)
-    if pin and _can_undo(state):  # On the export page, the page's own Undo is just above.
+    if _can_undo(state):
         st.button("Undo", icon=":material/undo:", on_click=state.undo)
 
 
 def tune_if_asked(state: PageState[Any], place: Any) -> None:
     """A page calls this near its top. The request stays until it is met, so that another click does not lose it."""
-    request: _Request | None = st.session_state.get(_REQUEST)
-    if request is None or request.kind is not state.kind:
+    if (style := st.session_state.get(_REQUEST)) is None:
         return
-    settings = state.settings
-    chosen = settings | ({"firmware": request.firmware} if request.firmware else {})
-    before = state.kind.build(chosen)
+    settings, before = state.settings, state.latest
     with place:
-        tune = patiently(lambda: tune_for(before, request.style), "ql-progress-tuner")
+        tune = patiently(lambda: tune_for(before, style), "ql-progress-tuner")
     earlier: _Outcome | None = st.session_state.get(_OUTCOME)
     # After one tune on top of another, Undo and the ghost are still of the visitor's own gains.
     is_retune = earlier and _same_tune(earlier.after, before) and _can_undo(state)
-    pins = request.pin and not is_retune and state.pinned in (None, st.session_state.get(_OWN_PIN))
+    pins = not is_retune and state.pinned in (None, st.session_state.get(_OWN_PIN))
     with internals.uninterrupted():
         del st.session_state[_REQUEST]
         if tune.gains is None:
             state.refuse(f"the tuner {tune.failure}")
         else:
-            state.replace(chosen | tune.gains._asdict())
+            state.replace(settings | tune.gains._asdict())
         if tune.gains and not state.refused:
             st.session_state[_OUTCOME] = _Outcome(before, replace(before, **tune.gains._asdict()), tune)
             if not is_retune:
-                state.remember(Replaced(_BY, settings, (*tune.gains._fields, "firmware")))
+                state.remember(Replaced(_BY, settings, tune.gains._fields))
             if pins:
                 state.pin(settings)
                 st.session_state[_OWN_PIN] = state.kind.build(settings)
@@ -107,6 +98,8 @@ def _same_tune(one: TuneParams, other: TuneParams) -> bool:
 
 def _show(outcome: _Outcome) -> None:
     widgets.table(COMPARISON_HEADER, compare(outcome.before, outcome.after, outcome.tune))
+    for note in advice(outcome.tune):
+        st.markdown(site.plain(note))
     st.caption(
         "The new gains are set. Each entry is Kp / Ki / Kd, with the loop's phase margin on the nominal vehicle."
     )

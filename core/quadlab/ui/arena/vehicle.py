@@ -27,7 +27,7 @@ from quadlab.workflow.change_of_vehicle import Carry, change_vehicle
 _CHANGE, _IMPORTED = "_vehicle_change", "_imported_gains"
 _MOST_IMPORTED = 8
 _OUTCOMES = {
-    Carry.NOTHING: ("It flies on its own default gains, since yours were {origin}.", "Use its default gains"),
+    Carry.NOTHING: ("It flies on {instead}, since yours were {origin}.", "Use {instead}"),
     Carry.GAINS: ("It flies on your gains, which were {origin} and may not suit it.", "Keep my gains"),
     Carry.NUMBERS: ("The firmware's numbers are as they were, so the physical gains have changed.", "Keep my numbers"),
 }
@@ -81,15 +81,23 @@ def _pending(state: PageState[Any]) -> _Change | None:
     return change if params == state.latest else None
 
 
-def show_change(state: PageState[Any]) -> None:
+def show_change(state: PageState[Any], instead: str = "its own default gains") -> None:
     """Say what became of the gains, with one click for the other choice."""
     if _CHANGE in st.session_state and (change := _pending(state)):
         (now, _), (other, _) = change.ways
         with st.container(horizontal=True, vertical_alignment="center", border=True):
-            name, outcome = state.params.nominal_vehicle.name, _OUTCOMES[now][0].format(origin=change.origin)
+            name, outcome = (
+                state.params.nominal_vehicle.name,
+                _OUTCOMES[now][0].format(origin=change.origin, instead=instead),
+            )
             st.markdown(f"**New vehicle: {site.plain(name)}.** {site.plain(outcome)}")
             swapped = change._replace(ways=change.ways[::-1])
-            st.button(_OUTCOMES[other][1], key=f"carry-{other.name}", on_click=_apply, args=(state, swapped))
+            st.button(
+                _OUTCOMES[other][1].format(instead=instead),
+                key=f"carry-{other.name}",
+                on_click=_apply,
+                args=(state, swapped),
+            )
 
 
 def vehicle_menu(state: PageState[Any], *how: Any) -> None:
@@ -116,7 +124,7 @@ def show_vehicle(page: LabPage) -> None:
             label = "Build one from real parts" if vehicle.parts_query is None else "Its bill of materials"
             site.page_link("kit", label, vehicle.parts_query or "", icon=":material/build:")
     with right:
-        page.controls("firmware", "rate_hz", "filters", "seed")
+        page.controls("firmware", "first_flight", "rate_hz", "filters", "seed")
         forms.uploader(
             page.state,
             "Open a vehicle file or a kit file",

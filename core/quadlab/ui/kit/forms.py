@@ -26,7 +26,7 @@ def _attempt(state: PageState[Any], key: str, action: Callable[[], str]) -> None
 
 
 def _show_outcome(key: str) -> None:
-    if outcome := st.session_state.pop(f"{key}:outcome", None):
+    if (outcome := st.session_state.pop(f"{key}:outcome", None)) and outcome[1]:
         (st.success if outcome[0] else st.error)(site.sentence(outcome[1]))
 
 
@@ -45,6 +45,7 @@ def typed_form(
     *,
     given: Mapping[str, Any],
     hints: Mapping[str, str],
+    primary: bool = True,
 ) -> None:
     """A box for each parameter. `take` gets those that were filled in, and says what it did or raises InputError."""
     keys = {name: f"{key}-{name}" for name in params}
@@ -66,7 +67,7 @@ def typed_form(
                 elif refill:
                     st.session_state[keys[name]] = _shown(param, None)
                 _box(param, keys[name], hints.get(name, ""))
-        st.form_submit_button(button, type="primary", on_click=submitted)
+        st.form_submit_button(button, type="primary" if primary else "secondary", on_click=submitted)
     _show_outcome(key)
 
 

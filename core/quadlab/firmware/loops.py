@@ -1,0 +1,86 @@
+"""The loops that a firmware's numbers close on a vehicle."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+
+from quadlab.analysis.cascade import LABELS, Cascade, close_cascade
+from quadlab.analysis.margins import Loop, Margins, Response, Status
+from quadlab.analysis.plant import Plant
+from quadlab.firmware.convert import Conversion
+from quadlab.firmware.release import ANGLE_SLOTS, TERMS, FirmwareGains
+from quadlab.model.gains import AXES, Pid
+from quadlab.model.vehicle import World
+
+ByLoop = dict[str, Margins]  # by the names of LABELS
+
+VELOCITY_D_HZ = 5.0  # the stock low-pass on the velocity D of both PX4 and ArduPilot
+POINTS = 400
+
+
+def margins_of(
+    conversion: Conversion,
+    numbers: FirmwareGains,
+    plants: Mapping[str, Plant] | None = None,
+    outer: Mapping[str, Pid] | None = None,
+) -> ByLoop:
+    """The margins of every loop that these numbers close, by default around the nominal plants.
+
+    `outer` gives position and altitude PIDs for the loops that the numbers lack.
+    """
+    release, plants = conversion.release, plants or plants_of(conversion)
+    feedback = {loop: (pid, 0.0) for loop, pid in (outer or {}).items()}
+    feedback |= {
+        loop: conversion.outer_feedback(loop, numbers) for loop in release.outer_loops if f"{loop}_p" in numbers
+    }
+
+    def outer_loop(loop: str, inner: Cascade) -> Response:
+        (pid, on_acceleration), plant = feedback[loop], inner.plant
+        on_position, on_velocity = plant.outer_controller(pid)
+        damping = on_acceleration * plant.s * _low_pass(plant, VELOCITY_D_HZ)
+        smoothed = _low_pass(plant, release.velocity_error_hz)
+        return inner.through(on_position * smoothed, (on_velocity + damping) * smoothed)
+
+    found: dict[str, Loop] = {}
+    for axis in AXES:
+        cascade = attitude_loops(plants[axis], conversion, numbers, axis)
+        has_outer = axis != "yaw" and "position" in feedback
+        found |= (cascade.around(partial(outer_loop, "position")) if has_outer else cascade).loops
+    if "altitude" in feedback:
+        found |= close_cascade(plants["yaw"], "altitude", partial(outer_loop, "altitude")).loops
+    return {name: found[name].margins for name in LABELS if name in found}
+
+
+def _low_pass(plant: Plant, hz: float) -> Response:
+    return 1 / (1 + plant.s * (1 / (math.tau * hz) if hz else 0.0))
+
+
+def plants_of(conversion: Conversion, lag: float = 1.0, delay: float = 1.0, points: int = POINTS) -> dict[str, Plant]:
+    """Each axis's plant, with the lag and the delay times a factor. Axes with the same filters share one."""
+    flight_controllers = {axis: conversion.flight_controller(axis) for axis in AXES}
+    world = World(lag_s=conversion.vehicle.motor_lag_s * lag, delay_s=flight_controllers["roll"].delay_s * delay)
+    plants = {
+        one: Plant(conversion.vehicle.with_flight_controller(one), world, points)
+        for one in {*flight_controllers.values()}
+    }
+    return {axis: plants[flight_controller] for axis, flight_controller in flight_controllers.items()}
+
+
+def rate_pid(conversion: Conversion, numbers: FirmwareGains, axis: str) -> Pid:
+    kp, ki, kd = (numbers[slot] * conversion.factors[slot] for slot in (f"{axis}_{term}" for term in TERMS))
+    return kp, ki, kd
+
+
+def attitude_loops(plant: Plant, conversion: Conversion, numbers: FirmwareGains, axis: str) -> Cascade:
+    """An axis's rate loop, and its angle loop if the firmware has one."""
+    rate, slot = close_cascade(plant, axis, rate_pid(conversion, numbers, axis)), ANGLE_SLOTS[axis]
+    return rate.around(numbers[slot] * conversion.factors[slot]) if slot in conversion.factors else rate
+
+
+def failing(loops: ByLoop) -> list[str]:
+    """The unstable loops, without those around them. A rate loop with no feedback lets the craft tumble too."""
+    return [
+        name
+        for name, one in loops.items()
+        if one.status is Status.UNSTABLE or (name in AXES and one.status is Status.NO_FEEDBACK)
+    ]

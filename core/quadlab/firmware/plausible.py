@@ -1,0 +1,127 @@
+"""A firmware's numbers on the craft that the vehicle might really be.
+
+The craft are a fixed, even sample of the vehicle's uncertainty. The numbers stay as they are while the craft changes
+under them, so each is converted anew.
+"""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from quadlab.analysis.margins import Margins, Status
+from quadlab.firmware.convert import Conversion
+from quadlab.firmware.loops import ByLoop, failing, margins_of, plants_of
+from quadlab.firmware.release import FirmwareGains
+from quadlab.model.vehicle import Span, Uncertainty
+
+COUNT = 64
+POINTS = 240
+# A rank-1 lattice: each figure takes each of COUNT even steps once, and no two figures move together.
+_PLACES = (np.arange(COUNT)[:, None] * [1, 17, 19, 25, 29] + [0, 11, 23, 37, 51]) % COUNT / (COUNT - 1) * 2 - 1
+# Each figure's name, and the words for less and for more of it.
+FIGURES = {
+    "mass": ("mass", "lower", "higher"),
+    "inertia": ("inertia", "lower", "higher"),
+    "thrust": ("thrust", "weaker", "stronger"),
+    "lag": ("motor lag", "shorter", "longer"),
+    "delay": ("delay", "shorter", "longer"),
+}
+
+
+class MarginRange(NamedTuple):
+    """The least and most of one loop's margins, over the craft on which it is stable."""
+
+    phase_deg: Span | None
+    gain_db: Span | None
+
+
+class Plausible(NamedTuple):
+    stable_share: float  # of the craft, with every loop stable
+    worst: ByLoop  # each loop's least phase margin, with its least gain margins
+    ranges: dict[str, MarginRange]
+    deciding: str  # the figure that most decides which craft fail or, if all or none do, which have least margin
+    fails_high: bool  # at the high end of that figure, or else at the low end
+
+    @property
+    def sentence(self) -> str:
+        if self.stable_share == 1:
+            return f"Stable on all {COUNT} plausible craft."
+        name, less, more = FIGURES[self.deciding]
+        percent = min(max(5 * round(20 * self.stable_share), 5), 95)
+        return (
+            f"Stable on {'about' if self.stable_share else 'under'} {percent} % of plausible craft. The {name} "
+            f"decides: most that fail have it {more if self.fails_high else less} than the model does."
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        ranges = {
+            name: {"phase_margin_deg": one.phase_deg, "gain_margin_db": one.gain_db}
+            for name, one in self.ranges.items()
+        }
+        return {"count": COUNT, "stable_share": self.stable_share, "decided_by": self.deciding, "margins": ranges}
+
+
+def plausible_factors(uncertainty: Uncertainty) -> list[dict[str, float]]:
+    """Each craft's figures, as multiples of the nominal ones. Half lie on each side, evenly on a logarithmic scale."""
+    low, high = np.log(uncertainty).T
+    middle = np.clip(0, low, high)
+    factors = np.exp(middle + _PLACES * np.where(_PLACES < 0, middle - low, high - middle))
+    return [dict(zip(Uncertainty._fields, row, strict=True)) for row in factors.tolist()]
+
+
+def survey(conversion: Conversion, numbers: FirmwareGains) -> Plausible:
+    cases = [_margins_with(conversion, numbers, **one) for one in plausible_factors(conversion.vehicle.uncertainty)]
+    fails = np.array([bool(failing(loops)) for loops in cases], float)
+    trouble = fails if 0 < fails.mean() < 1 else np.array([-min(one.rank for one in loops.values()) for loops in cases])
+    trouble = np.nan_to_num(trouble, posinf=180.0)
+    # A figure may do harm at both ends, so its thirds are compared, and not its correlation.
+    thirds = np.array(
+        [[trouble[np.digitize(places, (-1 / 3, 1 / 3)) == one].mean() for one in range(3)] for places in _PLACES.T]
+    )
+    varies = [low < high for low, high in conversion.vehicle.uncertainty]
+    index = int(np.argmax(np.ptp(thirds, axis=1) * varies))
+    by_loop = {name: [loops[name] for loops in cases] for name in cases[0]}
+    return Plausible(
+        stable_share=float(1 - fails.mean()),
+        worst={name: _worst(found) for name, found in by_loop.items()},
+        ranges={name: _range(found) for name, found in by_loop.items()},
+        deciding=Uncertainty._fields[index],
+        fails_high=bool(thirds[index, 2] > thirds[index, 0]),
+    )
+
+
+def _margins_with(
+    conversion: Conversion, numbers: FirmwareGains, mass: float, inertia: float, thrust: float, lag: float, delay: float
+) -> ByLoop:
+    vehicle = conversion.vehicle
+    roll, pitch, yaw = (one * inertia for one in vehicle.inertia_kg_m2)
+    craft = replace(
+        vehicle,
+        mass_kg=vehicle.mass_kg * mass,
+        inertia_kg_m2=(roll, pitch, yaw),
+        thrust_max_n=vehicle.thrust_max_n * thrust,
+    )
+    changed = replace(conversion, vehicle=craft)
+    return margins_of(changed, numbers, plants_of(changed, lag, delay, POINTS))
+
+
+def _worst(found: list[Margins]) -> Margins:
+    worst = min(found, key=lambda one: one.rank)
+    if not worst.stable:
+        return worst
+    return worst._replace(
+        gain_margin_db=min((one.gain_margin_db for one in found if one.gain_margin_db), default=None),
+        low_gain_margin_db=min((one.low_gain_margin_db for one in found if one.low_gain_margin_db), default=None),
+    )
+
+
+def _range(found: list[Margins]) -> MarginRange:
+    def ends(values: list[float | None]) -> Span | None:
+        known = [value for value in values if value is not None]
+        return (min(known), max(known)) if known else None
+
+    stable = [one for one in found if one.status is Status.STABLE]
+    return MarginRange(
+        ends([one.phase_margin_deg for one in stable]), ends([one.least_gain_margin_db for one in stable])
+    )

@@ -1,0 +1,135 @@
+"""Step 1: the craft, its firmware and the settings that it has now."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from quadlab.base import files
+from quadlab.base.params import InputError
+from quadlab.firmware import FIRMWARES
+from quadlab.firmware.reading import ParsedConfig, read_settings
+from quadlab.firmware.versions import RELEASES
+from quadlab.model.gains import Gains
+from quadlab.ui import site, widgets
+from quadlab.ui.arena.vehicle import choose_vehicle, vehicle_menu
+from quadlab.ui.export import imported_file
+from quadlab.ui.export.imported_file import State
+from quadlab.ui.kit import forms
+from quadlab.vehicles.main_figures import PACK, SIZES, main_figures, with_main_figures
+from quadlab.vehicles.own import OwnVehicle
+from quadlab.vehicles.registry import find_vehicle
+from quadlab.workflow import gains_file
+from quadlab.workflow.change_of_vehicle import Carry
+from quadlab.workflow.from_firmware import is_gains_file
+from quadlab.workflow.import_report import no_verdict, values_table
+from quadlab.workflow.to_firmware import AS_IMPORTED, TEACHING_VEHICLE, ExportParams, aimed_at
+from quadlab.workflow.tune import with_tune
+
+_OUTCOME, _UPLOAD, _PASTE = "_import_outcome", "_import_upload", "_import_paste"
+
+
+def show_craft(state: State, params: ExportParams) -> None:
+    st.subheader("1\\. Your craft", anchor=False)
+    current = imported_file.current_settings(params)
+    vehicle_menu(state, Carry.NUMBERS, current)
+    _show_figures(state, params, current)
+    _show_firmware(state, params)
+    widgets.control(state, "first_flight")
+    _show_settings(state, params)
+
+
+def _show_figures(state: State, params: ExportParams, current: ParsedConfig | None) -> None:
+    def take(typed: dict[str, Any]) -> str:
+        text = with_main_figures(state.latest.vehicle, typed, names)
+        if text != state.latest.vehicle:
+            state.update({"firmware": params.target})  # Another vehicle would bring its own.
+            choose_vehicle(state, text, Carry.NUMBERS, current)
+        return ""
+
+    names = (*SIZES, *(PACK if params.first_flight else ()))
+    given = {name: value for name, value in main_figures(params.vehicle).items() if name in names}
+    boxes = {name: OwnVehicle.declared()[name] for name in names}
+    forms.typed_form(state, "craft", boxes, "Use these figures", take, given=given, hints={}, primary=False)
+    vehicle = find_vehicle(params.vehicle)
+    st.caption(site.plain(TEACHING_VEHICLE if vehicle.is_for_teaching else vehicle.basis))
+
+
+def _show_firmware(state: State, params: ExportParams) -> None:
+    def choose() -> None:
+        state.replace(aimed_at(state.settings, st.session_state["_export_firmware"]))
+
+    def choose_version() -> None:
+        state.update({"firmware": params.target, "firmware_version": st.session_state["_export_version"]})
+
+    st.session_state["_export_firmware"], st.session_state["_export_version"] = params.target, params.release.version
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        st.segmented_control(
+            "Firmware",
+            list(FIRMWARES),
+            format_func=FIRMWARES.__getitem__,
+            required=True,
+            key="_export_firmware",
+            on_change=choose,
+        )
+        version_menu(params.target, "Version", 108, key="_export_version", on_change=choose_version)
+    if (own := find_vehicle(params.vehicle)).parts_query is not None and own.firmware != params.target:
+        st.caption(f"This kit is built for {FIRMWARES[str(own.firmware)]}. Check that its board runs this one.")
+
+
+def version_menu(firmware: str, label: str, width: int, **more: Any) -> str:
+    versions = [release.version for release in reversed(RELEASES[firmware])]
+    return st.selectbox(label, versions, width=width, filter_mode=None, **more)
+
+
+def _show_settings(state: State, params: ExportParams) -> None:
+    reading, file = imported_file.kept_settings(params), imported_file.kept_file()
+    if reading and file:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.markdown(f"**{site.plain(reading.label)}**, from {site.plain(file.name[:60])}", width="stretch")
+            st.button("Remove", icon=":material/close:", on_click=imported_file.forget, args=(state,))
+        if imported_file.current_settings(params) is None:
+            why = "they are of another firmware or version" if reading.release.is_written else "that version is too old"
+            st.caption(f"These settings are checked under Your settings, but the export cannot use them: {why}.")
+    else:
+        with st.expander("Import its present settings", icon=":material/upload_file:"):
+            _ask(state)
+    outcome = st.session_state.pop(_OUTCOME, None)
+    if isinstance(outcome, ParsedConfig):
+        st.info(site.plain(no_verdict(outcome)), icon=":material/info:")
+        header, *rows = values_table(outcome)
+        widgets.table(header, rows)
+    elif outcome:
+        st.error(site.sentence(f"Nothing was imported: {outcome}"), icon=":material/error:")
+
+
+def _ask(state: State) -> None:
+    st.caption(
+        "A Betaflight `diff`, `dump` or preset, a PX4 `.params` or airframe script, or an ArduPilot `.param`. "
+        "Your tune is then checked, your filters count, and you get an undo file."
+    )
+    widgets.uploader("Upload the file", _UPLOAD, partial(_take, state))
+    with st.form("_import_form", border=False):
+        st.text_area("Or paste it", key=_PASTE, height=90, placeholder="# Betaflight / STM32F405 (S405) 4.5.1 …")
+        st.form_submit_button("Import", on_click=lambda: _take(state, "pasted text", st.session_state[_PASTE]))
+
+
+def _take(state: State, name: str, data: bytes | str) -> None:
+    try:
+        if is_gains_file(data):
+            state.replace(with_tune(state.settings, gains_file.read_gains(data)), by="the file")
+            return
+        reading = read_settings(data)
+    except InputError as error:
+        st.session_state[_OUTCOME] = str(error)
+        return
+    if reading.craft:
+        st.session_state[_OUTCOME] = reading
+        return
+    imported_file.keep(imported_file.Kept(name, files.decode(data)))
+    settings = aimed_at(state.settings, reading.release.firmware) | {"imported": True}
+    settings.pop("firmware_version", None)  # The file's own is used.
+    # After a reload the visitor gives the same file again, and their choice of tune stands.
+    if reading.release.is_written and not state.latest.imported and not settings.keys() & Gains._fields:
+        settings["tune"] = AS_IMPORTED
+    state.replace(settings, restart=True)

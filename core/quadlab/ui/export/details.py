@@ -1,0 +1,127 @@
+"""What stands under the three steps: margins, responses, the first flight, the imported tune and the conversion."""
+
+import streamlit as st
+
+from quadlab.base.result import Verdict
+from quadlab.charts.firmware import Tunes, response_figures
+from quadlab.firmware import writing
+from quadlab.firmware.check import MarginCheck
+from quadlab.firmware.convert import Conversion
+from quadlab.firmware.exporting import Export
+from quadlab.firmware.plausible import COUNT, FIGURES
+from quadlab.firmware.reading import ParsedConfig
+from quadlab.labs.arena import LAB
+from quadlab.model.gains import AXES, Gains
+from quadlab.ui import site, widgets
+from quadlab.ui.arena import stage
+from quadlab.ui.arena.vehicle import note_imported
+from quadlab.ui.browser import plots
+from quadlab.ui.export import imported_file
+from quadlab.ui.export.conversion import show_conversion
+from quadlab.ui.export.file_step import bullets, show_with_warnings
+from quadlab.ui.export.imported_file import State
+from quadlab.ui.export.tune_step import arena_link
+from quadlab.ui.player import player
+from quadlab.ui.waiting import patiently
+from quadlab.workflow.choice_of_tune import Chosen
+from quadlab.workflow.from_firmware import imported
+from quadlab.workflow.import_report import margins_table, values_table
+from quadlab.workflow.tune import TuneParams
+
+
+def show_details(state: State, chosen: Chosen, export: Export) -> None:
+    reading = imported_file.kept_settings(state.params)
+    sections = ["How it flies", "First flight", *(["Your settings"] if reading else []), "The conversion"]
+    section, tab = widgets.tabs("_export_section", *sections)
+    with tab:
+        if section == "How it flies":
+            tunes = {"your settings" if export.current else "stock": (export.before, export.now)}
+            tunes |= {"new": (export.conversion, export.flown)} if export.values else {}
+            _show_check("export", export.check, export.conversion, tunes)
+        elif section == "First flight":
+            _show_first_flight(export)
+        elif reading and section == "Your settings":
+            _show_imported(state, reading)
+        else:
+            show_conversion(export)
+
+
+def _show_check(key: str, check: MarginCheck, conversion: Conversion, tunes: Tunes) -> None:
+    left, right = st.columns([6, 7], gap="medium")
+    with left:
+        header, *rows = margins_table(check)
+        widgets.table(header, rows)
+        ends = conversion.vehicle.uncertainty._asdict().items()
+        spans = ", ".join(f"{FIGURES[name][0]} ×{low:g} to ×{high:g}" for name, (low, high) in ends)
+        deciding = FIGURES[check.plausible.deciding][0] if check.plausible else ""
+        st.caption(
+            f"Phase and gain margins through {conversion.release.label}'s filters and notches at "
+            f"{conversion.flight_controller().rate_hz:.0f} Hz. The {COUNT} plausible craft have {spans}. "
+            f"To measure the {deciding} would settle most. Frame flex and vibration are not modelled."
+        )
+    with right:
+        about = st.segmented_control(
+            "Axis",
+            AXES,
+            default="roll",
+            required=True,
+            format_func=str.capitalize,
+            key=f"_axis:{key}",
+            persist_state="session",
+            label_visibility="collapsed",
+        )
+        plots(f"steps-{key}", response_figures(tunes, about))
+        st.caption(
+            "The flick is in acro mode, with feedforward, I-term relax and the acceleration limit where the firmware "
+            "has them. The step of angle is from feedback alone. Neither has stick smoothing or motor limits."
+        )
+
+
+def _show_first_flight(export: Export) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown("\n".join(f"{n}. {site.plain(step)}" for n, step in enumerate(writing.steps(export), 1)))
+        st.markdown(writing.way_back(export))
+    with right:
+        for title, lines in (("For a new craft", writing.notes(export)), ("Left out", writing.left_out(export))):
+            if lines:
+                st.markdown(f"**{title}**\n\n{bullets(lines)}")
+
+
+def _show_imported(state: State, reading: ParsedConfig) -> None:
+    rest = {name: one for name, one in state.settings.items() if name in TuneParams.declared().keys() - Gains._fields}
+    found = imported(reading, rest)
+    note_imported(found.params.gains, reading)
+    with st.container(key="ql-stage"):
+        picture, figures = st.columns([3, 2], gap="medium")
+    with figures:
+        verdict_place = st.empty()
+        header, *rows = values_table(reading)
+        widgets.table(header, rows)
+        st.caption(_how_it_is_flown(reading))
+        arena_link(state, "Tune it in the arena", found.params)
+    verdict = found.tune.check.verdict
+    with verdict_place:
+        show_with_warnings(verdict, list(found.warnings))
+    _show_check(
+        "import",
+        found.tune.check,
+        found.tune.conversion,
+        {"your settings": (found.tune.conversion, found.tune.numbers)},
+    )
+    with picture:  # Last, so that nothing else waits for it just after a restart.
+        with st.container(key="ql-notices-flight"):
+            run = patiently(lambda: LAB.run(found.params.settings()))
+        player("arena", run, stage.SIGNALS, description=run.verdict.text, readouts=stage.READOUTS[:4], take=state.take)
+    if verdict.level != "bad" and run.verdict.level != "good":
+        trouble = "the flight goes wrong" if run.verdict.level == "bad" else "the flight shown here has a flaw"
+        with verdict_place:
+            text = f"{verdict.text} But {trouble}. {run.verdict.text.replace('**', '')}"
+            show_with_warnings(Verdict("warn", text), list(found.warnings))
+
+
+def _how_it_is_flown(reading: ParsedConfig) -> str:
+    if not reading.release.outer_loops:
+        return "D is the resting D. In this flight quadlab steers in the pilot's place, in angle mode."
+    with_k = "P, I and D include K. " if reading.release.multipliers else ""
+    return f"{with_k}The firmware smooths a new target and this flight does not, so it overshoots more."
