@@ -1,4 +1,4 @@
-"""The balanced tune of every built-in vehicle: its time, its robustness, and how near it is to a slow global search."""
+"""The tuner: against owners' tunes, and its time, robustness and nearness to a global search."""
 
 import numpy as np
 from scipy.optimize import differential_evolution
@@ -8,6 +8,7 @@ from quadlab.labs.arena import LAB
 from quadlab.tuning.tuner import tune
 from quadlab.vehicles.registry import VEHICLE_NAMES
 from quadlab.workflow.tuning import stock_for
+from tests.flown import FLOWN, tuned_numbers
 
 UNSEEN_SEED = 20261225  # The tuner draws no random worlds at all.
 
@@ -17,7 +18,7 @@ def global_cost(problem):
 
     def penalised(logs):
         point = tuple(np.exp(logs).tolist())
-        broken = sum(max(0.0, -slack(point)) for slack in problem.limits.values())
+        broken = problem.shortfall(point)
         return 100 + broken if broken else np.log(problem.cost(point))
 
     bounds = np.log([unknown[:2] for unknown in problem.unknowns])
@@ -28,13 +29,32 @@ def examine(vehicle):
     config, solved = LAB.params.build({"vehicle": vehicle}).config, []
     stock = stock_for(config.vehicle)
     report(f"{vehicle}: time", once(lambda: tune(config, stock, "balanced")), "s", at_most=2.2)
-    gains = tune(config, stock, "balanced", lambda _, problem, point: solved.append((problem, point))).gains
+    gains = tune(config, stock, "balanced", lambda problem, point: solved.append((problem, point))).gains
     good = LAB.run({"vehicle": vehicle, "worlds": 1000, "seed": UNSEEN_SEED, **gains._asdict()}).metrics["good_worlds"]
     report(f"{vehicle}: good worlds of 1,000", good, at_least=950)
+    smooth = tune(config, stock, "smooth").gains._asdict()
+    tuned, untuned = (
+        LAB.run({"vehicle": vehicle, "worlds": 1000, "seed": UNSEEN_SEED, **one}).metrics["good_worlds"]
+        for one in (smooth, {})
+    )
+    report(f"{vehicle}: the same when smooth, against default gains", tuned, at_least=untuned)
     worst = max(problem.cost(point) / global_cost(problem) for problem, point in solved)
     report(f"{vehicle}: cost ÷ global search's, worst loop", worst, "×", at_most=1.05)
 
 
+def against_owners():
+    """`--first-flight` tunes beside those that the owners of five ArduPilot craft fly."""
+    near = 0
+    for craft in FLOWN:
+        numbers = tuned_numbers(craft)
+        near += 0.5 <= (ratio := numbers["roll_p"] / craft.flown_p) <= 2
+        report(f"{craft.name}: roll P ÷ the flown one", ratio, "×")
+        report(f"{craft.name}: roll I ÷ P", numbers["roll_i"] / numbers["roll_p"], at_least=0.5, at_most=2)
+        report(f"{craft.name}: angle P", numbers["roll_angle"], "1/s", at_least=4.5 if craft.prop_in <= 24 else 0)
+    report("craft whose P is within a factor of 2, of 5", near, at_least=4)
+
+
 def main():
+    against_owners()
     for vehicle in VEHICLE_NAMES:
         examine(vehicle)

@@ -46,13 +46,15 @@ def test_an_imported_tune_has_the_commands_gains_and_exports_to_its_own_numbers(
     report = json.loads(command("import", DIFF, "--vehicle", "freestyle-5in", "--json")[1])
     assert tune.gains["roll_kp"] == report["gains"]["roll_kp"]
     assert (tune.margins, tune.warnings) == (report["margins"], report["warnings"])
-    assert "set p_roll = 41\nset i_roll = 72\nset d_roll = 26\n" in quadlab.export(tune, "betaflight").text
+    text = quadlab.export(tune, "betaflight").text
+    assert "set p_roll = 41\nset i_roll = 72\nset d_roll = 36\n" in text
+    assert "set d_min_roll = 26\n" in text
 
 
 def test_a_changed_import_is_still_exported_through_its_own_file():
     tune = quadlab.import_settings(DIFF, vehicle="freestyle-5in")
     export = quadlab.export(tune.replace(roll_kp=tune.gains["roll_kp"] * 45 / 41, controller="lqr"), "betaflight")
-    assert "set p_roll = 45\nset i_roll = 72\nset d_roll = 26\n" in export.text
+    assert "set p_roll = 45\nset i_roll = 72\nset d_roll = 36\n" in export.text
     assert export.undo
     assert "Not exported: The LQR" in export.warnings[-1]
     assert "4.3 is not used" in quadlab.import_settings(DIFF, "freestyle-5in", version="4.3").warnings[0]

@@ -89,7 +89,11 @@ def test_a_crashed_flight_has_no_settling_time_and_a_comparison_says_first_who_c
 
 
 def test_gusts_that_leave_no_time_to_recover_do_not_excuse_the_flight_or_its_worlds():
-    gusty = {"vehicle": "research-x500", "gust_at": "3,5,8"}
+    slow = {"position_kp": 1.1, "position_ki": 0.12, "position_kd": 1.9, "angle_kp": 3.7}
+    slow |= {
+        f"{axis}_{term}": gain for axis in ("roll", "pitch") for term, gain in (("kp", 23), ("ki", 44), ("kd", 0.84))
+    }
+    gusty = {"vehicle": "research-x500", "gust_at": "3,5,8", **slow}
     verdict = ARENA.run(gusty).verdict
     assert verdict.level == "warn"
     assert "not settled when the flight ends, 0.81 m away" in verdict.text

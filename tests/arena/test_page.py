@@ -81,7 +81,7 @@ def test_one_visitor_never_sees_anothers_settings():
         ("LQR, MPC", "Robustness", "worlds are good"),
         ("Flight", "Compare", "RMS error"),
         ("World", "Vehicle", "Wheelbase"),
-        ("Position", "Tuner", "reject disturbances"),
+        ("Position", "Tuner", "hold attitude best"),
         ("Position", "Download gains", "have not been flown"),
     ],
 )

@@ -1,8 +1,7 @@
 """A tune knows its vehicle, and follows the visitor between pages."""
 
-from quadlab.workflow.to_firmware import ExportParams, export_for
-from tests.firmware.test_page import IMPORT, paste, run_on, words
-from tests.support import SAMPLES, open_page, press, query
+from tests.firmware.test_page import DIFF, paste, shown, type_in, words
+from tests.support import open_page, press, query
 
 
 def test_a_new_vehicle_gets_its_own_gains_and_one_click_brings_the_old_ones():
@@ -17,16 +16,14 @@ def test_a_new_vehicle_gets_its_own_gains_and_one_click_brings_the_old_ones():
 
 
 def test_gains_from_a_craft_keep_their_numbers_when_the_vehicle_is_chosen_afterwards():
-    app = paste(open_page("export", IMPORT), (SAMPLES / "betaflight-diff-all.txt").read_text())
-    press(app, "Start from these gains", **IMPORT)
+    app = type_in(paste(open_page("export"), DIFF), "_number_roll_i", "70")
     for vehicle in ("micro-3in", "freestyle-5in"):
-        app.selectbox(key="vehicle").set_value(vehicle)
-        assert "set p_roll = 41\nset i_roll = 72\nset d_roll = 26\n" in run_on(app, "Export").code[0].value
+        app.selectbox(key="vehicle").set_value(vehicle).run()
+        assert shown(app, "roll") == ["41", "70", "26"]
+        assert "set p_roll" not in app.code[0].value
     assert "not exported" not in words(app)
-    press(app, "Use its default gains")
-    default = export_for(ExportParams.build({"vehicle": "freestyle-5in"})).numbers["roll_p"]
-    assert "roll_kp" not in query(app)
-    assert abs(int(app.code[0].value.partition("set p_roll = ")[2].split()[0]) - default) < 0.2 * default
+    press(app, "Use a new tune")
+    assert "roll_ki" not in query(app)
 
 
 def test_undoing_a_tune_never_puts_one_vehicles_gains_on_another():

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
@@ -9,7 +10,7 @@ def test_a_tune_goes_from_the_arena_to_a_file_and_back(visit):
     visitor = visit("arena?vehicle=freestyle-5in&roll_kp=100&roll_kd=1.2")
     page = visitor.page
     page.get_by_role("tab", name="Download gains").click()
-    assert read_settings(visitor.download("quadlab-gains-betaflight")).numbers["roll_p"] == 35
+    assert read_settings(visitor.download("Download for Betaflight")).numbers["roll_p"] == 35
 
     visitor.settle()
     menu = page.get_by_role("combobox", name="Betaflight version")
@@ -17,43 +18,58 @@ def test_a_tune_goes_from_the_arena_to_a_file_and_back(visit):
     page.wait_for_timeout(1000)  # A scroll closes an open menu, so let it end first.
     menu.click()
     page.get_by_role("option", name="4.5").click()
-    page.get_by_role("button", name="quadlab-gains-betaflight-4.5").wait_for()
+    page.get_by_role("button", name="Download for Betaflight 4.5").wait_for()
     page.get_by_role("link", name="Open in Export").click()
-    page.get_by_text("Small steps in hover").scroll_into_view_if_needed()
+    page.get_by_text("The flick is in acro mode").scroll_into_view_if_needed()
     page.wait_for_selector(".js-plotly-plot")
     visitor.settle()
     assert visitor.query == {"vehicle": "freestyle-5in", "roll_kp": "100", "roll_kd": "1.2", "firmware_version": "4.5"}
-    assert b"\nset p_roll = 35\n" in visitor.download("quadlab-gains-betaflight")
+    assert b"\nset p_roll = 35\n" in visitor.download("Download for Betaflight")
 
-    page.get_by_role("link", name="Fly the rounded values").click()
+    page.get_by_role("link", name="Fly these numbers").click()
     page.wait_for_selector(".ql-player[data-revision]")
     assert 100 != float(visitor.query["roll_kp"]) == approx(100, rel=0.015)
 
 
-def test_an_uploaded_tune_flies_on_a_phone_and_gives_an_undo_file(visit):
-    visitor = visit(
-        "export?vehicle=micro-3in", ready="[data-testid=stDownloadButton]", viewport={"width": 390, "height": 800}
-    )
+@pytest.mark.parametrize("size", [(1440, 900), (390, 800)])
+def test_the_download_is_on_the_first_screen_and_has_figures_that_were_only_typed(visit, size):
+    visitor = visit("export", ready=".st-key-download-export", viewport={"width": size[0], "height": size[1]})
+    visitor.settle()
+    expect(visitor.page.locator(".st-key-download-export button")).to_be_in_viewport(ratio=1)
+    for label, text in (("Mass (kg)", "0.9"), ("Wheelbase (mm)", "300"), ("Prop diameter (in)", "7")):
+        visitor.page.get_by_role("textbox", name=label).fill(text)
+    assert b"# Vehicle: My quad" in visitor.download("Download for Betaflight")
+    assert "prop_diameter_in=7" in visitor.query["vehicle"]
+
+
+def test_an_uploaded_tune_flies_on_a_phone_gives_an_undo_file_and_is_missed_after_a_reload(visit):
+    visitor = visit("export?vehicle=micro-3in", ready=".st-key-download-export", viewport={"width": 390, "height": 800})
     page = visitor.page
-    page.get_by_role("tab", name="Import").click()
+    page.get_by_text("Import its present settings").click()
     text = (SAMPLES / "betaflight-diff-all.txt").read_text()
     upload = {"name": "**mine**.txt", "mimeType": "text/plain", "buffer": text.encode("utf-16")}
     page.locator("input[type=file]").set_input_files(upload)
+    expect(page.get_by_text("from **mine**.txt")).to_be_visible(timeout=60_000)
+    visitor.settle()
+    page.get_by_role("tab", name="Your settings").click()
     page.wait_for_selector(".ql-player[data-revision]")
-    expect(page.get_by_text("from **mine**.txt")).to_be_visible()
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
 
-    page.get_by_role("tab", name="Export").click()
-    assert read_settings(visitor.download("quadlab-undo-betaflight-4.5")).numbers == read_settings(text).numbers
+    page.get_by_role("textbox", name="p_roll").fill("39")
+    page.keyboard.press("Enter")
+    assert read_settings(visitor.download("Download the undo file")).numbers == {"roll_p": 41}
+    page.reload()
+    expect(page.get_by_text("imported are gone")).to_be_in_viewport(timeout=60_000)
 
 
 def test_imported_numbers_survive_a_change_of_vehicle_in_the_arena(visit):
     visitor = visit("export?vehicle=whoop-75", ready=".st-key-download-export")
     page = visitor.page
-    page.get_by_role("tab", name="Import").click()
+    page.get_by_text("Import its present settings").click()
     page.get_by_label("Or paste it").fill("# Betaflight / STM32F405 (S405) 4.5.1\nprofile 0\nset p_roll = 33")
     page.get_by_role("button", name="Import", exact=True).click()
-    page.get_by_role("link", name="Tune it in the arena").click()
+    page.get_by_text("nothing to write yet").wait_for()
+    page.get_by_role("link", name="Fly these numbers").click()
     page.wait_for_selector(".st-key-altitude_kp")
     visitor.settle()
     page.locator(".st-key-vehicle").get_by_role("combobox").click()

@@ -90,12 +90,17 @@ def test_a_double_click_on_a_firmware_and_on_the_tuner(visit):
     visitor = visit("export?vehicle=research-x500&roll_kp=20", ready=".st-key-download-export", slow_link=True)
     visitor.settle()
     visitor.page.get_by_text("ArduPilot", exact=True).first.dblclick(delay=100)
-    visitor.page.get_by_role("tab", name="Tune").click()
+    ends_with(visitor, {"vehicle": "research-x500", "firmware": "ardupilot", "roll_kp": "20"})
+
+    visitor = visit("arena?vehicle=research-x500&firmware=ardupilot&roll_kp=20", slow_link=True)
+    visitor.settle()
+    visitor.page.get_by_role("tab", name="Tuner").click()
     visitor.page.get_by_role("button", name="Tune all gains").dblclick(delay=100)
     expect(visitor.page.get_by_text("The new gains are set")).to_be_visible(timeout=60_000)
     visitor.settle()
-    press(visitor, "Undo")
-    ends_with(visitor, {"vehicle": "research-x500", "firmware": "ardupilot", "roll_kp": "20"})
+    visitor.page.get_by_role("button", name="Undo").last.click()
+    pin = "vehicle=research-x500&firmware=ardupilot&roll_kp=20"
+    ends_with(visitor, {"vehicle": "research-x500", "firmware": "ardupilot", "roll_kp": "20", "pin": pin})
 
 
 def test_a_bill_downloaded_straight_after_typing_a_price_has_that_price(visit):

@@ -9,10 +9,12 @@ import pytest
 from pytest import approx
 
 import quadlab
-from quadlab.firmware.check import HIGH_THROTTLE, check, margins_of, step_responses
-from quadlab.firmware.convert import Conversion, outer_feedback, pid_to_cascade
+from quadlab.firmware.check import HIGH_THROTTLE, check
+from quadlab.firmware.convert import Conversion
 from quadlab.firmware.exporting import export_tune
-from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_gains
+from quadlab.firmware.loops import margins_of
+from quadlab.firmware.responses import angle_step, stick_response
+from quadlab.firmware.stock import Board
 from quadlab.firmware.versions import RELEASES, find_release
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES, Gains
@@ -31,6 +33,7 @@ EXAMPLE = Vehicle(
     rotor_inertia_kg_m2=6e-6,
     rotor_speed_max_rad_s=1100 / math.sqrt(0.65 * 9.81 / 52),
     prop_diameter_m=0.127,
+    known_delay_s=0.001375,
     sources=ARENA.sources,
     flight_controller=FlightController(rate_hz=1, delay_s=0),
 )
@@ -99,8 +102,12 @@ def test_the_worked_examples_yaw_needs_the_rotors_inertia():
             {"thrust_linear": 40},
             lambda x: 0.055 + 0.945 * x * (1 + 0.4 * (1 - x) * (1 + 0.4 * (1 - 2 * x))),
         ),
-        ("px4", None, {}, lambda x: x),
-        ("px4", None, {"THR_MDL_FAC": 1.0}, np.sqrt),
+        ("betaflight", "4.5", {"dshot_bidir": "ON", "dyn_idle_min_rpm": 30}, lambda x: x),
+        ("betaflight", "4.5", {"dyn_idle_min_rpm": 30}, lambda x: 0.055 + 0.945 * x),
+        ("px4", None, {}, lambda x: 0.1 + 0.8 * x),
+        ("px4", None, {"PWM_AUX_FUNC1": 101, "PWM_AUX_TIM0": -3}, lambda x: 0.055 + 0.945 * x),
+        ("px4", None, {"PWM_MAIN_FUNC1": 101, "PWM_AUX_TIM0": -3, "PWM_MAIN_MAX1": 2000}, lambda x: 0.1 + 0.9 * x),
+        ("px4", None, {"THR_MDL_FAC": 1.0, "UAVCAN_EC_FUNC1": 101}, np.sqrt),
         ("ardupilot", None, {}, lambda x: 0.15 + 0.8 * (np.sqrt(0.35**2 + 4 * 0.65 * x) - 0.35) / 1.3),
     ],
 )
@@ -114,7 +121,7 @@ def test_the_thrust_slope_is_that_of_the_firmwares_curve(firmware, version, setu
 
 def test_px4_and_ardupilot_scales():
     """With a matched thrust curve, a full command is 2√2·d·F of roll in PX4 and 2·d·F in ArduPilot."""
-    px4 = converter("px4", THR_MDL_FAC=1.0).factors
+    px4 = converter("px4", THR_MDL_FAC=1.0, PWM_MAIN_MIN1=1000, PWM_MAIN_MAX1=2000).factors
     assert (px4["roll_p"], px4["yaw_p"]) == approx((math.sqrt(8) * 0.07955 * 13 / 0.0015, 4 * 0.012 * 13 / 0.0027))
     ardupilot = converter("ardupilot", MOT_THST_EXPO=1.0, MOT_SPIN_MIN=0.0, MOT_SPIN_MAX=1.0).factors
     assert (ardupilot["roll_p"], ardupilot["yaw_p"]) == approx((2 * 0.07955 * 13 / 0.0015, 2 * 0.012 * 13 / 0.0027))
@@ -137,7 +144,7 @@ def test_the_worst_case_is_found_and_named():
     conversion = converter(vehicle=replace(EXAMPLE, uncertainty=certain._replace(inertia=(0.5, 2.0))))
     checked = check(conversion, stock(conversion))
     assert checked.worst_case["roll"].phase_margin_deg == approx(30.8, abs=1)
-    assert "inertia ×0.5" in checked.worst_with["roll"]
+    assert (checked.plausible.deciding, checked.plausible.fails_high) == ("inertia", False)
 
 
 def test_a_step_response_matches_python_control():
@@ -145,25 +152,39 @@ def test_a_step_response_matches_python_control():
     numbers = stock(conversion, roll_p=0.03, roll_i=0.1, roll_d=0.0005)
     kp, ki, kd = (conversion.physical(numbers)[f"roll_{term}"] for term in "pid")
     s, corner = control.tf("s"), math.tau * 40
-    body = control.tf(*control.pade(0.002, 3)) / s / (1 + 0.02 * s)
+    body = control.tf(*control.pade(0.001375, 3)) / s / (1 + 0.02 * s)
     feedback = (kp + ki / s + kd * s / (1 + s / (math.tau * 20))) / (1 + math.sqrt(2) * s / corner + (s / corner) ** 2)
     hold = control.tf(*control.pade(0.00125, 1))  # Holding the output delays what is fed back, but not a step.
     rate = (kp + ki / s) * control.feedback(body, feedback * hold)
-    time, responses = step_responses(conversion, numbers, "roll")
-    for found, system in zip(responses, (rate, control.feedback(4 * rate / s)), strict=True):
-        assert found[:400] == approx(control.step_response(system, time[:400]).outputs, abs=0.02)
-    assert step_responses(conversion, numbers | {"roll_p": 5}, "roll")[1] == []
+    time, angle = angle_step(conversion, numbers, "roll")
+    assert angle[:400] == approx(control.step_response(control.feedback(4 * rate / s), time[:400]).outputs, abs=0.02)
+    flick = stick_response(conversion, numbers, "roll")
+    assert flick.rate == approx(control.forced_response(rate, flick.time, flick.stick).outputs, abs=0.03 * 200)
+    assert angle_step(conversion, numbers | {"roll_p": 5}, "roll") is None
 
 
 def test_a_position_pid_becomes_a_position_p_around_a_velocity_pi():
-    ardupilot, px4 = find_release("ardupilot"), find_release("px4")
-    assert list(pid_to_cascade(ardupilot, "position", (3, 1, 2)).values()) == approx([1, 2, 1, 0])
-    assert list(pid_to_cascade(px4, "position", (3, 1, 2)).values()) == approx([1, 2.2, 1.1, 0.1])
-    assert pid_to_cascade(px4, "position", (3, 2, 2)) == pid_to_cascade(px4, "position", (3, 0, 0)) == {}
-    assert outer_feedback(px4, "altitude", px4.numbers(px4.stock)) == ((6, 2, 4), 0)
+    def numbers(firmware, *pid):
+        found = converter(firmware).to_numbers(Gains().with_pid("position", *pid))
+        return [number for slot, number in found.items() if slot.startswith("position")]
+
+    assert numbers("ardupilot", 3, 1, 2) == approx([1, 2, 1, 0])
+    assert numbers("px4", 3, 1, 2) == approx([1, 2.2, 1.1, 0.1])
+    assert numbers("px4", 3, 2, 2) == numbers("px4", 3, 0, 0) == []
 
 
-@pytest.mark.parametrize(("vehicle", "phase"), list(zip(MATCHING, (46, 40, 36, 35), strict=True)))
+@pytest.mark.parametrize(
+    ("curve", "pulses", "times"), [(1.0, (1000, 2000), 1), (0.0, (1000, 2000), 2), (0.0, (1100, 1900), 1.6)]
+)
+def test_px4s_altitude_loop_is_as_much_stronger_as_its_thrust_curve_is_wrong(curve, pulses, times):
+    vehicle = replace(EXAMPLE, thrust_max_n=EXAMPLE.weight_n)  # It hovers at half speed.
+    conversion = converter("px4", vehicle=vehicle, THR_MDL_FAC=curve, PWM_MAIN_MIN1=pulses[0], PWM_MAIN_MAX1=pulses[1])
+    gains = conversion.to_gains(stock(conversion))
+    assert Gains(**gains).pid("altitude") == approx((6 * times, 2 * times, 4 * times))
+    assert conversion.to_numbers(Gains(**gains))["altitude_vp"] == approx(4)
+
+
+@pytest.mark.parametrize(("vehicle", "phase"), list(zip(MATCHING, (46, 40, 36, 39), strict=True)))
 def test_stock_gains_are_stable_on_the_matching_builds(vehicle, phase):
     for release in RELEASES[MATCHING[vehicle]]:
         conversion = Conversion(release, release.stock, find_vehicle(vehicle))
@@ -180,7 +201,7 @@ def test_stock_gains_are_stable_on_the_matching_builds(vehicle, phase):
 def test_a_stock_preset_flies(vehicle, firmware):
     flight = quadlab.run("arena", f"stock-{firmware}", vehicle=vehicle, target_yaw_deg=45, duration=15)
     assert flight.params["firmware"] == firmware
-    assert flight.params["roll_kp"] == approx(stock_gains(firmware, find_vehicle(vehicle))["roll_kp"], rel=1e-5)
+    assert flight.params["roll_kp"] == approx(Board(firmware).stock_gains(find_vehicle(vehicle))["roll_kp"], rel=1e-5)
     assert flight.metrics["phase_margin_deg"] > 28
     assert flight.metrics["final_error"] < 0.05
     end = flight.frame.iloc[-250:]
@@ -191,7 +212,7 @@ def test_a_stock_preset_flies(vehicle, firmware):
 @pytest.mark.parametrize("firmware", RELEASES)
 def test_the_tuners_ranges_are_where_the_clamps_begin(firmware):
     vehicle = find_vehicle("research-x500")
-    ranges = gain_ranges(firmware, vehicle)
+    ranges = Board(firmware).gain_ranges(vehicle)
 
     def clamps(gains):
         exports = (export_tune(release, vehicle, gains) for release in RELEASES[firmware])
@@ -199,7 +220,7 @@ def test_the_tuners_ranges_are_where_the_clamps_begin(firmware):
 
     gains = Gains(**{name: min(high, 1e3) for name, (_, high) in ranges.items()})
     for loop in ("altitude", "position"):
-        if outer := outer_ranges(firmware, loop):
+        if outer := Board(firmware).outer_ranges(vehicle, loop):
             x, p, i = outer[0][1], outer[1][1], outer[2][0]
             gains = gains.with_pid(loop, x * p + i, x * i, p)
     assert not clamps(gains)

@@ -14,7 +14,7 @@ from quadlab.firmware.convert import Conversion
 from quadlab.firmware.exporting import export_tune
 from quadlab.firmware.reading import read_settings
 from quadlab.firmware.release import SLOTS
-from quadlab.firmware.stock import gain_ranges, outer_ranges, stock_gains
+from quadlab.firmware.stock import Board
 from quadlab.firmware.versions import RELEASES, find_release
 from quadlab.firmware.writing import write_export, write_undo
 from quadlab.model.gains import AXES, Gains
@@ -23,7 +23,7 @@ from tests.support import SAMPLES
 
 EVERY_RELEASE = [release for releases in RELEASES.values() for release in releases]
 FIVE_INCH = find_vehicle("freestyle-5in")
-SOUND = Gains(**stock_gains("betaflight", FIVE_INCH))
+SOUND = Gains(**Board("betaflight").stock_gains(FIVE_INCH))
 RATES = [f"{term}_{axis}" for axis in AXES for term in "pid"]
 
 
@@ -51,10 +51,10 @@ def test_export_then_import_returns_the_gains(release, vehicle):
     def within(low, high):
         return random.uniform(low, min(high, low + 500))
 
-    gains = Gains(**{name: within(*ends) for name, ends in gain_ranges(release.firmware, vehicle).items()})
+    gains = Gains(**{name: within(*ends) for name, ends in Board(release.firmware).gain_ranges(vehicle).items()})
     for loop in release.outer_loops:
-        outer, (_, most_p), (least_i, most_i) = outer_ranges(release.firmware, loop)
-        x, p = within(max(outer[0], 0.2), outer[1]), within(2, most_p)
+        outer, (least_p, most_p), (least_i, most_i) = Board(release.firmware).outer_ranges(vehicle, loop)
+        x, p = within(max(outer[0], 0.2), outer[1]), within(max(least_p, 2), most_p)
         i = within(least_i, min(most_i, x * p))  # so that x is the larger root
         gains = gains.with_pid(loop, x * p + i, x * i, p)
     reading = read_settings(write_export(export_tune(release, vehicle, gains), None, None))

@@ -1,19 +1,19 @@
 """The export page, without a browser."""
 
 import pytest
+from pytest import approx
 
-from quadlab.charts.firmware import step_figures
-from quadlab.firmware.convert import Conversion
+import quadlab
 from quadlab.firmware.reading import read_settings
-from quadlab.model.gains import AXES
+from quadlab.vehicles.main_figures import SIZES, main_figures, with_main_figures
 from quadlab.vehicles.registry import find_vehicle
-from tests.support import SAMPLES, open_page
+from tests.support import SAMPLES, open_page, press, query
 
-IMPORT = {"_export_section": "Import"}
+DIFF = (SAMPLES / "betaflight-diff-all.txt").read_text()
 
 
 def words(app):
-    kinds = (app.markdown, app.caption, app.warning, app.error, app.success)
+    kinds = (app.markdown, app.caption, app.warning, app.error, app.success, app.info)
     return " ".join(one.value for kind in kinds for one in kind).replace("\\", "").replace("\u2060", "")
 
 
@@ -26,12 +26,25 @@ def run_on(app, section):
 
 def paste(app, text):
     app.text_area(key="_import_paste").set_value(text)
-    next(button for button in app.button if button.label == "Import").click()
-    return run_on(app, "Import")
+    press(app, "Import")
+    return app
+
+
+def type_in(app, key, text):
+    assert not app.text_input(key=key).set_value(text).run().exception
+    return app
+
+
+def written(app):
+    return [line for line in app.code[0].value.splitlines() if not line.startswith("#")]
+
+
+def shown(app, axis):
+    return [app.text_input(key=f"_number_{axis}_{term}").value for term in "pid"]
 
 
 @pytest.mark.parametrize(
-    ("query", "expected"),
+    ("link", "expected"),
     [
         ({}, "for Betaflight 2026.6"),
         ({"vehicle": "research-x500"}, "for PX4"),
@@ -40,11 +53,11 @@ def paste(app, text):
         ({"firmware_version": "3.5"}, "for Betaflight 2026.6"),
     ],
 )
-def test_the_link_decides_what_is_exported(query, expected):
-    app = open_page("export", {"_export_conversion": True}, **query)
+def test_the_link_decides_what_is_exported(link, expected):
+    app = open_page("export", {"_export_section": "The conversion"}, **link)
     assert expected in app.code[0].value
     assert "G (rad/s²)" in words(app)
-    assert ("3.5 is not supported" in words(app)) == ("3.5" in query.values())
+    assert ("3.5 is not supported" in words(app)) == ("3.5" in link.values())
 
 
 def test_an_unstable_tune_has_no_file_until_the_visitor_insists():
@@ -54,42 +67,82 @@ def test_an_unstable_tune_has_no_file_until_the_visitor_insists():
     assert "DO NOT FLY" in app.checkbox[0].check().run().code[0].value
 
 
-def test_an_import_becomes_the_current_column_and_sets_the_version():
-    app = paste(open_page("export", IMPORT, vehicle="freestyle-5in"), (SAMPLES / "betaflight-diff-all.txt").read_text())
+def test_it_opens_on_the_tuned_gains_with_one_verdict_and_each_caveat_once():
+    app = open_page("export", vehicle="research-x500")
+    tuned = quadlab.export(quadlab.tune("research-x500"), "px4").text
+    assert read_settings(app.code[0].value).numbers == approx(read_settings(tuned).numbers, rel=0.02)
+    assert query(app) == {"vehicle": "research-x500"}
+    assert "▲ better" in words(app)
+    plain = open_page("export")
+    assert len([*plain.success, *plain.warning, *plain.info, *plain.error]) == 1
+    assert [words(plain).count(caveat) for caveat in ("teaching vehicle", "not been flown", "no undo file")] == [1] * 3
+
+
+def test_a_number_is_edited_in_the_firmwares_units_and_the_rest_of_the_tune_stays():
+    app = open_page("export", vehicle="whoop-75")
+    before = written(app)
+    type_in(app, "_number_roll_p", "31")
+    assert {*written(app)} - {*before} == {"set p_roll = 31"}
+    assert written(open_page("export", **query(app))) == written(app)
+    assert "p_roll: 251 is outside 0 to 250" in words(type_in(app, "_number_roll_p", "251"))
+    assert shown(app, "roll")[0] == "31"
+    app.selectbox(key="_export_source").set_value("balanced").run()
+    assert written(app) == before
+    press(app, "Undo")
+    assert shown(app, "roll")[0] == "31"
+
+
+def test_an_import_becomes_the_tune_and_only_an_edit_is_written():
+    app = paste(open_page("export", vehicle="freestyle-5in"), DIFF)
     assert "Betaflight 4.5.2, profile 1" in words(app)
-    assert "| Roll | 41 | 72 | 26 | 60 |" in words(app)
-    next(button for button in app.button if button.label == "Start from these gains").click()
-    run_on(run_on(app, "Import"), "Export")
-    assert "| p_roll | 45 | 41 | 41 |" in words(app)
+    assert (shown(app, "roll"), len(app.code)) == (["41", "72", "26"], 0)
+    type_in(app, "_number_roll_angle", "90")  # This is also the vehicle's default, and must count as set all the same.
+    assert written(app) == ["batch start", "profile 1", "set angle_p_gain = 90", "save"]
+    assert "| Roll | 41 | 72 | 26 | 60 |" in words(run_on(app, "Your settings"))
+    app.selectbox(key="_export_source").set_value("balanced").run()
+    assert len(written(app)) > 12
     assert "not exported" not in words(app)
-    assert "profile 1\n" in app.code[0].value
 
 
-def test_a_bad_file_changes_nothing_and_a_partial_one_says_so():
-    app = paste(open_page("export", IMPORT, vehicle="research-x500", pitch_kp="17"), "ATC_RAT_RLL_P,0,135")
+def test_a_reload_says_that_the_import_is_gone_and_holds_the_file_back():
+    link = query(type_in(paste(open_page("export", vehicle="freestyle-5in"), DIFF), "_number_roll_p", "44"))
+    app = open_page("export", **link)
+    assert ("imported are gone" in words(app), len(app.code)) == (True, 0)
+    assert written(paste(app, DIFF))[2:] == ["set simplified_pids_mode = OFF", "set p_roll = 44", "save"]
+    press(app := open_page("export", **link), "Go on without them")
+    assert (len(app.code), "imported" in query(app)) == (1, False)
+
+
+def test_a_bad_file_or_another_crafts_changes_nothing_and_a_partial_one_says_what_cannot_be_undone():
+    app = paste(open_page("export", vehicle="research-x500", pitch_kp="17"), "ATC_RAT_RLL_P,0,135")
     assert "can be read two ways" in app.error[0].value
-    assert dict(app.query_params).keys() == {"vehicle", "pitch_kp"}
-    assert "stay as they were" in words(paste(app, (SAMPLES / "ardupilot-roll.param").read_text()))
+    assert "settings of a helicopter" in words(paste(app, "FRAME_CLASS,6\nATC_RAT_RLL_P,0.05"))
+    assert query(app).keys() == {"vehicle", "pitch_kp"}
+    paste(app, (SAMPLES / "ardupilot-roll.param").read_text())
+    assert "no undo file, since your settings have none of these values" in words(app)
+    type_in(app, "_number_roll_p", "0.12")
+    assert "cannot put these back, since your settings file lacks them: ATC_RAT_PIT_P." in words(app)
 
 
-def test_the_gains_can_be_set_by_hand():
-    app = open_page("export", {"_export_section": "Tune"}, vehicle="research-x500")
-    app.slider(key="angle_kp").set_value(3.5)
-    assert "MC_ROLL_P\t3.5\t" in run_on(run_on(app, "Tune"), "Export").code[0].value
+def test_the_craft_is_described_on_the_page_and_gets_its_first_flight_file():
+    app = open_page("export", firmware="ardupilot")
+    app.toggle(key="first_flight").set_value(True).run()
+    for name, text in {"mass_kg": "0.9", "wheelbase_mm": "327", "prop_diameter_in": "7", "cells": "6"}.items():
+        app.text_input(key=f"craft-{name}").set_value(text)
+    press(app, "Use these figures")
+    assert {"INS_GYRO_FILTER,57", "MOT_BAT_VOLT_MAX,25.2"} <= {*written(app)}
+    assert "teaching" not in app.code[0].value
+    app.text_input(key="craft-mass_kg").set_value("heavy")
+    press(app, "Use these figures")
+    assert ("'heavy' is not a number" in words(app), app.text_input(key="craft-cells").value) == (True, "6")
 
 
-def test_the_tuners_gains_are_the_ones_exported():
-    app = open_page("export", {"_export_section": "Tune"}, vehicle="freestyle-5in")
-    next(button for button in app.button if button.label == "Tune all gains").click()
-    run_on(run_on(app, "Tune"), "Export")
-    assert "roll_kp" in app.query_params
-    assert "s defaults" not in words(app)
-    assert "clamped" not in app.code[0].value
-
-
-def test_a_partial_file_has_no_current_curve_where_it_has_no_gains():
-    reading = read_settings((SAMPLES / "ardupilot-roll.param").read_bytes())
-    conversion = Conversion(reading.release, reading.setup, find_vehicle("research-x500"))
-    tunes = {"stock": reading.release.numbers(reading.release.stock), "current": reading.numbers}
-    drawn = {axis: [line["name"] for line in step_figures(conversion, tunes, axis)[1]["data"]] for axis in AXES}
-    assert drawn == {"roll": ["stock", "current"], "pitch": ["stock"], "yaw": ["stock"]}
+def test_a_known_craft_with_another_mass_keeps_its_motors_and_one_of_another_size_does_not():
+    stock, figures = find_vehicle("freestyle-5in"), main_figures("freestyle-5in")
+    sizes = {name: figures[name] for name in SIZES[:3]}
+    assert with_main_figures("freestyle-5in", sizes, SIZES) == "freestyle-5in"
+    heavier = with_main_figures("freestyle-5in", sizes | {"mass_kg": 0.75}, SIZES)
+    assert find_vehicle(heavier).thrust_max_n == approx(stock.thrust_max_n, rel=1e-3)
+    assert (find_vehicle(heavier).mass_kg, find_vehicle(heavier).battery) == (0.75, stock.battery)
+    larger = with_main_figures(heavier, {"mass_kg": 3, "wheelbase_mm": 650, "prop_diameter_in": 15}, SIZES)
+    assert (find_vehicle(larger).thrust_to_weight, find_vehicle(larger).battery) == (approx(4, rel=0.01), None)

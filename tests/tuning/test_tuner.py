@@ -1,18 +1,28 @@
 import json
+from dataclasses import replace
+from functools import cache
+from random import Random
 
+import control
+import numpy as np
 import pytest
 from pytest import approx
 
 import quadlab
+from quadlab.analysis.cascade import close_cascade
 from quadlab.analysis.hover import analyse
 from quadlab.analysis.plant import Plant
 from quadlab.labs.arena import LAB
+from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES
+from quadlab.model.vehicle import ARENA
+from quadlab.tuning.problems import STYLES, Problems
 from quadlab.tuning.search import Problem, Unknown, search
 from quadlab.tuning.tuner import LOOPS, tune
 from quadlab.vehicles.registry import VEHICLE_NAMES
 from quadlab.workflow.gains_file import read_gains
 from quadlab.workflow.tuning import stock_for, tune_for
+from tests.flown import FLOWN, tuned_numbers
 from tests.support import open_page
 
 
@@ -27,7 +37,7 @@ def motor_noise(vehicle, gains):
 
 
 def test_the_search_finds_a_known_optimum_and_names_what_holds_it():
-    limits = {"ellipse": lambda p: 1 - p[0] ** 2 - (p[1] / 3) ** 2, "far away": lambda p: 50 - p[0]}
+    limits = [("ellipse", lambda p: 1 - p[0] ** 2 - (p[1] / 3) ** 2), ("far away", lambda p: 50 - p[0])]
     problem = Problem([Unknown(0.01, 100), Unknown(0.01, 100)], lambda p: 1 / (p[0] * p[1]), limits)
     point, allowed = search(problem)
     assert allowed
@@ -116,6 +126,86 @@ def test_a_vehicle_with_no_firmware_of_its_own_is_tuned_within_range(vehicle, fi
 
 
 def test_a_tune_that_another_firmwares_filters_upset_is_refused_until_it_is_made_for_that_firmware():
-    with pytest.raises(quadlab.InputError, match=r"unstable .* under PX4 .*heading"):
-        quadlab.export(quadlab.tune("crazyflie-2x"), "px4")
-    assert "clamp" not in quadlab.export(quadlab.tune("crazyflie-2x", firmware="px4"), "px4").text.lower()
+    with pytest.raises(quadlab.InputError, match=r"unstable .* under ArduPilot"):
+        quadlab.export(quadlab.tune("whoop-75"), "ardupilot")
+    assert "clamp" not in quadlab.export(quadlab.tune("whoop-75", firmware="ardupilot"), "ardupilot").text.lower()
+
+
+def test_the_cost_is_the_squared_attitude_error_of_a_simulated_knock():
+    vehicle = replace(ARENA, flight_controller=FlightController(rate_hz=8000, delay_s=0))
+    s, time = control.tf("s"), np.linspace(0, 8, 8001)
+    rate = (40 + 60 / s) / (1 + 0.03 * s)
+    angle = control.step_response(control.minreal(1 / (s * s + rate * (s + 6)), verbose=False), time).outputs
+    found = close_cascade(Plant(vehicle), "roll", (40, 60, 0), 6.0).squared_error
+    assert found == approx(np.trapezoid(angle**2, time), rel=0.01)
+
+
+@cache
+def first_flight(craft):
+    return tuned_numbers(craft)
+
+
+@pytest.mark.parametrize("craft", FLOWN, ids=lambda craft: craft.name)
+def test_a_flown_craft_gets_i_like_p_and_no_less_than_the_stock_angle_gain(craft):
+    numbers = first_flight(craft)
+    assert 0.5 <= numbers["roll_i"] / numbers["roll_p"] <= 2
+    assert numbers["roll_angle"] >= 4.5 or craft.prop_in > 24
+
+
+def test_rate_p_is_within_a_factor_of_2_of_the_flown_one_on_four_craft_of_five():
+    assert sum(0.5 <= first_flight(craft)["roll_p"] / craft.flown_p <= 2 for craft in FLOWN) >= 4
+
+
+@pytest.mark.parametrize(
+    ("kg", "mm", "inches", "firmware"),
+    [(16, 1200, 30, "ardupilot"), (35, 1800, 43, "px4"), (100, 3000, 63, "ardupilot")],
+)
+def test_a_heavy_craft_gets_a_tune_that_exports_and_flies(kg, mm, inches, firmware):
+    tune = quadlab.tune(f"custom:mass_kg={kg};wheelbase_mm={mm};prop_diameter_in={inches}", firmware=firmware)
+    assert "clamp" not in quadlab.export(tune, firmware).text
+    assert not quadlab.run("arena", **tune.settings, target_x=0.5, target_y=0).metrics["crashed"]
+
+
+def test_stock_is_kept_where_it_is_as_good_and_the_tuner_says_so(command):
+    _, saved, said = command("tune", "--vehicle", "freestyle-5in", "--json")
+    assert "Keep stock for roll rate, pitch rate and yaw rate" in said
+    text = quadlab.export(quadlab.Tune(**read_gains(saved)), "betaflight").text
+    assert "set p_roll = 45\nset i_roll = 80\nset d_roll = 30\n" in text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_where_stock_keeps_the_limits_the_tune_is_no_worse(seed):
+    random = Random(seed)
+    for _ in range(50):
+        inches = random.uniform(8, 30)
+        vehicle = f"custom:mass_kg={inches**2 / random.uniform(40, 90):.2f};wheelbase_mm={48 * inches:.0f}"
+        config = LAB.params.build({"vehicle": vehicle, "firmware": random.choice(["px4", "ardupilot"])}).config
+        stock = stock_for(config.vehicle)
+        problems = Problems(config, stock, STYLES["balanced"])
+        if all(problems.allows(axis, stock.gains.pid(axis), stock.gains.angle_kp) for axis in AXES[:2]):
+            break
+    else:
+        pytest.fail("stock kept the limits on no craft")
+    found = tune(config, stock, "balanced").gains
+    for axis in AXES[:2]:
+        ours, theirs = (problems.attitude_error(axis, one.pid(axis), one.angle_kp) for one in (found, stock.gains))
+        assert ours <= 1.001 * theirs
+
+
+@pytest.mark.parametrize("settings", CASES, ids=lambda case: "-".join(case.values()))
+def test_the_smooth_tune_is_good_in_as_many_worlds_as_the_default_gains(settings):
+    smooth, default = (
+        LAB.run(one | {"worlds": 200, "seed": 5}).metrics["good_worlds"]
+        for one in (tuned("smooth", **settings).settings(), settings)
+    )
+    assert smooth >= default
+
+
+def test_the_x500s_default_gains_bring_it_within_5_cm():
+    assert quadlab.run("arena", vehicle="research-x500").metrics["final_error"] < 0.05
+
+
+@pytest.mark.parametrize(("vehicle", "i_over_p"), [("whoop-75", 13.56), ("research-x500", 0.2 / 0.15)])
+def test_default_and_tuned_gains_keep_the_stock_proportion_of_i_to_p(vehicle, i_over_p):
+    for params in (LAB.params.build({"vehicle": vehicle}), tuned(vehicle=vehicle)):
+        assert params.roll_ki / params.roll_kp == approx(i_over_p, rel=0.01)

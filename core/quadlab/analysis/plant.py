@@ -67,9 +67,14 @@ class Plant:
         forward = on_error + damping if self.flight_controller.d_on_error else on_error
         return forward if axis == "yaw" else forward * self.setpoint, (on_error + damping) * self.gyro
 
-    def outer_controller(self, gains: Pid) -> tuple[Response, float]:
-        """Commanded acceleration per metre and per m/s."""
-        return self.sum * gains[1] + gains[0], gains[2]
+    def outer_controller(self, gains: Pid, error_hz: float = 0.0) -> tuple[Response, Response | float]:
+        """Commanded acceleration per metre and per m/s. `error_hz` is a low-pass on both, as ArduPilot has."""
+        smoothed = self.low_pass(error_hz) if error_hz else 1.0
+        return (self.sum * gains[1] + gains[0]) * smoothed, gains[2] * smoothed
+
+    def low_pass(self, hz: float) -> Response:
+        """A first-order one, where 0 Hz is none."""
+        return 1 / (1 + self.s * (1 / (math.tau * hz) if hz else 0.0))
 
     def through_tilt(self, tilt: Response, on_position: Response, on_velocity: Response | float) -> Response:
         """A level axis's open loop. `tilt` is the closed angle loop."""

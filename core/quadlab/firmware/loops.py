@@ -1,6 +1,5 @@
 """The loops that a firmware's numbers close on a vehicle."""
 
-import math
 from collections.abc import Mapping
 from functools import partial
 
@@ -36,10 +35,9 @@ def margins_of(
 
     def outer_loop(loop: str, inner: Cascade) -> Response:
         (pid, on_acceleration), plant = feedback[loop], inner.plant
-        on_position, on_velocity = plant.outer_controller(pid)
-        damping = on_acceleration * plant.s * _low_pass(plant, VELOCITY_D_HZ)
-        smoothed = _low_pass(plant, release.velocity_error_hz)
-        return inner.through(on_position * smoothed, (on_velocity + damping) * smoothed)
+        on_position, on_velocity = plant.outer_controller(pid, release.velocity_error_hz)
+        damping = on_acceleration * plant.s * plant.low_pass(VELOCITY_D_HZ) * plant.low_pass(release.velocity_error_hz)
+        return inner.through(on_position, on_velocity + damping)
 
     found: dict[str, Loop] = {}
     for axis in AXES:
@@ -49,10 +47,6 @@ def margins_of(
     if "altitude" in feedback:
         found |= close_cascade(plants["yaw"], "altitude", partial(outer_loop, "altitude")).loops
     return {name: found[name].margins for name in LABELS if name in found}
-
-
-def _low_pass(plant: Plant, hz: float) -> Response:
-    return 1 / (1 + plant.s * (1 / (math.tau * hz) if hz else 0.0))
 
 
 def plants_of(conversion: Conversion, lag: float = 1.0, delay: float = 1.0, points: int = POINTS) -> dict[str, Plant]:

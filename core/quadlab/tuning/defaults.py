@@ -24,7 +24,7 @@ MARGINS = {
 # The same for a craft that starts from a stock tune. These are nearer to what pilots fly.
 MARGINS_FROM_STOCK = {
     **MARGINS,
-    **dict.fromkeys(("roll", "pitch"), ((44.0, 10.0), (10.0, 2.5))),
+    **dict.fromkeys(("roll", "pitch"), ((45.5, 10.0), (10.0, 2.5))),
     "yaw": ((55.0, 8.0), (5.0, 2.5)),
     **dict.fromkeys(("angle", "heading"), ((55.0, 8.0), (12.0, 2.0))),
     "position": ((46.0, 7.0), (5.0, 1.0)),
@@ -50,11 +50,13 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None, st
     """A vehicle's default gains. `bounds` holds some within a range, and `stock` is a tune to start from."""
     flight_controller, lag, ends = vehicle.flight_controller, vehicle.motor_lag_s, vehicle.uncertainty
     nominal = Plant(vehicle, points=300)
-    sluggish = Plant(vehicle, vehicle.world()._replace(inertia=ends.inertia[1], lag_s=ends.lag[1] * lag), 300)
+    heavy, slow = (max(ends.inertia[1], 1.5), max(ends.lag[1], 2.0)) if stock else (ends.inertia[1], ends.lag[1])
+    sluggish = Plant(vehicle, vehicle.world()._replace(inertia=heavy, lag_s=slow * lag), 300)
     delay = flight_controller.delay_s + flight_controller.dt / 2 + sum(low.delay_s for low in flight_controller.gyro)
-    gains, margins, digits = Gains(), MARGINS_FROM_STOCK if stock else MARGINS, 4 if stock else 2
+    gains, margins = Gains(), MARGINS_FROM_STOCK if stock else MARGINS
 
     def within(name: str, gain: float) -> float:
+        digits = 4 if stock and name.startswith(AXES) else 2  # A stock gain should export as the stock number.
         return _within(gain, (bounds or {}).get(name, (0, math.inf)), digits)
 
     def holds(loop: str) -> bool:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quadlab.analysis.cascade import Cascade, close_cascade
-from quadlab.analysis.margins import Margins
+from quadlab.analysis.margins import Margins, Response
 from quadlab.analysis.plant import Plant
 from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains, Pid
@@ -31,13 +31,13 @@ class Style(NamedTuple):
     angle: float  # the most angle gain, likewise
     damping: float  # the least Kd / (2√Kp) of the position and altitude loops
     full_effort_m: float  # the position error at which P alone may ask for all the tilt or thrust there is
-    in_hand: float = 1.0  # times the margins that are kept with two errors of the model
+    in_hand: tuple[float, float] = (1.0, 1.0)  # times the degrees and dB that are kept with two errors of the model
 
 
 STYLES = {
-    "smooth": Style(50.0, 9.0, 0.85, 1.0, 1.5, 0.95, 1.3, 1.8),
+    "smooth": Style(50.0, 9.0, 0.85, 1.0, 1.5, 0.95, 1.3, (1.8, 1.8)),
     "balanced": Style(45.0, 6.0, 1.0, 1.2, 2.0, 0.9, 1.0),
-    "sharp": Style(45.0, 6.0, 1.5, 1.45, 2.0, 0.9, 0.9),
+    "sharp": Style(45.0, 6.0, 1.5, 1.45, 2.5, 0.9, 0.9, (1.0, 0.2)),
 }
 
 Least = tuple[float, float]  # degrees and dB
@@ -82,6 +82,7 @@ class Stock:
     noise: Mapping[str, float]  # `Plant.gyro_noise` of its own gains, by axis
     is_real: bool = False  # If not, the vehicle's default gains stand in for a firmware's.
     usual_yaw_p: float = 1.0  # what owners fly, as a multiple of the stock yaw P
+    velocity_error_hz: float = 0.0  # a low-pass in its outer loops; 0 is none
     ranges: Mapping[str, Span] = field(default_factory=dict)  # by gain
     outer_ranges: Mapping[str, tuple[Span, Span, Span]] = field(default_factory=dict)  # see `cascade_as_pid`
 
@@ -205,15 +206,18 @@ class Problems:
             return [close_cascade(self.plants[world], axis, inner.pid(axis), inner.angle_kp) for axis in AXES[:2]]
 
         def loops(world: int, point: Point) -> dict[str, list[Cascade]]:
-            return {"outer": [angle.around(cascade_as_pid(point)) for angle in angles(world)]}
+            return {"outer": [angle.around(partial(self._outer_loop, point)) for angle in angles(world)]}
 
         return self._outer("position", attempt, loops, "tilt", GRAVITY * math.tan(self.config.tilt_max_rad))
 
     def altitude(self, attempt: Attempt) -> Problem:
         def loops(world: int, point: Point) -> dict[str, list[Cascade]]:
-            return {"outer": [close_cascade(self.plants[world], "altitude", cascade_as_pid(point))]}
+            return {"outer": [close_cascade(self.plants[world], "altitude", partial(self._outer_loop, point))]}
 
         return self._outer("altitude", attempt, loops, "thrust", self.config.climb_limits[1])
+
+    def _outer_loop(self, point: Point, inner: Cascade) -> Response:
+        return inner.through(*inner.plant.outer_controller(cascade_as_pid(point), self.stock.velocity_error_hz))
 
     def _outer(self, loop: str, attempt: Attempt, loops: Loops, effort: str, most_acceleration: float) -> Problem:
         most_kp = most_acceleration / self.style.full_effort_m
@@ -258,7 +262,7 @@ class Problems:
                     degrees, db = WITH_ONE_ERROR[level]
                     degrees += spare * ROOM_FOR_POSITION_DEG * (level == "angle")
                 else:
-                    degrees, db = (style.in_hand * least for least in WITH_TWO_ERRORS[level])
+                    degrees, db = np.multiply(style.in_hand, WITH_TWO_ERRORS[level]).tolist()
                 limits.append((names[0], partial(slack, _phase_slack, degrees, world, level)))
                 limits.append((names[1], partial(slack, _gain_slack, db, world, level)))
         return limits

@@ -78,17 +78,20 @@ class _Tuner:
         self._prefer_stock(AXES[2:], "heading")
 
     def tilt(self) -> None:
-        """Roll and pitch share one angle gain, so the axis that bears less decides it. That is usually pitch."""
-        attempts = ATTEMPTS[ATTEMPTS.index(self._attitude("pitch", ATTEMPTS)) :]
-        angle = self.gains.angle_kp
-        held = self.problems.attitude("roll", attempts[0], self.gains, angle)
-        point, allowed = search(held)
-        if allowed:
-            self._note(["roll"], held, point)
-            self._set_attitude("roll", (*point, angle))
-        else:
-            self._attitude("roll", attempts)
-            self._attitude("pitch", attempts, min(angle, self.gains.angle_kp))
+        """Roll and pitch share one angle gain. The axis that wants less decides it, and the other is tuned again."""
+        wanted: dict[str, tuple[float, Attempt, list[str]]] = {}
+        attempts: Sequence[Attempt] = ATTEMPTS
+        for axis in ("pitch", "roll"):
+            attempt = self._attitude(axis, attempts)
+            attempts, wanted[axis] = (
+                ATTEMPTS[ATTEMPTS.index(attempt) :],
+                (self.gains.angle_kp, attempt, self.held_by["angle"]),
+            )
+        lower, higher = sorted(wanted, key=lambda axis: wanted[axis][0])
+        angle, _, self.held_by["angle"] = wanted[lower]
+        if wanted[higher][0] > 1.005 * angle:
+            self._attitude(higher, ATTEMPTS[ATTEMPTS.index(wanted[higher][1]) :], angle)
+        self.gains = self.gains._replace(angle_kp=angle)
         self._prefer_stock(AXES[:2], "angle")
 
     def is_noisy(self) -> bool:
@@ -110,15 +113,12 @@ class _Tuner:
     def _attitude(self, axis: str, attempts: Sequence[Attempt], angle: float | None = None) -> Attempt:
         loops = [axis] if angle else [axis, angle_name(axis).removesuffix("_kp")]
         point, attempt = self._solve(loops, lambda one: self.problems.attitude(axis, one, self.gains, angle), attempts)
-        self._set_attitude(axis, (*point, angle) if angle else point)
-        self._check(axis)
-        return attempt
-
-    def _set_attitude(self, axis: str, point: Point) -> None:
-        pid, angle = self.problems.attitude_gains(axis, point)
+        pid, angle = self.problems.attitude_gains(axis, (*point, angle) if angle else point)
         self.gains = self.gains.with_pid(axis, *map(significant, pid))._replace(
             **{angle_name(axis): significant(angle)}
         )
+        self._check(axis)
+        return attempt
 
     def _solve(
         self, loops: list[str], problem_of: Callable[[Attempt], Problem], attempts: Sequence[Attempt]

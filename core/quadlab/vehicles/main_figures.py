@@ -15,7 +15,7 @@ _SHAPE = ("wheelbase_mm", "prop_diameter_in")
 def main_figures(text: str) -> dict[str, Any]:
     """A vehicle's main figures. Its thrust is among them only if it was typed, so that none is carried over unseen."""
     vehicle, design = find_vehicle(text), design_of(text)
-    if isinstance(design, OwnVehicle):
+    if isinstance(design, OwnVehicle) and not design.basis:
         found = {name: getattr(design, name) for name in SIZES if name != SIZES[-1] or name not in design.guessed()}
     else:
         sizes = (vehicle.mass_kg, 1000 * vehicle.wheelbase_m, vehicle.prop_diameter_in)

@@ -169,21 +169,24 @@ def _defaults(text: str, firmware: str, first_flight: bool) -> Mapping[str, Any]
     vehicle = _vehicle(text, firmware, first_flight)
     if vehicle.firmware:
         board = Board(vehicle.firmware, first_flight)
-        stock = Gains(**board.stock_gains(vehicle))
-        gains = default_gains(vehicle, _bounds(board, vehicle, stock), None if vehicle.is_for_teaching else stock)
+        gains = default_gains(vehicle, *_bounds_and_start(board, vehicle))
     else:
         gains = default_gains(vehicle)
     return gains._asdict() | {"rate_hz": vehicle.flight_controller.rate_hz}
 
 
-def _bounds(board: Board, vehicle: Vehicle, stock: Gains) -> dict[str, Span]:
-    """Default gains may be exported, so they keep to the firmware's ranges and to no more than its stock P and D."""
-    bounds = board.gain_ranges(vehicle)
-    if vehicle.is_for_teaching:  # A real craft's gains step down from the stock ones.
-        for name in (f"{axis}_{term}" for axis in AXES for term in ("kp", "kd")):
-            bounds[name] = bounds[name][0], getattr(stock, name)
-        if bounds.get("heading_kp", (0, 0))[0]:  # A heading gain that cannot be lowered needs a quicker loop inside it.
-            bounds["yaw_kp"] = bounds["yaw_kp"][0], 1.45 * stock.yaw_kp
+def _bounds_and_start(board: Board, vehicle: Vehicle) -> tuple[dict[str, Span], Gains | None]:
+    """Default gains may be exported, so they keep to the firmware's ranges and to no more than its stock P and D.
+
+    A real craft's step down from the stock tune. The teaching vehicle's keep their textbook shape.
+    """
+    bounds, stock = board.gain_ranges(vehicle), Gains(**board.stock_gains(vehicle))
     if climb := board.outer_ranges(vehicle, "altitude"):
         bounds["altitude_ki"] = 0, climb[2][1]  # Ki is the velocity I times a position P that is above 1.
-    return bounds
+    if bounds.get("heading_kp", (0, 0))[0]:  # A heading gain that cannot be lowered needs a quicker loop inside it.
+        stock = stock.with_pid("yaw", *(1.45 * gain for gain in stock.pid("yaw")))
+    if not vehicle.is_for_teaching:
+        return bounds, stock
+    for name in (f"{axis}_{term}" for axis in AXES for term in ("kp", "kd")):
+        bounds[name] = bounds[name][0], getattr(stock, name)
+    return bounds, None

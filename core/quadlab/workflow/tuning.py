@@ -28,14 +28,16 @@ def stock_for(vehicle: Vehicle, board: Board | None = None) -> Stock:
     gains = default_gains(vehicle)._replace(**(board.stock_gains(vehicle) if board else {}))
     plant = Plant(vehicle, points=POINTS)
     noise = {axis: plant.gyro_noise(axis, gains.pid(axis)) for axis in AXES}
-    usual_yaw_p = board.conversion(vehicle).release.usual_yaw_p if board else 1.0
     ranges: dict[str, Span] = {}
     outer: dict[str, tuple[Span, Span, Span]] = {}
     for target in [board] if board else map(Board, LIKELY_TARGETS):
         outer |= {loop: found for loop in ("altitude", "position") if (found := target.outer_ranges(vehicle, loop))}
         for name, span in target.gain_ranges(vehicle).items():
             ranges[name] = overlap([span, ranges.get(name, span)])
-    return Stock(gains, noise, board is not None, usual_yaw_p, ranges, outer)
+    if board is None:
+        return Stock(gains, noise, ranges=ranges, outer_ranges=outer)
+    release = board.conversion(vehicle).release
+    return Stock(gains, noise, True, release.usual_yaw_p, release.velocity_error_hz, ranges, outer)
 
 
 def tune_for(params: TuneParams, style: str, board: Board | None = None) -> TunerResult:
@@ -54,7 +56,7 @@ def tune_for(params: TuneParams, style: str, board: Board | None = None) -> Tune
 
 def advice(found: TunerResult) -> list[str]:
     """What a tune's user should know of how it came about."""
-    kept = [LOOPS[loop].lower() for loop in found.kept_stock]
+    kept = [LOOPS[loop].lower() for loop in found.kept_stock if loop != "heading"]  # Betaflight has none.
     notes = []
     if {*AXES, "angle"} <= {*found.kept_stock}:
         notes.append("Keep stock: the tuner finds no rate or angle gains that are clearly better.")

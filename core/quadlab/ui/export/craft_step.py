@@ -10,7 +10,7 @@ from quadlab.base.params import InputError
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.reading import ParsedConfig, read_settings
 from quadlab.firmware.versions import RELEASES
-from quadlab.model.gains import Gains
+from quadlab.model.gains import Gains, significant
 from quadlab.ui import site, widgets
 from quadlab.ui.arena.vehicle import choose_vehicle, vehicle_menu
 from quadlab.ui.export import imported_file
@@ -50,8 +50,9 @@ def _show_figures(state: State, params: ExportParams, current: ParsedConfig | No
     names = (*SIZES, *(PACK if params.first_flight else ()))
     given = {name: value for name, value in main_figures(params.vehicle).items() if name in names}
     boxes = {name: OwnVehicle.declared()[name] for name in names}
-    forms.typed_form(state, "craft", boxes, "Use these figures", take, given=given, hints={}, primary=False)
     vehicle = find_vehicle(params.vehicle)
+    hints = {"max_thrust_per_motor_n": f"Taken as {significant(vehicle.thrust_max_n):g}"}
+    forms.typed_form(state, "craft", boxes, "Use these figures", take, given=given, hints=hints, primary=False)
     st.caption(site.plain(TEACHING_VEHICLE if vehicle.is_for_teaching else vehicle.basis))
 
 

@@ -57,7 +57,7 @@ def _show_check(key: str, check: MarginCheck, conversion: Conversion, tunes: Tun
         st.caption(
             f"Phase and gain margins through {conversion.release.label}'s filters and notches at "
             f"{conversion.flight_controller().rate_hz:.0f} Hz. The {COUNT} plausible craft have {spans}. "
-            f"To measure the {deciding} would settle most. Frame flex and vibration are not modelled."
+            f"The {deciding} matters most. Frame flex and vibration are not modelled."
         )
     with right:
         about = st.segmented_control(

@@ -55,7 +55,8 @@ def show_file(params: ExportParams, export: Export, said: Iterable[str] = ()) ->
         return
     text, name = export_text(params, export, site.address()), writing.file_name(export)
     with st.container(key="ql-download-file"):
-        label = f"Download for {export.release.label}"
+        # On a phone, the button is in view long before the warnings are.
+        label = f"Download for {export.release.label}{' (has warnings)' if warnings else ''}"
         widgets.download(label, text, name, "text/plain", key="export", type="primary", width="stretch")
     st.caption(f"{CAUTION} Follow the first-flight steps in the file.")
     with st.container(key="ql-export-file"):

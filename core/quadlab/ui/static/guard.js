@@ -5,10 +5,12 @@
 
 const CARRIES_STATE = '[data-testid=stDownloadButton] button, a[data-testid=stPageLink-NavLink][href*="?"]';
 const RECENT_MS = 15_000;
+// Figures that are typed into the export page's form belong in its file, even if nobody has pressed the form's button.
+const CRAFT_FORM = "[data-testid=stForm]:has(.st-key-ql-boxes-craft)";
 
 // These outlive the component, which Streamlit mounts again whenever its place on the page changes.
 let send, waiting, firstClick;
-let [changedAt, replaying] = [-Infinity, false];
+let [changedAt, replaying, craftIsEdited] = [-Infinity, false, false];
 
 const isIdle = () => document.querySelector("[data-testid=stApp]")?.dataset.testScriptState === "notRunning";
 const nameOf = (control) =>
@@ -16,6 +18,7 @@ const nameOf = (control) =>
 
 function noteChange({ target }) {
   if (!target.closest?.(CARRIES_STATE)) changedAt = performance.now();
+  if (target.closest?.(CRAFT_FORM)) craftIsEdited = true;
 }
 
 function onClick(event) {
@@ -31,12 +34,16 @@ function onClick(event) {
   const control = event.target.closest?.(CARRIES_STATE);
   if (!control || replaying || event.ctrlKey || event.metaKey || event.shiftKey) return;
   const typing = document.activeElement?.matches("input, textarea");
-  if (!typing && isIdle() && performance.now() - changedAt > RECENT_MS) return;
+  if (!typing && !craftIsEdited && isIdle() && performance.now() - changedAt > RECENT_MS) return;
   stop();
   if (typing) document.activeElement.blur(); // A tap does not always take the focus, and so hand in the text.
   waiting = { name: nameOf(control), number: Date.now(), at: performance.now() };
   const { number } = waiting;
-  setTimeout(() => send({ number }), 30);
+  setTimeout(() => {
+    if (craftIsEdited) document.querySelector(`${CRAFT_FORM} [data-testid=stFormSubmitButton] button`)?.click();
+    craftIsEdited = false;
+    setTimeout(send, 30, { number });
+  }, 30);
 }
 
 function replayOnceIdle({ name, at }) {
