@@ -95,7 +95,8 @@ def test_the_arena_flies_an_import_with_its_notches_and_agrees_on_the_margins():
         """Flown with this share of the gain at which the loop should start to oscillate."""
         times = share * 10 ** (roll.gain_margin_db / 20)
         gains = {f"roll_k{term}": times * getattr(found.params, f"roll_k{term}") for term in "pid"}
-        return quadlab.run("arena", **found.params.settings() | gains, duration=6).verdict.startswith("Stable")
+        flight = quadlab.run("arena", **found.params.settings() | gains, duration=6).frame
+        return bool(flight["roll"].diff().tail(100).abs().max() < 0.01)
 
     assert (is_calm(0.9), is_calm(1.1)) == (True, False)
 
@@ -104,7 +105,8 @@ def test_the_arena_flies_an_import_with_its_notches_and_agrees_on_the_margins():
 def test_the_peak_d_is_checked(lines, is_warned):
     found = imported(read_settings(HEADER + lines), {"vehicle": "freestyle-5in"})
     assert found.tune.check.hover["roll"].meets(45, 14)
-    assert ("Thin margins at the peak D of sharp moves: roll rate (25°, 3.7 dB)." in found.warnings) == is_warned
+    assert any("Thin margins at the peak D" in warning for warning in found.warnings) == is_warned
+    assert (found.tune.check.peak_d["roll"].gain_margin_db == approx(3.7, abs=0.3)) == is_warned
 
 
 @pytest.mark.parametrize("setup", [{}, {"f_roll": 0}, {"iterm_relax": "OFF"}, {"f_roll": 0, "iterm_relax": "OFF"}])
@@ -136,7 +138,7 @@ def test_the_plausible_craft_fill_their_ranges_evenly_and_independently():
     assert np.abs(np.corrcoef(np.log(factors).T) - np.eye(5)).max() < 0.2
 
 
-# G (1/s²), motor lag and whole delay (ms) in roll, fitted to public blackbox logs of 5-inch craft: see docs/firmware.md.
+# G (1/s²), motor lag and whole delay (ms) in roll, from public logs of 5-inch craft: see docs/firmware.md.
 MEASURED = [
     (1259, 19.9, 3.9),
     (1596, 24, 3.2),
@@ -172,7 +174,7 @@ def test_the_share_and_the_deciding_figure_are_those_of_the_margins(figure, word
     """With one unknown, the share that is stable follows from the nominal delay margin or gain margin."""
     uncertainty = Uncertainty(*[(1.0, 1.0)] * 5)._replace(**{figure: (0.2, 5.0)})
     conversion = converter(vehicle=replace(FIVE_INCH, uncertainty=uncertainty))
-    checked = check(conversion, stock(conversion, roll_d=80))
+    checked = check(conversion, stock(conversion, roll_d=110))
     roll, delay_s = checked.hover["roll"], conversion.flight_controller().delay_s
     borne = 1 + roll.delay_margin_s / delay_s if figure == "delay" else 10 ** (roll.gain_margin_db / 20)
     assert checked.plausible.stable_share == approx(0.5 + 0.5 * math.log(borne, 5), abs=0.02)

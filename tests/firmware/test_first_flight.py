@@ -20,7 +20,8 @@ NEVER = re.compile(r"FRAME_|CA_|SYS_AUTO|mixer|mmix|SERVO|ACRO_|rc_rate|srate|FS
 
 
 def craft(inches, more=""):
-    return f"custom:mass_kg={inches**2 / 60:.3f};wheelbase_mm={48 * inches};prop_diameter_in={inches};firmware=ardupilot{more}"
+    size = f"wheelbase_mm={48 * inches};prop_diameter_in={inches}"
+    return f"custom:mass_kg={inches**2 / 60:.3f};{size};firmware=ardupilot{more}"
 
 
 def rows(text):
@@ -133,7 +134,7 @@ def test_with_the_current_settings_only_the_named_gain_changes(
     )
     assert list(values) == written
     assert list(undone) == [name for name in written if name in before.values]
-    after = before.setup | {name: float(value) for name, value in values.items() if value != "OFF"}
+    after = before.values | {name: float(value) for name, value in values.items() if value != "OFF"}
     board = replace(before, values=after)
     old, new = (imported(one, {"vehicle": vehicle}).tune.gains for one in (before, board))
     name, value = change.split("=")

@@ -125,7 +125,7 @@ def test_px4_1_10s_velocity_gains_are_20_times_smaller_and_1_18_is_read():
 
     old = position("1.10.2", "MPC_XY_P\t1", "MPC_XY_VEL_P\t0.1", "MPC_XY_VEL_I\t0.02", "MPC_XY_VEL_D\t0.01")
     new = position("1.18.0", "MPC_XY_P\t1", "MPC_XY_VEL_P_ACC\t2", "MPC_XY_VEL_I_ACC\t0.4", "MPC_XY_VEL_D_ACC\t0.2")
-    assert old == approx(new) == approx((2, 1 / 3, 2 / 1.2), rel=1e-5)
+    assert [*old, *new] == approx([2, 1 / 3, 2 / 1.2] * 2, rel=1e-5)
 
 
 def test_an_airframe_script_starts_from_stock_and_its_last_word_counts():

@@ -52,13 +52,14 @@ class MarginCheck(NamedTuple):
 
     @property
     def verdict(self) -> Verdict:
+        share = f" {self.plausible.sentence}" if self.plausible else ""
         if reason := instability(self.hover):
-            return Verdict("bad", f"Unstable in hover: {reason}.")
+            return Verdict("bad", f"Unstable in hover: {reason}.{share}")
         name = min(self.hover, key=lambda one: self.hover[one].rank)
         least = f"Stable in hover. The least phase margin is in {_described(self.hover, [name])}."
         if self.warnings:
             return Verdict("warn", f"{least} Read the warnings before you fly.")
-        return Verdict("good", f"{least} {self.plausible.sentence}" if self.plausible else least)
+        return Verdict("good", least + share)
 
 
 def check(conversion: Conversion, numbers: FirmwareGains, peaks: FirmwareGains | None = None) -> MarginCheck:

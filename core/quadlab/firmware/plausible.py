@@ -47,10 +47,12 @@ class Plausible(NamedTuple):
     def sentence(self) -> str:
         if self.stable_share == 1:
             return f"Stable on all {COUNT} plausible craft."
+        if self.stable_share == 0:
+            return f"Stable on none of the {COUNT} plausible craft."
         name, less, more = FIGURES[self.deciding]
         percent = min(max(5 * round(20 * self.stable_share), 5), 95)
         return (
-            f"Stable on {'about' if self.stable_share else 'under'} {percent} % of plausible craft. The {name} "
+            f"Stable on about {percent} % of plausible craft. The {name} "
             f"decides: most that fail have it {more if self.fails_high else less} than the model does."
         )
 

@@ -29,15 +29,14 @@ class Style(NamedTuple):
     noise: float  # multiples of the stock tune's
     rate: float  # the most rate P, in multiples of the stock tune's
     angle: float  # the most angle gain, likewise
-    damping: float  # the least Kd / (2√Kp) of the position and altitude loops
     full_effort_m: float  # the position error at which P alone may ask for all the tilt or thrust there is
-    in_hand: tuple[float, float] = (1.0, 1.0)  # times the degrees and dB that are kept with two errors of the model
+    in_hand: tuple[float, float] = (1.0, 1.0)  # times the degrees and dB that attitude keeps with two errors
 
 
 STYLES = {
-    "smooth": Style(50.0, 9.0, 0.85, 1.0, 1.5, 0.95, 1.3, (1.8, 1.8)),
-    "balanced": Style(45.0, 6.0, 1.0, 1.2, 2.0, 0.9, 1.0),
-    "sharp": Style(45.0, 6.0, 1.5, 1.45, 2.5, 0.9, 0.9, (1.0, 0.2)),
+    "smooth": Style(50.0, 9.0, 0.85, 1.0, 1.5, 1.3, (1.8, 1.8)),
+    "balanced": Style(45.0, 6.0, 1.0, 1.2, 2.0, 1.0),
+    "sharp": Style(45.0, 6.0, 1.5, 1.45, 2.5, 0.9, (1.0, 0.2)),
 }
 
 Least = tuple[float, float]  # degrees and dB
@@ -54,12 +53,14 @@ class Attempt(NamedTuple):
 
 STRICT, PLAIN = Attempt(True, True), Attempt(False, False, 2.0)
 ATTEMPTS = (STRICT, Attempt(False, True), Attempt(False, True, 2.0), PLAIN)
+OUTER_ATTEMPTS = (STRICT, Attempt(True, False), PLAIN)  # Only the first holds the damping.
 # What each level of the cascade keeps with one error of the model, and with two. An inner loop keeps more in hand,
 # for the sake of those around it.
 WITH_ONE_ERROR = {"rate": (20.0, 2.0), "angle": (3.0, 0.3), "outer": (3.0, 0.3)}
 WITH_TWO_ERRORS = {"rate": (10.0, 1.5), "angle": (12.0, 2.0), "outer": (5.0, 1.0)}
 ROOM_FOR_POSITION_DEG = 7.0  # more, in a new angle loop. No position loop holds around one that is barely stable.
 LAST_RESORT: Least = (25.0, 4.0)  # on the nominal vehicle, where no gains keep the usual limits
+DAMPING = 0.9  # the least Kd / (2√Kp) of the position and altitude loops
 YAW_NOISE_SHARE = 0.1  # of the motors' noise power, that yaw may take from roll and pitch
 
 # Room for rounding the gains, first to three digits and then to a firmware's integers.
@@ -226,7 +227,7 @@ class Problems:
 
         def damping(point: Point) -> float:
             kp, _, kd = cascade_as_pid(point)
-            return kd / (2 * math.sqrt(kp)) / self.style.damping - 1
+            return kd / (2 * math.sqrt(kp)) / DAMPING - 1
 
         @cache
         def cost(point: Point) -> float:
@@ -237,12 +238,14 @@ class Problems:
             ("overshoot from the integrator", lambda point: 1 - 1.9 * point[2] / (point[0] * point[1])),
             (f"the {effort} limit", lambda point: 1 - cascade_as_pid(point)[0] / most_kp),
         ]
-        if attempt is not PLAIN:  # A slow craft cannot have this and the least gains that its firmware takes.
+        if attempt is STRICT:  # A slow craft cannot have this and the least gains that its firmware takes.
             limits.append(("damping", damping))
         return Problem(unknowns, cost, [*limits, *self._margins(loops, attempt, ("outer",))])
 
     def _margins(self, loops: Loops, attempt: Attempt, levels: tuple[str, ...], spare: float = 1.0) -> list[Limit]:
         style = self.style
+        if "outer" in levels and self.stock.velocity_error_hz:  # To pay for that filter too would leave them slack.
+            style = style._replace(phase_deg=STYLES["balanced"].phase_deg)
 
         @cache
         def found(world: int, point: Point) -> dict[str, list[Margins]]:
@@ -262,7 +265,8 @@ class Problems:
                     degrees, db = WITH_ONE_ERROR[level]
                     degrees += spare * ROOM_FOR_POSITION_DEG * (level == "angle")
                 else:
-                    degrees, db = np.multiply(style.in_hand, WITH_TWO_ERRORS[level]).tolist()
+                    in_hand = style.in_hand if level in _ATTITUDE else 1.0
+                    degrees, db = np.multiply(in_hand, WITH_TWO_ERRORS[level]).tolist()
                 limits.append((names[0], partial(slack, _phase_slack, degrees, world, level)))
                 limits.append((names[1], partial(slack, _gain_slack, db, world, level)))
         return limits

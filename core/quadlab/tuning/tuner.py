@@ -11,8 +11,7 @@ from quadlab.tuning.defaults import angle_name
 from quadlab.tuning.problems import (
     ATTEMPTS,
     LAST_RESORT,
-    PLAIN,
-    STRICT,
+    OUTER_ATTEMPTS,
     STYLES,
     Attempt,
     Problems,
@@ -106,7 +105,7 @@ class _Tuner:
         self._outer("altitude", self.problems.altitude)
 
     def _outer(self, loop: str, problem_of: Callable[[Attempt], Problem]) -> None:
-        point, _ = self._solve([loop], problem_of, (STRICT, PLAIN))
+        point, _ = self._solve([loop], problem_of, OUTER_ATTEMPTS)
         self.gains = self.gains.with_pid(loop, *map(significant, cascade_as_pid(point)))
         self._check(loop)
 

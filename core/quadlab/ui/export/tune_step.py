@@ -38,8 +38,9 @@ def show_tune(state: State, chosen: Chosen, export: Export) -> None:
     if export.release.outer_loops:
         widgets.fold_out("Position and altitude", "_export_outer", lambda: _show_outer(state, chosen, export))
     flown = as_flown(chosen.params, export)
-    if export.current and chosen.source in (AS_IMPORTED, OWN):
-        note_imported(flown.gains, export.current)
+    if export.current and len(chosen.asked) < len(Gains._fields):  # The rest are the imported ones.
+        for gains in (chosen.params.gains, flown.gains):
+            note_imported(gains, export.current)
     arena_link(state, "Fly these numbers in the arena", flown)
 
 
