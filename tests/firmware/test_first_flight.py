@@ -141,6 +141,14 @@ def test_with_the_current_settings_only_the_named_gain_changes(
     assert {one: new[one] for one in old} == approx(old | {name: float(value)}, rel=0.02)
 
 
+def test_a_loop_that_is_already_unstable_in_the_model_refuses_only_a_change_that_makes_it_worse(command, tmp_path):
+    (current := tmp_path / "mine.param").write_text("ATC_RAT_PIT_P,0.5\nATC_RAT_PIT_D,0.001\nATC_RAT_RLL_P,0.135")
+    export = ("export", "--vehicle", "research-x500", "--to", "ardupilot", "--current", current, "--set")
+    status, _, said = command(*export, "roll_kp=22")
+    assert (status, "Unstable in hover: pitch rate" in said) == (0, True)
+    assert command(*export, "pitch_kd=0")[0] == 2
+
+
 def test_px4_rows_are_for_the_vehicle_that_the_settings_came_from(tmp_path):
     (current := tmp_path / "mine.params").write_text("# Version: 1.15.4\n42\t1\tMC_ROLLRATE_P\t0.14\t9\n")
     export = quadlab.export(quadlab.Tune("research-x500", roll_kp=30), "px4", current=current)

@@ -1,7 +1,7 @@
 """From physical gains to what a flight controller will really fly: convert, round, clamp and check."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -89,13 +89,7 @@ def export_tune(
     unrounded = conversion.to_numbers(gains)
     slots = [slot for slot in release.gains if slot in unrounded and any(name in asked for name in gains_of(slot))]
     # A gain that is asked for as it already is keeps its own number, which may say more than the gain does.
-    same = [
-        slot
-        for slot in slots
-        if current
-        and slot in current.numbers
-        and all(math.isclose(getattr(gains, name), present[name], rel_tol=1e-4) for name in gains_of(slot))
-    ]
+    same = [slot for slot in slots if current and slot in current.numbers and _is_as_now(slot, gains, present)]
     wanted = {slot: now[slot] if slot in same else unrounded[slot] for slot in slots}
     added = first_flight_settings(release, before.setup, vehicle) if first_flight else {}
     values = {**_values(conversion, wanted, same), **added}
@@ -106,8 +100,11 @@ def export_tune(
     outer = {loop: gains.pid(loop) for loop in release.outer_loops}
     unmapped = [loop for loop in outer if f"{loop}_p" not in unrounded and {*gains_of(f"{loop}_p")} & {*asked}]
     as_asked = {slot: number for slot, number in (now | wanted).items() if SLOTS[slot].group not in unmapped}
-    # Where only some gains change, what the model already finds unstable is not their doing. It gets a warning.
-    excused = failing(loops_now) if current and len(slots) < len(release.gains) else []
+    # Where only some gains change, a loop that was unstable in the model and gets no worse is not their doing.
+    is_partial = current is not None and len(slots) < len(release.gains)
+    excused = [
+        name for name in failing(loops_now) if is_partial and checked.hover[name].rank > loops_now[name].rank - 1
+    ]
     refusal = _refusal(release, current, margins_of(conversion, as_asked, outer=outer), checked.hover, excused)
     changed = {slot: number for slot, number in numbers.items() if slot not in same}
     warnings = (
@@ -145,6 +142,10 @@ def gains_of(slot: str) -> list[str]:
     """The physical gains that a slot's number follows from."""
     names = SLOTS[slot]
     return [names.gain] if names.gain else [f"{names.group}_k{term}" for term in "pid"]
+
+
+def _is_as_now(slot: str, gains: Gains, present: Mapping[str, float]) -> bool:
+    return all(math.isclose(getattr(gains, name), present[name], rel_tol=1e-4) for name in gains_of(slot))
 
 
 def _values(conversion: Conversion, wanted: FirmwareGains, same: Collection[str]) -> dict[str, Any]:

@@ -78,19 +78,15 @@ class _Tuner:
 
     def tilt(self) -> None:
         """Roll and pitch share one angle gain. The axis that wants less decides it, and the other is tuned again."""
-        wanted: dict[str, tuple[float, Attempt, list[str]]] = {}
-        attempts: Sequence[Attempt] = ATTEMPTS
+        angles, held_by, attempts = {}, {}, {}
+        left: Sequence[Attempt] = ATTEMPTS
         for axis in ("pitch", "roll"):
-            attempt = self._attitude(axis, attempts)
-            attempts, wanted[axis] = (
-                ATTEMPTS[ATTEMPTS.index(attempt) :],
-                (self.gains.angle_kp, attempt, self.held_by["angle"]),
-            )
-        lower, higher = sorted(wanted, key=lambda axis: wanted[axis][0])
-        angle, _, self.held_by["angle"] = wanted[lower]
-        if wanted[higher][0] > 1.005 * angle:
-            self._attitude(higher, ATTEMPTS[ATTEMPTS.index(wanted[higher][1]) :], angle)
-        self.gains = self.gains._replace(angle_kp=angle)
+            left = attempts[axis] = left[left.index(self._attitude(axis, left)) :]
+            angles[axis], held_by[axis] = self.gains.angle_kp, self.held_by["angle"]
+        lower, higher = sorted(angles, key=angles.__getitem__)
+        if angles[higher] > 1.005 * angles[lower]:
+            self._attitude(higher, attempts[higher], angles[lower])
+        self.gains, self.held_by["angle"] = self.gains._replace(angle_kp=angles[lower]), held_by[lower]
         self._prefer_stock(AXES[:2], "angle")
 
     def is_noisy(self) -> bool:

@@ -81,7 +81,7 @@ def _shown(param: Param, value: Any) -> Any:
 
 
 def _box(param: Param, key: str, hint: str) -> None:
-    label = site.plain(f"{param.label} ({param.unit})" if param.unit else param.label)
+    label = f"{param.label} ({param.unit})" if param.unit else param.label
     form: dict[str, Any] = {
         "key": key,
         "help": param.help or None,
