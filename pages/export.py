@@ -15,7 +15,10 @@ from quadlab.workflow.tune import TuneParams
 
 site.enter(__file__)
 flight_keys = ArenaParams.declared().keys() - TuneParams.declared().keys()
+is_arrival = st.session_state.get("_arrived") and not st.query_params
 state = PageState("export", ExportParams, in_hand=TuneParams.declared(), passed_on=flight_keys, as_set=Gains._fields)
+if is_arrival:
+    tune_step.take_over(state)
 imported_file.mark_in_address(state)
 site.heading("Export", "Gains for Betaflight, PX4 or ArduPilot, checked on a model of your craft.")
 with (notices := state.show_notices()):
@@ -27,10 +30,14 @@ params = imported_file.with_its_version(state.params)
 current = imported_file.current_settings(params)
 with craft:
     craft_step.show_craft(state, params)
+if (reading := imported_file.kept_settings(params)) and reading.craft:
+    with tune:
+        tune_step.show_other_craft(reading)
+    st.stop()
 with notices:
     own = [name for name in Gains._fields if name in state.settings]
     chosen = patiently(lambda: chosen_tune(params, own, current), "ql-progress-tuner")
-export = export_for(chosen.params, current, chosen.asked)
+export = export_for(chosen.params, current, chosen.asked, chosen.as_stock)
 with tune:
     tune_step.show_tune(state, chosen, export)
 with file:

@@ -22,8 +22,8 @@ def test_gains_from_a_craft_keep_their_numbers_when_the_vehicle_is_chosen_afterw
         assert shown(app, "roll") == ["41", "70", "26"]
         assert "set p_roll" not in app.code[0].value
     assert "not exported" not in words(app)
-    press(app, "Use a new tune")
-    assert "roll_ki" not in query(app)
+    app.selectbox(key="_export_source").set_value("balanced").run()
+    assert shown(app, "roll") != ["41", "70", "26"]
 
 
 def test_undoing_a_tune_never_puts_one_vehicles_gains_on_another():

@@ -78,3 +78,16 @@ def test_imported_numbers_survive_a_change_of_vehicle_in_the_arena(visit):
     visitor.settle()
     page.get_by_test_id("stTopNavLink").filter(has_text="Export").locator("visible=true").first.click()
     expect(page.locator(".st-key-ql-export-file")).to_contain_text("set p_roll = 33", timeout=60_000)
+
+
+def test_flying_the_numbers_and_coming_back_changes_nothing(visit):
+    visitor = visit("export?vehicle=research-x500&numbers=position_p:1.1", ready=".st-key-download-export")
+    visitor.settle()
+    before = visitor.download("Download for PX4")
+    visitor.page.get_by_role("link", name="Fly these numbers").click()
+    visitor.page.wait_for_selector(".st-key-altitude_kp")
+    visitor.settle()
+    visitor.page.get_by_test_id("stTopNavLink").filter(has_text="Export").locator("visible=true").first.click()
+    visitor.page.get_by_text("Typed by you").wait_for()
+    visitor.settle()
+    assert visitor.download("Download for PX4") == before

@@ -83,10 +83,11 @@ def test_a_number_is_edited_in_the_firmwares_units_and_the_rest_of_the_tune_stay
     before = written(app)
     type_in(app, "_number_roll_p", "31")
     assert {*written(app)} - {*before} == {"set p_roll = 31"}
+    assert query(app) == {"vehicle": "whoop-75", "numbers": "roll_p:31"}
     assert written(open_page("export", **query(app))) == written(app)
     assert "p_roll: 251 is outside 0 to 250" in words(type_in(app, "_number_roll_p", "251"))
     assert shown(app, "roll")[0] == "31"
-    app.selectbox(key="_export_source").set_value("balanced").run()
+    press(app, "Reset")
     assert written(app) == before
     press(app, "Undo")
     assert shown(app, "roll")[0] == "31"
@@ -96,12 +97,32 @@ def test_an_import_becomes_the_tune_and_only_an_edit_is_written():
     app = paste(open_page("export", vehicle="freestyle-5in"), DIFF)
     assert "Betaflight 4.5.2, profile 1" in words(app)
     assert (shown(app, "roll"), len(app.code)) == (["41", "72", "26"], 0)
-    type_in(app, "_number_roll_angle", "90")  # This is also the vehicle's default, and must count as set all the same.
+    type_in(app, "_number_roll_angle", "90")
     assert written(app) == ["batch start", "profile 1", "set angle_p_gain = 90", "save"]
     assert "| Roll | 41 | 72 | 26 | 60 |" in words(run_on(app, "Your settings"))
     app.selectbox(key="_export_source").set_value("balanced").run()
     assert len(written(app)) > 12
     assert "not exported" not in words(app)
+
+
+def test_a_typed_number_changes_alone_even_in_an_outer_loop_or_past_its_documented_range():
+    mine = "ATC_ANG_RLL_P,7\nATC_ANG_PIT_P,14\nPSC_POSXY_P,1\nPSC_VELXY_P,2\nPSC_VELXY_I,1\nPSC_VELXY_D,0.25"
+    app = paste(open_page("export", vehicle="research-x500"), mine)
+    type_in(app, "_number_pitch_angle", "12.5")
+    app.session_state["_export_outer"] = True
+    app.run()
+    app.session_state["_export_outer"] = True
+    type_in(app, "_number_position_p", "1.2")
+    assert written(app) == ["ATC_ANG_PIT_P,12.5", "PSC_POSXY_P,1.2"]
+    assert "ATC_ANG_PIT_P is 12.5, outside its documented range" in words(app)
+    app.button_group("_export_firmware").set_value("px4").run()
+    assert "numbers" not in query(app)
+    assert "your settings are from ArduPilot" in words(app)
+
+
+def test_to_keep_stock_keeps_the_stock_peak_d():
+    app = open_page("export", vehicle="freestyle-5in", firmware_version="4.5")
+    assert {"set p_roll = 45", "set d_roll = 40", "set d_min_roll = 30"} <= {*written(app)}
 
 
 def test_a_reload_says_that_the_import_is_gone_and_holds_the_file_back():
@@ -117,6 +138,8 @@ def test_a_bad_file_or_another_crafts_changes_nothing_and_a_partial_one_says_wha
     app = paste(open_page("export", vehicle="research-x500", pitch_kp="17"), "ATC_RAT_RLL_P,0,135")
     assert "can be read two ways" in app.error[0].value
     assert "settings of a helicopter" in words(paste(app, "FRAME_CLASS,6\nATC_RAT_RLL_P,0.05"))
+    assert ("Stable" in words(app), len(app.code)) == (False, 0)
+    press(app, "Remove")
     assert query(app).keys() == {"vehicle", "pitch_kp"}
     paste(app, (SAMPLES / "ardupilot-roll.param").read_text())
     assert "no undo file, since your settings have none of these values" in words(app)

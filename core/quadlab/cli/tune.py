@@ -41,6 +41,7 @@ def main(arguments: list[str]) -> None:
         sys.stdout.write(gains_file.write_gains(after, tuner=tuner_record(options.style, tune)))
         print_warnings(advice(tune))
         return
-    print(f"{after.nominal_vehicle.name}, {options.style}. Gains are Kp / Ki / Kd, with the phase margin after them.\n")
+    print(f"{after.nominal_vehicle.name}, {options.style}. Gains are Kp / Ki / Kd, with the phase margin after them.")
+    print("They are in physical units, which `quadlab export` converts. Before is the default gains, or yours.\n")
     print_table([COMPARISON_HEADER, *compare(before, after, tune)])
     print("", *advice(tune), CAUTION, sep="\n")

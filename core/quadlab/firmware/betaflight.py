@@ -155,6 +155,7 @@ _EXTRAS = optional(
     Setting("auto_profile_cell_count", 0, -1, 8),
 )
 _LEFT_OUT = (
+    "A peak D for sharp moves: the model cannot tune one, so a D that is written with a second D of 0 is constant.",
     "Heading: Betaflight flies yaw by rate, and has no such gain.",
     "Position and altitude: Betaflight has them only from 2025.12, on scales that change between versions.",
 )

@@ -3,15 +3,26 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any
 
 from quadlab.base.params import InputError
+from quadlab.base.result import listed
 from quadlab.firmware.check import MarginCheck, check, instability
 from quadlab.firmware.convert import Conversion, vehicle_cautions
 from quadlab.firmware.first_flight import first_flight_settings
 from quadlab.firmware.loops import ByLoop, failing, margins_of
 from quadlab.firmware.reading import ParsedConfig
-from quadlab.firmware.release import ANGLE_SLOTS, OUTER_LOOPS, SLOTS, FirmwareGains, FirmwareSettings, Release, clamp
+from quadlab.firmware.release import (
+    ANGLE_SLOTS,
+    OUTER_LOOPS,
+    RATE_SLOTS,
+    SLOTS,
+    FirmwareGains,
+    FirmwareSettings,
+    Release,
+    clamp,
+)
 from quadlab.firmware.responses import stick_response
 from quadlab.firmware.stock import Board
 from quadlab.firmware.versions import RELEASES
@@ -73,11 +84,14 @@ def export_tune(
     *,
     asked: Collection[str] = Gains._fields,
     first_flight: bool = False,
+    typed: FirmwareGains = MappingProxyType({}),
+    as_stock: Collection[str] = (),
 ) -> Export:
     """Convert gains to a firmware's numbers, round and clamp them, and check the result.
 
     With `current`, the gains are converted and checked through its filters, output limit and thrust curve, and only
-    those named in `asked` are written.
+    those named in `asked` are written. `typed` numbers go on top, just as they are. The axes named in `as_stock` get
+    the stock peak D too, where any other new D is constant.
     """
     if current and current.release is not release:
         raise InputError(f"the current settings are those of {current.label}, and the export is for {release.label}")
@@ -90,9 +104,13 @@ def export_tune(
     slots = [slot for slot in release.gains if slot in unrounded and any(name in asked for name in gains_of(slot))]
     # A gain that is asked for as it already is keeps its own number, which may say more than the gain does.
     same = [slot for slot in slots if current and slot in current.numbers and _is_as_now(slot, gains, present)]
-    wanted = {slot: now[slot] if slot in same else unrounded[slot] for slot in slots}
+    wanted = {slot: now[slot] if slot in same else unrounded[slot] for slot in slots} | dict(typed)
+    same = [slot for slot in same if slot not in typed]
     added = first_flight_settings(release, before.setup, vehicle) if first_flight else {}
-    values = {**_values(conversion, wanted, same), **added}
+    values = _values(conversion, wanted, same, typed)
+    for slot in (f"{axis}_d" for axis in as_stock if f"{axis}_d" in release.peak.keys() - typed.keys()):
+        values |= {name: release.stock[name] for name in (release.gains[slot].name, *_second_d(release, slot))}
+    values |= added
     numbers = {slot: number for slot, number in release.numbers({**before.setup, **values}).items() if slot in wanted}
     checked = check(conversion, now | numbers, release.peaks({**before.setup, **values}))
 
@@ -101,7 +119,7 @@ def export_tune(
     unmapped = [loop for loop in outer if f"{loop}_p" not in unrounded and {*gains_of(f"{loop}_p")} & {*asked}]
     as_asked = {slot: number for slot, number in (now | wanted).items() if SLOTS[slot].group not in unmapped}
     # Where only some gains change, a loop that was unstable in the model and gets no worse is not their doing.
-    is_partial = current is not None and len(slots) < len(release.gains)
+    is_partial = current is not None and len(wanted) < len(release.gains)
     excused = [
         name for name in failing(loops_now) if is_partial and checked.hover[name].rank > loops_now[name].rank - 1
     ]
@@ -112,6 +130,8 @@ def export_tune(
         *checked.warnings,
         *dict.fromkeys(_changes(release, wanted, changed)),
         *_against_stock(release, changed),
+        *_out_of_range(release, typed),
+        *(_side_effects(before, conversion, values) if current else ()),
         *_stick_warning(before, now, conversion, now | numbers),
         *release.cautions(conversion.setup),
         *vehicle_cautions(conversion),
@@ -148,7 +168,9 @@ def _is_as_now(slot: str, gains: Gains, present: Mapping[str, float]) -> bool:
     return all(math.isclose(getattr(gains, name), present[name], rel_tol=1e-4) for name in gains_of(slot))
 
 
-def _values(conversion: Conversion, wanted: FirmwareGains, same: Collection[str]) -> dict[str, Any]:
+def _values(
+    conversion: Conversion, wanted: FirmwareGains, same: Collection[str], typed: Collection[str]
+) -> dict[str, Any]:
     """The settings that give these gains: first those that decide what the gains mean, and then the gains."""
     release, setup = conversion.release, conversion.setup
     first: dict[str, Any] = {}
@@ -157,16 +179,22 @@ def _values(conversion: Conversion, wanted: FirmwareGains, same: Collection[str]
         name, multiplier = release.gains[slot].name, release.multipliers.get(slot)
         if multiplier and all(one in wanted for one, other in release.multipliers.items() if other == multiplier):
             first[multiplier] = 1.0
-            gains[name] = significant(number, 7) if slot in same else _written(release, slot, number)
+            gains[name] = significant(number, 7) if slot in (*same, *typed) else _written(release, slot, number)
         elif slot in same:
-            first |= {
-                one: setup[one] for one in (release.resting.get(slot), release.peak.get(slot)) if one and one != name
-            }
+            first |= {one: setup[one] for one in _second_d(release, slot)}
             gains[name] = setup[name]
         else:  # A multiplier that other gains share stays as it is.
             first |= release.pinned.get(slot, {})
-            gains[name] = _written(release, slot, number / (setup[multiplier] or 1) if multiplier else number)
+            alone = number / (setup[multiplier] or 1) if multiplier else number
+            gains[name] = significant(alone, 7) if slot in typed else _written(release, slot, alone)
     return first | gains
+
+
+def _second_d(release: Release, slot: str) -> list[str]:
+    """Betaflight's other setting for the same D, if this slot has one."""
+    return [
+        one for one in (release.resting.get(slot), release.peak.get(slot)) if one and one != release.gains[slot].name
+    ]
 
 
 def _written(release: Release, slot: str, number: float) -> float:
@@ -189,6 +217,27 @@ def _refusal(
     if reason := unstable(as_written):
         return f"rounded and clamped for {release.label}, this tune is unstable on the nominal vehicle: {reason}"
     return None
+
+
+def _out_of_range(release: Release, typed: FirmwareGains) -> list[str]:
+    settings = ((release.gains[slot], number) for slot, number in typed.items())
+    return [
+        f"{setting.name} is {number:g}, outside its documented range of {setting.low:g} to {setting.high:g}."
+        for setting, number in settings
+        if not setting.low <= number <= setting.high
+    ]
+
+
+def _side_effects(before: Conversion, after: Conversion, values: FirmwareSettings) -> list[str]:
+    """What an export changes about the current settings that its gains do not show."""
+    release, found = before.release, []
+    peaks = release.peaks({**before.setup, **values})
+    if lost := [slot.removesuffix("_d") for slot in release.peaks(before.setup) if slot not in peaks]:
+        found.append(f"The D of {listed(lost)} becomes constant: it no longer rises in sharp moves.")
+    moved = [one.name for one in release.others if before.setup[one.name] != after.setup[one.name]]
+    if moved and any(release.gains[slot].name not in values for slot in RATE_SLOTS):
+        found.append(f"These change under gains that stay as they are: {', '.join(moved)}.")
+    return found
 
 
 def _stick_warning(before: Conversion, now: FirmwareGains, after: Conversion, flown: FirmwareGains) -> list[str]:
@@ -229,6 +278,6 @@ def _against_stock(release: Release, numbers: FirmwareGains) -> list[str]:
         ("above", high, "The model has no frame flex or vibration, so watch for buzz and hot motors."),
         ("below", low, "The model has no prop wash or off-centre weight, so the craft may feel loose and drift."),
     ):
-        listed = (f"{release.gains[slot].name} {numbers[slot]:g} (stock {stock[slot]:g})" for slot in slots)
-        found += [f"Far {side} stock: {', '.join(dict.fromkeys(listed))}. {risk}"] if slots else []
+        named = (f"{release.gains[slot].name} {numbers[slot]:g} (stock {stock[slot]:g})" for slot in slots)
+        found += [f"Far {side} stock: {', '.join(dict.fromkeys(named))}. {risk}"] if slots else []
     return found

@@ -86,6 +86,7 @@ def _ardupilot_notes(conversion: Conversion) -> list[str]:
     return [
         f"The filters, thrust curve and acceleration limits are for {vehicle.prop_diameter_in:.3g}-inch props. An ESC "
         "with a thrust curve of its own needs a lower MOT_THST_EXPO.",
+        "Quicker filters than stock pass more noise to the motors, which the model cannot judge. Feel them for heat.",
         pack,
         "Set MOT_SPIN_ARM, MOT_SPIN_MIN and the battery and radio failsafes. Stock battery failsafes only warn.",
         f"After the first hover, set ATC_THR_MIX_MAN to 0.5, and {inner}_P and _I to {factor:g} and {2 * factor:g} "

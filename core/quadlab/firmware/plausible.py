@@ -17,6 +17,7 @@ from quadlab.model.vehicle import Span, Uncertainty
 
 COUNT = 64
 POINTS = 240
+FEWEST_TO_JUDGE = 6  # craft that fail, or that hold. With fewer, the margins say better what matters.
 # A rank-1 lattice: each figure takes each of COUNT even steps once, and no two figures move together.
 _PLACES = (np.arange(COUNT)[:, None] * [1, 17, 19, 25, 29] + [0, 11, 23, 37, 51]) % COUNT / (COUNT - 1) * 2 - 1
 # Each figure's name, and the words for less and for more of it.
@@ -40,7 +41,7 @@ class Plausible(NamedTuple):
     stable_share: float  # of the craft, with every loop stable
     worst: ByLoop  # each loop's least phase margin, with its least gain margins
     ranges: dict[str, MarginRange]
-    deciding: str  # the figure that most decides which craft fail or, if all or none do, which have least margin
+    deciding: str  # the figure that most decides which craft fail or, if few do, which have least margin
     fails_high: bool  # at the high end of that figure, or else at the low end
 
     @property
@@ -51,10 +52,11 @@ class Plausible(NamedTuple):
             return f"Stable on none of the {COUNT} plausible craft."
         name, less, more = FIGURES[self.deciding]
         percent = min(max(5 * round(20 * self.stable_share), 5), 95)
-        return (
-            f"Stable on about {percent} % of plausible craft. The {name} "
-            f"decides: most that fail have it {more if self.fails_high else less} than the model does."
-        )
+        share = f"Stable on about {percent} % of plausible craft."
+        if (1 - self.stable_share) * COUNT < FEWEST_TO_JUDGE:
+            return f"{share} The {name} matters most."
+        side = more if self.fails_high else less
+        return f"{share} The {name} decides: most that fail have it {side} than the model does."
 
     def as_json(self) -> dict[str, Any]:
         ranges = {
@@ -75,8 +77,8 @@ def plausible_factors(uncertainty: Uncertainty) -> list[dict[str, float]]:
 def survey(conversion: Conversion, numbers: FirmwareGains) -> Plausible:
     cases = [_margins_with(conversion, numbers, **one) for one in plausible_factors(conversion.vehicle.uncertainty)]
     fails = np.array([bool(failing(loops)) for loops in cases], float)
-    trouble = fails if 0 < fails.mean() < 1 else np.array([-min(one.rank for one in loops.values()) for loops in cases])
-    trouble = np.nan_to_num(trouble, posinf=180.0)
+    is_split = FEWEST_TO_JUDGE <= fails.sum() <= COUNT - FEWEST_TO_JUDGE
+    trouble = fails if is_split else np.array([-min(map(_room, loops.values())) for loops in cases])
     # A figure may do harm at both ends, so its thirds are compared, and not its correlation.
     thirds = np.array(
         [[trouble[np.digitize(places, (-1 / 3, 1 / 3)) == one].mean() for one in range(3)] for places in _PLACES.T]
@@ -106,6 +108,11 @@ def _margins_with(
     )
     changed = replace(conversion, vehicle=craft)
     return margins_of(changed, numbers, plants_of(changed, lag, delay, POINTS))
+
+
+def _room(margins: Margins) -> float:
+    """A loop's lesser margin, as a share of 45° or of 10 dB."""
+    return min(max(margins.rank, 0) / 45, (margins.least_gain_margin_db or 10) / 10)
 
 
 def _worst(found: list[Margins]) -> Margins:

@@ -101,7 +101,8 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None, st
         # The rotors' twist makes the yaw loop far quicker than its Kp suggests, which leaves room for more Ki.
         design("yaw", yaw_kp / (3 * lag), lambda ki: (yaw_kp, max(ki, yaw_ki), 0.0), "heading")
     # A real craft's position loop is slower, and needs more Ki for the tail of a step to die as soon.
-    design("position", 1.9, partial(_nearly_critical, integral=0.12 if stock else 0.1))
+    least_p = (bounds or {}).get("position_p", (0.0, math.inf))[0]
+    design("position", 1.9, partial(_nearly_critical, integral=0.12, least_p=least_p) if stock else _nearly_critical)
     design("altitude", 2.8, _nearly_critical)
     return gains
 
@@ -131,6 +132,12 @@ def stoppable_angle_kp(vehicle: Vehicle, axis: str) -> float:
     return math.sqrt(2 * acceleration / turn)
 
 
-def _nearly_critical(omega: float, integral: float = 0.1) -> Terms:
-    """Kp = ω² and Kd = 2ζω with ζ = 0.9. Ki is small, because what it gathers in a step comes back as overshoot."""
-    return omega**2, integral * omega**3, 1.8 * omega
+def _nearly_critical(omega: float, integral: float = 0.1, least_p: float = 0.0) -> Terms:
+    """Kp = ω² and Kd = 2ζω with ζ = 0.9. Ki is small, because what it gathers in a step comes back as overshoot.
+
+    Ki also gives way where a firmware's position P would otherwise have to be under `least_p`.
+    """
+    kp, ki, kd = omega**2, integral * omega**3, 1.8 * omega
+    if least_p > kp / (2 * kd):
+        ki = min(ki, max(0.85 * least_p * (kp - kd * least_p), ki / 2))
+    return kp, ki, kd

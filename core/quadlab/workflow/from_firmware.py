@@ -20,7 +20,7 @@ from quadlab.model.gains import significant
 from quadlab.tuning.defaults import OUTER_MARGINS
 from quadlab.workflow.tune import TuneParams
 
-FLIGHT_CONTROLLER_SETTINGS = ("filters", "rate_hz", "firmware_version")  # They hold for one firmware only.
+FLIGHT_CONTROLLER_SETTINGS = ("filters", "rate_hz", "firmware_version", "numbers")  # for one firmware only
 _NOT_IMPORTED = ("controller", "first_flight")
 _POSITION = ("position_kp", "position_ki", "position_kd")
 

@@ -28,6 +28,7 @@ from quadlab.workflow.from_firmware import (
 )
 from quadlab.workflow.gains_file import FILE_NAME, write_gains
 from quadlab.workflow.tune import CONTROLLERS, TuneParams
+from quadlab.workflow.typed_numbers import NONE, numbers_for, numbers_text
 
 NEWEST = "newest"
 OTHER_VEHICLE = "These gains were tuned for another vehicle."
@@ -56,6 +57,9 @@ class ExportParams(TuneParams):
         "The tuner looks for the gains that hold attitude best, with 45° and 6 dB in every loop and no more gyro "
         "noise than stock. Smooth keeps more in hand. Sharp allows more P, and half as much noise again.",
     )
+    numbers: str = text(
+        NONE, numbers_text, "none, or a list such as roll_p:44", "Typed numbers", "Gains in the firmware's own units."
+    )
     imported: bool = switch(
         False, "Imported", "Settings were imported. They are not in the link, so the page asks again."
     )
@@ -69,6 +73,10 @@ class ExportParams(TuneParams):
             _ = self.release
         except InputError as error:
             raise InputError(str(error), ["firmware_version"]) from None
+        try:
+            numbers_for(self.release, self.numbers)
+        except InputError as error:
+            raise InputError(str(error), ["numbers"]) from None
 
     @property
     def target(self) -> str:
@@ -111,11 +119,23 @@ def check_in_arena(params: TuneParams) -> MarginCheck:
 
 @cached(megabytes=3)
 def export_for(
-    params: ExportParams, current: ParsedConfig | None = None, asked: tuple[str, ...] = Gains._fields
+    params: ExportParams,
+    current: ParsedConfig | None = None,
+    asked: tuple[str, ...] = Gains._fields,
+    as_stock: tuple[str, ...] = (),
 ) -> Export:
     """With `current`, only the gains named in `asked` are written."""
     vehicle = params.nominal_vehicle
-    export = export_tune(params.release, vehicle, params.gains, current, asked=asked, first_flight=params.first_flight)
+    export = export_tune(
+        params.release,
+        vehicle,
+        params.gains,
+        current,
+        asked=asked,
+        first_flight=params.first_flight,
+        typed=numbers_for(params.release, params.numbers),
+        as_stock=as_stock,
+    )
     checked, warnings, left_out = export.conversion.flight_controller(), list(export.warnings), list(export.left_out)
     is_stock = params.filters == "stock" and "rate_hz" not in params.settings()
     if not is_stock and _filtering(vehicle.flight_controller) != _filtering(checked):

@@ -183,6 +183,8 @@ def _bounds_and_start(board: Board, vehicle: Vehicle) -> tuple[dict[str, Span], 
     bounds, stock = board.gain_ranges(vehicle), Gains(**board.stock_gains(vehicle))
     if climb := board.outer_ranges(vehicle, "altitude"):
         bounds["altitude_ki"] = 0, climb[2][1]  # Ki is the velocity I times a position P that is above 1.
+    if level := board.outer_ranges(vehicle, "position"):
+        bounds["position_p"] = level[0]
     if bounds.get("heading_kp", (0, 0))[0]:  # A heading gain that cannot be lowered needs a quicker loop inside it.
         stock = stock.with_pid("yaw", *(1.45 * gain for gain in stock.pid("yaw")))
     if not vehicle.is_for_teaching:

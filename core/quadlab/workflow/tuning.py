@@ -10,7 +10,7 @@ from quadlab.base.params import InputError, Settings, unknown
 from quadlab.base.result import listed
 from quadlab.firmware.stock import Board, overlap
 from quadlab.model.config import ControllerConfig
-from quadlab.model.gains import AXES, Gains
+from quadlab.model.gains import AXES, Gains, significant
 from quadlab.model.vehicle import Span, Vehicle
 from quadlab.tuning.defaults import default_gains
 from quadlab.tuning.problems import POINTS, STYLES, Stock
@@ -115,6 +115,8 @@ def _described(params: TuneParams) -> dict[str, str]:
     for loop in LOOPS:
         worst = min((loops[name].margins for name in _ANALYSED_AS.get(loop, (loop,))), key=lambda one: one.rank)
         margin = worst.phase_text if worst.stable else "unstable"
-        values = " / ".join(f"{value:g}" for name, value in gains.items() if name.startswith(f"{loop}_"))
+        values = " / ".join(
+            f"{significant(value, 4):g}" for name, value in gains.items() if name.startswith(f"{loop}_")
+        )
         described[loop] = f"{values} ({margin})"
     return described

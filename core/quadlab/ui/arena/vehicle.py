@@ -53,14 +53,18 @@ def choose_vehicle(
     """Change the vehicle, with its default gains or with imported numbers, and offer the other way."""
     before, settings = state.latest, state.settings
     imported = dict(st.session_state.get(_IMPORTED, [])).get(before.gains)
-    origin = "from your file" if imported else f"for the {before.nominal_vehicle.name}"
+    name = before.nominal_vehicle.name
+    origin = "from your file" if imported else f"for the {name}" if before.vehicle in VEHICLE_NAMES else f"for {name}"
     choices = (Carry.NUMBERS, Carry.NOTHING) if imported else (Carry.NOTHING, other_way)
     pending = _pending(state)
     if pending and pending.ways[0][0] is Carry.NOTHING:  # Browsing on through the vehicles does not lose the gains.
         (other_way, settings), origin, imported = pending.ways[1], pending.origin, pending.imported
         choices = Carry.NOTHING, other_way
     if not settings.keys() & Gains._fields:
-        state.update({"vehicle": text}, restart=True)
+        # Numbers that were typed over imported settings stay with those. Others were for the last vehicle's tune.
+        stale = () if current else ("numbers",)
+        kept = {name: value for name, value in settings.items() if name not in stale}
+        state.replace(kept | {"vehicle": text}, restart=True, by="" if kept == settings else "the new vehicle")
     elif text != before.vehicle:
         ways = [(way, change_vehicle(settings, text, way, imported or current)) for way in choices]
         _apply(state, _Change(origin, ways, imported))

@@ -22,7 +22,6 @@ from quadlab.vehicles.registry import find_vehicle
 from quadlab.workflow import gains_file
 from quadlab.workflow.change_of_vehicle import Carry
 from quadlab.workflow.from_firmware import is_gains_file
-from quadlab.workflow.import_report import no_verdict, values_table
 from quadlab.workflow.to_firmware import AS_IMPORTED, TEACHING_VEHICLE, ExportParams, aimed_at
 from quadlab.workflow.tune import with_tune
 
@@ -58,7 +57,8 @@ def _show_figures(state: State, params: ExportParams, current: ParsedConfig | No
 
 def _show_firmware(state: State, params: ExportParams) -> None:
     def choose() -> None:
-        state.replace(aimed_at(state.settings, st.session_state["_export_firmware"]))
+        settings = aimed_at(state.settings, st.session_state["_export_firmware"])
+        state.replace(settings, by="the other firmware" if "numbers" in state.settings else "")
 
     def choose_version() -> None:
         state.update({"firmware": params.target, "firmware_version": st.session_state["_export_version"]})
@@ -89,18 +89,10 @@ def _show_settings(state: State, params: ExportParams) -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.markdown(f"**{site.plain(reading.label)}**, from {site.plain(file.name[:60])}", width="stretch")
             st.button("Remove", icon=":material/close:", on_click=imported_file.forget, args=(state,))
-        if imported_file.current_settings(params) is None:
-            why = "they are of another firmware or version" if reading.release.is_written else "that version is too old"
-            st.caption(f"These settings are checked under Your settings, but the export cannot use them: {why}.")
     else:
         with st.expander("Import its present settings", icon=":material/upload_file:"):
             _ask(state)
-    outcome = st.session_state.pop(_OUTCOME, None)
-    if isinstance(outcome, ParsedConfig):
-        st.info(site.plain(no_verdict(outcome)), icon=":material/info:")
-        header, *rows = values_table(outcome)
-        widgets.table(header, rows)
-    elif outcome:
+    if outcome := st.session_state.pop(_OUTCOME, None):
         st.error(site.sentence(f"Nothing was imported: {outcome}"), icon=":material/error:")
 
 
@@ -124,13 +116,13 @@ def _take(state: State, name: str, data: bytes | str) -> None:
     except InputError as error:
         st.session_state[_OUTCOME] = str(error)
         return
-    if reading.craft:
-        st.session_state[_OUTCOME] = reading
-        return
     imported_file.keep(imported_file.Kept(name, files.decode(data)))
+    if reading.craft:
+        state.update({"imported": True})
+        return
     settings = aimed_at(state.settings, reading.release.firmware) | {"imported": True}
     settings.pop("firmware_version", None)  # The file's own is used.
     # After a reload the visitor gives the same file again, and their choice of tune stands.
     if reading.release.is_written and not state.latest.imported and not settings.keys() & Gains._fields:
         settings["tune"] = AS_IMPORTED
-    state.replace(settings, restart=True)
+    state.replace(settings, restart=True, by="the import" if "numbers" in state.settings else "")

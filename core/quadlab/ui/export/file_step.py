@@ -1,6 +1,7 @@
 """Step 3: the verdict, the file and the way back."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import streamlit as st
 
@@ -21,7 +22,15 @@ def show_step(state: imported_file.State, params: ExportParams, export: Export) 
             show_verdict(Verdict("warn", f"{gone} Import them again in step 1, or go on with stock settings."))
             st.button("Go on without them", on_click=imported_file.forget, args=(state,))
     else:
-        show_file(params, export, said=[TEACHING_VEHICLE])
+        other = None if export.current else imported_file.kept_settings(params)
+        mismatch = (
+            f"This file is for {export.release.label}, and your settings are from {other.label}. They are not used, "
+            "and the file does not suit a craft that runs that."
+            if other
+            else None
+        )
+        warnings = [one for one in (mismatch, *export.warnings) if one and one != TEACHING_VEHICLE]  # Step 1 says that.
+        show_file(params, replace(export, warnings=tuple(warnings)))
 
 
 def bullets(lines: Iterable[str]) -> str:
@@ -34,9 +43,9 @@ def show_with_warnings(verdict: Verdict, warnings: list[str]) -> None:
     show_verdict(Verdict(level, f"{site.plain(verdict.text)}\n\n{bullets(warnings)}"))
 
 
-def show_file(params: ExportParams, export: Export, said: Iterable[str] = ()) -> None:
-    """The verdict and the files, without the warnings `said` elsewhere. An unstable tune's file needs insisting on."""
-    warnings = [one for one in export.warnings if one not in said]
+def show_file(params: ExportParams, export: Export) -> None:
+    """The verdict, the warnings and the files. An unstable tune's file is shown only to a visitor who insists."""
+    warnings = list(export.warnings)
     if export.refusal and export.values:
         with st.container(key="ql-download"):
             show_verdict(Verdict("bad", f"Not exported, because {site.sentence(export.refusal)}"))
@@ -66,8 +75,10 @@ def show_file(params: ExportParams, export: Export, said: Iterable[str] = ()) ->
 
 def _show_way_back(export: Export) -> None:
     if not export.previous:
-        why = "your settings have none of these values" if export.current else "your present settings are not known"
-        st.caption(f"There is no undo file, since {why}. Save them before you load this one.")
+        why = (
+            "your settings have none of these values" if export.current else "no settings of this version are imported"
+        )
+        st.caption(f"There is no undo file, since {why}. Save yours before you load this.")
         return
     name = writing.file_name(export, "undo")
     widgets.download(

@@ -21,6 +21,16 @@ function noteChange({ target }) {
   if (target.closest?.(CRAFT_FORM)) craftIsEdited = true;
 }
 
+function handInCraft() {
+  if (craftIsEdited) document.querySelector(`${CRAFT_FORM} [data-testid=stFormSubmitButton] button`)?.click();
+  craftIsEdited = false;
+}
+
+function onLeavingCraft({ target, relatedTarget }) {
+  const isInside = (element) => element?.closest?.(CRAFT_FORM);
+  if (target.matches?.("input") && isInside(target) && !isInside(relatedTarget)) setTimeout(handInCraft, 30);
+}
+
 function onClick(event) {
   const stop = () => {
     event.preventDefault();
@@ -40,8 +50,7 @@ function onClick(event) {
   waiting = { name: nameOf(control), number: Date.now(), at: performance.now() };
   const { number } = waiting;
   setTimeout(() => {
-    if (craftIsEdited) document.querySelector(`${CRAFT_FORM} [data-testid=stFormSubmitButton] button`)?.click();
-    craftIsEdited = false;
+    handInCraft();
     setTimeout(send, 30, { number });
   }, 30);
 }
@@ -56,6 +65,7 @@ function replayOnceIdle({ name, at }) {
 
 for (const type of ["pointerup", "keyup", "change", "drop"]) document.addEventListener(type, noteChange, true);
 document.addEventListener("focusout", (event) => event.target.matches?.("input, textarea") && noteChange(event), true);
+document.addEventListener("focusout", onLeavingCraft, true);
 document.addEventListener("click", onClick, true);
 
 export function mount(host, context) {
