@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import quadlab
+from quadlab.ui.arena.stage import CONTROLS
 from tests.support import open_page
 
 
@@ -105,3 +106,10 @@ def test_a_typed_decimal_comma_is_named_and_changes_nothing():
     app.text_input(key="altitude_kp").set_value("6,5").run()
     assert "decimals with a point" in warnings(app)
     assert app.text_input(key="altitude_kp").value == "6"
+
+
+@pytest.mark.parametrize("group", CONTROLS)
+def test_the_heaviest_vehicle_fits_every_slider(group):
+    app = open_page("arena", {"_arena_controls": group}, vehicle="custom:mass_kg=100;wheelbase_mm=3000")
+    assert not warnings(app)
+    assert all(slider.min <= np.min(slider.value) and np.max(slider.value) <= slider.max for slider in app.slider)

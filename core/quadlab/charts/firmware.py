@@ -44,5 +44,5 @@ def _figure(title: str, quantity: str, curves: Curves, target: float, longest_s:
             shown = slice(0, count := int(np.searchsorted(curve[0], until)) + 1, stride(count))
             data.append(trace(1000 * curve[0][shown], curve[1][shown], name, *STYLES[name], showlegend=True))
         else:
-            data.append(trace([None], [None], f"{name}: unstable, not drawn", *STYLES[name], showlegend=True))
+            data.append(trace([None], [None], f"{name}: unstable", *STYLES[name], showlegend=True))
     return figure(title, data, axis("Time (ms)", range=[0, 1000 * until]), axis(quantity), **layout)

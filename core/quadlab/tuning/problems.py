@@ -137,6 +137,9 @@ class Problems:
         ]
         noise: Limit = NOISE, lambda point: -math.log(self.nominal.gyro_noise(axis, gains(point)[0]) / most_noise) / 2
         limits = self._margins(loops, attempt, _ATTITUDE)
+        if axis != "yaw":  # With more D than cancels the lag, D would do P's work, and nothing would hold a rate.
+            lag = self.config.vehicle.motor_lag_s + self.config.vehicle.flight_controller.delay_s
+            limits.insert(0, ("the most D for the motor lag", lambda point: math.log(lag * point[0] / point[1]) / 2))
         cost = cache(lambda point: self.attitude_error(axis, *gains(point)))
         return Problem(unknowns, cost, limits if (axis, attempt) == ("yaw", PLAIN) else [noise, *limits])
 

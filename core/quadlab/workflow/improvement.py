@@ -24,7 +24,7 @@ class Change(NamedTuple):
 
 
 class _Figures(NamedTuple):
-    knock: float  # the root of the squared attitude error after a step of torque, on the worse of roll and pitch
+    knock: float  # the root of the squared attitude error after a step of torque, in roll and pitch together
     delay_ms: float
     overshoot_pct: float
     phase_deg: float
@@ -66,7 +66,7 @@ def _figures(conversion: Conversion, numbers: FirmwareGains) -> _Figures | None:
         plants[axis].gyro_noise(axis, rate_pid(conversion, numbers, axis)) / conversion.authority(axis) for axis in AXES
     ]
     return _Figures(
-        knock=math.sqrt(max(errors)),
+        knock=math.sqrt(sum(errors)),
         delay_ms=1000 * stick.delay_s,
         overshoot_pct=stick.overshoot_pct,
         phase_deg=min(one.rank for one in loops.values()),

@@ -72,8 +72,8 @@ class FlightParams(Params):
 class WorldParams(Params):
     """How the truth differs from what the controller believes."""
 
-    wind: float = number(0, 0, 100, "Steady wind", "A level push toward +x.", unit="N")
-    turbulence: float = number(0, 0, 100, "Turbulence", "A random level push that changes over a second.", unit="N")
+    wind: float = number(0, 0, 500, "Steady wind", "A level push toward +x.", unit="N")
+    turbulence: float = number(0, 0, 500, "Turbulence", "A random level push that changes over a second.", unit="N")
     motor_lag_ms: float = number(DERIVED, 0, 500, "Motor lag", "The true time constant of a rotor's speed.", unit="ms")
     delay_ms: float = number(
         DERIVED, 0, 250, "Delay", "The true delay from sensor to motor.", unit="ms", slider=(0, 60), step=0.5
@@ -89,7 +89,7 @@ class WorldParams(Params):
 
 @dataclass(frozen=True, kw_only=True)
 class ArenaParams(WorldParams, FlightParams, TuneParams):
-    gust_force: float = number(DERIVED, 0, 200, "Gust force", "A level push for 0.5 s.", unit="N")
+    gust_force: float = number(DERIVED, 0, 1000, "Gust force", "A level push for 0.5 s.", unit="N")
     compare: bool = switch(False, "Fly PID, LQR and MPC together", "All three meet the same path, gusts and noise.")
     seed: int = integer(0, 0, 2**31 - 1, "Seed", "Picks the noise, turbulence and random worlds.", slider=(0, 50))
 
@@ -103,7 +103,7 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
     range_lag: Span = _range("Motor lag range", 5)
     range_delay: Span = _range("Delay range", 5)
     range_noise: Span = span((0.0, 1.0), 0, 10, "Noise range", "Added to the sensor noise.", unit="×", slider=(0, 5))
-    range_wind: Span = span(DERIVED, 0, 100, "Wind range", "Added to the steady wind, from any side.", unit="N")
+    range_wind: Span = span(DERIVED, 0, 500, "Wind range", "Added to the steady wind, from any side.", unit="N")
 
     @classmethod
     def derived(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -53,11 +53,14 @@ def _show_check(key: str, check: MarginCheck, conversion: Conversion, tunes: Tun
         widgets.table(header, rows)
         ends = conversion.vehicle.uncertainty._asdict().items()
         spans = ", ".join(f"{FIGURES[name][0]} ×{low:g} to ×{high:g}" for name, (low, high) in ends)
-        deciding = FIGURES[check.plausible.deciding][0] if check.plausible else ""
+        holds = (
+            check.plausible if check.plausible and check.plausible.stable_share == 1 else None
+        )  # Else the verdict says.
+        deciding = f"The {FIGURES[holds.deciding][0]} matters most. " if holds else ""
         st.caption(
             f"Phase and gain margins through {conversion.release.label}'s filters and notches at "
             f"{conversion.flight_controller().rate_hz:.0f} Hz. The {COUNT} plausible craft have {spans}. "
-            f"The {deciding} matters most. Frame flex and vibration are not modelled."
+            f"{deciding}Frame flex and vibration are not modelled."
         )
     with right:
         about = st.segmented_control(

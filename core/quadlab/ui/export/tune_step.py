@@ -55,6 +55,8 @@ def show_tune(state: State, chosen: Chosen, export: Export) -> None:
         state.show_undo()
     rows = {axis.capitalize(): [*(f"{axis}_{term}" for term in TERMS), ANGLE_SLOTS[axis]] for axis in AXES}
     _show_numbers(state, export, "rates", ["P", "I", "D", "Angle"], rows)
+    if any(export.before.setup[name] != 1 for name in export.release.multipliers.values()):
+        st.caption("P, I and D include K.")
     _show_typed(state, export)
     for note in chosen.advice:
         st.markdown(site.plain(note))
