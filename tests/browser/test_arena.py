@@ -118,12 +118,17 @@ def test_the_vehicle_and_its_tune_travel_through_the_menu_both_ways(visit):
 
     go("Export", ".st-key-download-export")
     expect(visitor.page.locator(".st-key-ql-export-file")).to_contain_text("set p_roll = 35")
-    visitor.page.get_by_role("tab", name="Tune").click()
-    visitor.nudge("angle_kp", "Home")
-    visitor.page.wait_for_url("**angle_kp=0*")
     go("Arena", ".ql-player[data-revision]")
-    tune = {"vehicle": "freestyle-5in", "angle_kp": "0", "roll_kp": "100", "roll_kd": "1.3"}
-    assert visitor.query == tune | {"target_x": "4"}
+    assert visitor.query == {"vehicle": "freestyle-5in", "roll_kp": "100", "roll_kd": "1.3", "target_x": "4"}
+
+    go("Export", ".st-key-download-export")
+    visitor.page.get_by_role("textbox", name="angle_p_gain").first.fill("65")
+    visitor.page.keyboard.press("Enter")
+    visitor.page.wait_for_url("**numbers=*")
+    visitor.settle()
+    go("Arena", ".ql-player[data-revision]")
+    assert (visitor.query["angle_kp"], visitor.query["target_x"]) == ("6.5", "4")
+    assert abs(float(visitor.query["roll_kp"]) - 100) < 1.5  # as rounded for Betaflight
 
 
 def test_a_waypoint_is_added_by_a_click_in_the_top_view_and_edited_in_the_table(visit):

@@ -94,7 +94,7 @@ def test_a_vehicle_is_typed_in_saved_and_opened(visit):
     page = visitor.page
     open_tab(visitor, "Vehicle")
     page.get_by_text("Type in a vehicle of your own").click()
-    page.get_by_role("textbox", name="Mass \\(kg").fill("0.8")
+    page.get_by_role("textbox", name="Mass (kg").fill("0.8")
     page.get_by_role("textbox", name="Wheelbase").fill("330")
     with visitor.new_run():
         page.get_by_role("button", name="Fly it", exact=True).click()

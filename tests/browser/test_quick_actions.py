@@ -95,6 +95,8 @@ def test_a_double_click_on_a_firmware_and_on_the_tuner(visit):
     visitor = visit("arena?vehicle=research-x500&firmware=ardupilot&roll_kp=20", slow_link=True)
     visitor.settle()
     visitor.page.get_by_role("tab", name="Tuner").click()
+    visitor.page.get_by_role("button", name="Tune all gains").wait_for()
+    visitor.settle()
     visitor.page.get_by_role("button", name="Tune all gains").dblclick(delay=100)
     expect(visitor.page.get_by_text("The new gains are set")).to_be_visible(timeout=60_000)
     visitor.settle()

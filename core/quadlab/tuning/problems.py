@@ -141,7 +141,10 @@ class Problems:
             lag = self.config.vehicle.motor_lag_s + self.config.vehicle.flight_controller.delay_s
             limits.insert(0, ("the most D for the motor lag", lambda point: math.log(lag * point[0] / point[1]) / 2))
         cost = cache(lambda point: self.attitude_error(axis, *gains(point)))
-        return Problem(unknowns, cost, limits if (axis, attempt) == ("yaw", PLAIN) else [noise, *limits])
+        # A grid is coarse, so the search also starts from stock, or from this axis's gains at a higher angle gain.
+        kp, _, kd = (found if angle else self.stock.gains).pid(axis)
+        hint = None if axis == "yaw" else (kp, kd, self.stock.gains.angle_kp)[: len(unknowns)]
+        return Problem(unknowns, cost, limits if (axis, attempt) == ("yaw", PLAIN) else [noise, *limits], hint)
 
     def attitude_gains(self, axis: str, point: Point) -> tuple[Pid, float]:
         """The rate PID and the angle gain at a point, which is (Kp, Kd, angle gain).

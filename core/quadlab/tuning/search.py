@@ -31,6 +31,7 @@ class Problem(NamedTuple):
     unknowns: Sequence[Unknown]
     cost: Callable[[Point], float]  # positive, and to be made small
     limits: Sequence[Limit]  # Cheap ones first. Each should be smooth, so several may share a name.
+    hint: Point | None = None  # a likely answer, which need not be allowed
 
     def allows(self, point: Point) -> bool:
         return all(slack(point) >= 0 for _, slack in self.limits)
@@ -53,7 +54,7 @@ class Found(NamedTuple):
 
 
 def search(problem: Problem) -> Found:
-    """Start from the best allowed points of a coarse grid, and let SLSQP follow the limits from there."""
+    """Start from the best allowed points of a coarse grid and from the hint, and let SLSQP follow the limits from there."""
     bounds = np.log([unknown[:2] for unknown in problem.unknowns])
     sides = [np.linspace(low, high, GRID[len(bounds)]) for low, high in bounds]
     grid = sorted(map(_point, np.stack(np.meshgrid(*sides), -1).reshape(-1, len(bounds))), key=problem.cost)
@@ -65,6 +66,8 @@ def search(problem: Problem) -> Found:
                 break
 
     tried = starts or [min(grid[:: len(grid) // FALLBACKS], key=problem.shortfall)]
+    if problem.hint:
+        tried.append(_point(np.clip(np.log(problem.hint), *bounds.T)))
 
     def slacks(logs: Array) -> Array:
         tried.append(_point(np.clip(logs, *bounds.T)))

@@ -93,6 +93,10 @@ class PageState(Generic[P]):
         memory.written, memory.edited = wanted, False
         st.session_state["_arrived"] = False
 
+    def hand_on(self, settings: Mapping[str, Any]) -> None:
+        """Let these settings follow the visitor through the menu, in place of the page's own."""
+        st.session_state[_IN_HAND] = st.session_state[_IN_HAND][0], dict(settings)
+
     def _visitor_chose(self, query: dict[str, str]) -> bool:
         """Whether an address that the page did not write is one that the visitor went to."""
         arrived = st.session_state.get("_arrived")

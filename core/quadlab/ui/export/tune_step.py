@@ -71,6 +71,8 @@ def show_tune(state: State, chosen: Chosen, export: Export) -> None:
         for gains in (chosen.params.gains, flown.gains):
             note_imported(gains, export.current)
     st.session_state[_LAST] = _own_gains(state), (flown.vehicle, flown.gains)
+    if state.params.numbers != NONE or (export.current and len(chosen.asked) < len(Gains._fields)):
+        state.hand_on(flown.settings())  # The page's own gains are not the whole of this tune.
     arena_link(state, "Fly these numbers in the arena", flown)
 
 
