@@ -54,7 +54,7 @@ class Found(NamedTuple):
 
 
 def search(problem: Problem) -> Found:
-    """Start from the best allowed points of a coarse grid and from the hint, and let SLSQP follow the limits from there."""
+    """Start from the hint and the best allowed points of a coarse grid, and let SLSQP follow the limits."""
     bounds = np.log([unknown[:2] for unknown in problem.unknowns])
     sides = [np.linspace(low, high, GRID[len(bounds)]) for low, high in bounds]
     grid = sorted(map(_point, np.stack(np.meshgrid(*sides), -1).reshape(-1, len(bounds))), key=problem.cost)
