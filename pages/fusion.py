@@ -4,8 +4,8 @@ import streamlit as st
 
 from quadlab.charts.fusion import panels, sweep_figures
 from quadlab.labs.fusion import LAB
+from quadlab.labs.fusion.honesty import SEEDS
 from quadlab.labs.fusion.params import DROPOUT_S
-from quadlab.labs.fusion.sweep import SEEDS
 from quadlab.ui import site, widgets
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.player import Action, Readout

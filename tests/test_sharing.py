@@ -16,7 +16,7 @@ from quadlab.labs import TITLES, find_lab
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.params import MOST_WORK_ON_SITE
 from quadlab.labs.arena.simulate import worlds_within
-from quadlab.labs.fusion.sweep import sweep
+from quadlab.labs.fusion.honesty import honesty
 from quadlab.sim.flight import advance_interpreted
 from tests.support import any_settings, open_page
 
@@ -85,7 +85,7 @@ def test_a_runs_progress_covers_its_flight_its_rivals_and_its_worlds_in_small_st
 
 
 def test_fusions_sweep_reports_and_so_can_be_stopped():
-    assert len(reports_of(lambda: sweep(find_lab("fusion").params.build({"duration": 5, "gps_noise": 1.23})))) == 20
+    assert len(reports_of(lambda: honesty(find_lab("fusion").params.build({"duration": 5, "gps_noise": 1.23})))) == 20
 
 
 def test_the_worlds_on_offer_leave_room_for_the_rest_of_the_page():

@@ -8,7 +8,7 @@ The names below are the whole public library. Everything in the submodules is in
 """
 
 from quadlab.api.kits import KitReport, build_kit
-from quadlab.api.runs import Result, fly, run
+from quadlab.api.runs import Result, fly, run, sweep
 from quadlab.api.tunes import Export, Tune, export, import_settings, tune
 from quadlab.base.params import InputError
 
@@ -23,5 +23,6 @@ __all__ = [
     "fly",
     "import_settings",
     "run",
+    "sweep",
     "tune",
 ]

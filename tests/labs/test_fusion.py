@@ -9,7 +9,7 @@ from pytest import approx
 import quadlab
 from quadlab.labs.fusion import LAB
 from quadlab.labs.fusion.estimates import DT, EVERY, INITIAL_STD, fuse, read_sensors, velocity
-from quadlab.labs.fusion.sweep import ASSUMED, SEEDS, sweep
+from quadlab.labs.fusion.honesty import ASSUMED, SEEDS, honesty
 from tests.support import any_settings, assert_presentable, open_page
 
 
@@ -112,7 +112,7 @@ def test_latency_hurts_only_if_it_is_ignored():
 
 
 def test_the_sweep_is_lowest_and_honest_near_the_true_noise():
-    swept = sweep(LAB.params.build({}))
+    swept = honesty(LAB.params.build({}))
     low, true, high = (ASSUMED.index(one) for one in (0.2, 1.5, 15))
     assert swept.fused_rms[[low, true, high]] == approx([0.73, 0.58, 0.96], rel=0.15)
     assert abs(int(swept.fused_rms.argmin()) - true) <= 1
@@ -139,7 +139,7 @@ def test_the_answers_quote_the_runs():
     for experiment in LAB.experiments[:3]:
         for settings in experiment.setups.values():
             assert f"**{LAB.run(settings).metrics['fused_rms']:.2f} m**" in LAB.answer(experiment)
-    assert f"**{sweep(LAB.params.build({})).fused_rms[0]:.2f}**" in LAB.answer(LAB.experiments[3])
+    assert f"**{honesty(LAB.params.build({})).fused_rms[0]:.2f}**" in LAB.answer(LAB.experiments[3])
 
 
 def test_the_page_and_the_figure_bear_a_run_with_no_fix():

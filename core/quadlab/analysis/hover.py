@@ -1,14 +1,15 @@
 """Every loop of a controller in hover, whether its outer loops are a PID, an LQR or an MPC."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from quadlab.analysis.cascade import CASCADES, LABELS, Cascade, close_cascade
+from quadlab.analysis.domains import LAPLACE, Domain
 from quadlab.analysis.margins import Loop, Margins, Response, Status
 from quadlab.analysis.plant import Plant
+from quadlab.analysis.rational import Rational
 from quadlab.base.cache import cached
 from quadlab.model.config import OBSERVER_S, Controller, ControllerConfig
 from quadlab.model.gains import Gains, Pid
@@ -61,21 +62,37 @@ def analyse(config: ControllerConfig, world: World | None = None) -> Analysis:
     return Analysis({name: found[name] for name in LABELS if name in found}, min(delays) if has_spare else None)
 
 
+def open_loops(config: ControllerConfig, world: World) -> dict[str, Callable[[], Rational]]:
+    """For each loop that `analyse` judges, a function that gives it as a transfer function."""
+
+    def open_loop(axis: str, depth: int) -> Any:
+        return _cascade(_plant(config.vehicle, world, LAPLACE), config, axis, depth + 1).nested[depth].open_loop
+
+    outer = () if config.controller != Controller.FUNCTION else ("altitude", "position_x", "position_y")
+    found = {name: partial(open_loop, axis, at) for axis, names in CASCADES.items() for at, name in enumerate(names)}
+    return {name: found[name] for name in LABELS if name not in outer}
+
+
 @cached(megabytes=2)
-def _plant(vehicle: Vehicle, world: World) -> Plant:
-    return Plant(vehicle, world)
+def _plant(vehicle: Vehicle, world: World, domain: Domain | None = None) -> Plant:
+    return Plant(vehicle, world, domain=domain)
 
 
 @cached(megabytes=3)
 def _axis(config: ControllerConfig, world: World, axis: str) -> tuple[dict[str, Loop], Margins]:
-    plant, gains = _plant(config.vehicle, world), config.gains
-    if axis == "altitude":
-        cascade = close_cascade(plant, axis, partial(_altitude, config))
-    else:
-        cascade = _attitude(plant, axis, gains.pid(axis), gains.heading_kp if axis == "yaw" else gains.angle_kp)
-    if axis in ("roll", "pitch") and config.controller != Controller.FUNCTION:
-        cascade = cascade.around(partial(_position, config))
+    cascade = _cascade(_plant(config.vehicle, world), config, axis)
     return cascade.loops, cascade.at_motors
+
+
+def _cascade(plant: Plant, config: ControllerConfig, axis: str, loops: int = 3) -> Cascade:
+    """An axis with at least this many of its loops closed, if it has them."""
+    gains = config.gains
+    if axis == "altitude":
+        return close_cascade(plant, axis, partial(_altitude, config))
+    cascade = _attitude(plant, axis, gains.pid(axis), gains.heading_kp if axis == "yaw" else gains.angle_kp)
+    if loops > 2 and axis != "yaw" and config.controller != Controller.FUNCTION:
+        return cascade.around(partial(_position, config))
+    return cascade
 
 
 @cached(megabytes=4)
@@ -85,7 +102,8 @@ def _attitude(plant: Plant, axis: str, rate_gains: Pid, angle_kp: float) -> Casc
 
 def _mpc_sampling(plant: Plant, config: ControllerConfig) -> tuple[Response, Response]:
     """The lag of planning every few steps from the last step's sensors, and the observer's low-pass."""
-    return np.exp(-plant.s * (config.mpc_every + 1) * plant.flight_controller.dt / 2), 1 / (1 + plant.s * OBSERVER_S)
+    late_s = (config.mpc_every + 1) * plant.flight_controller.dt / 2
+    return plant.domain.delay(late_s), 1 / (1 + plant.s * OBSERVER_S)
 
 
 def _altitude(config: ControllerConfig, axis: Cascade) -> Response:

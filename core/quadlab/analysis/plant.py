@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from quadlab.analysis.domains import Domain, Frequencies
 from quadlab.analysis.margins import Array, Margins, Response, frequencies, margins
 from quadlab.model.flight_controller import response, smoothing
 from quadlab.model.gains import AXES, Pid
@@ -16,16 +17,23 @@ from quadlab.model.vehicle import Vehicle, World, lag_decay
 
 
 class Plant:
-    """One vehicle in one world, at each frequency of `omega`. `cascade.py` closes loops around it."""
+    """One vehicle in one world, at each frequency of `omega`. `cascade.py` closes loops around it.
 
-    def __init__(self, vehicle: Vehicle, world: World | None = None, points: int = 600) -> None:
+    In the Laplace domain, each response is a transfer function instead.
+    """
+
+    def __init__(
+        self, vehicle: Vehicle, world: World | None = None, points: int = 600, domain: Domain | None = None
+    ) -> None:
         world = world or vehicle.world()
         self.flight_controller = flight_controller = vehicle.flight_controller
         dt = flight_controller.dt
         self.omega = frequencies(math.pi / dt * 1.002, points)  # just past Nyquist, where the response is real
-        self.s: Response = self.omega.astype(complex) * 1j
-        z = np.exp(self.s * dt)
-        self.sum: Response = np.divide(dt, np.expm1(self.s * dt))
+        self.domain = domain or Frequencies(self.omega)
+        self.s: Response = self.domain.s
+        difference = self.domain.difference(dt)
+        z = difference + 1
+        self.sum: Response = dt / difference
         # An input held over each step and then integrated once, twice, three and four times.
         self.integrals = (
             self.sum,
@@ -41,7 +49,7 @@ class Plant:
         self.output = {axis: share * z / (z - 1 + share) for axis, share in zip(AXES, shares, strict=True)}
 
         whole, part = divmod(world.delay_s / dt, 1)
-        delay = np.exp(-self.s * dt * whole) * (1 - part + part / z)
+        delay = self.domain.delay(dt * whole) * (1 - part + part / z)
         decay, mean_decay = lag_decay(world.lag_s, dt)
         speed = (1 - decay) / (z - decay)
         thrust = 1 - mean_decay + mean_decay * speed

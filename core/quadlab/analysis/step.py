@@ -6,11 +6,13 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 
 SETTLING_BAND = 0.05  # of the step
+RISEN = 0.9
+LEAST_STEP = 0.01
 
 
 def overshoot_pct(signal: Array, start: float, target: float) -> float | None:
     """How far the signal passes its target, as a percentage of the step. None if there is no step."""
-    if abs(target - start) < 0.01:
+    if abs(target - start) < LEAST_STEP:
         return None
     return max(0.0, float(np.max((signal - target) / (target - start)))) * 100
 
@@ -26,3 +28,10 @@ def settling_time(time: Array, error: Array, band: float) -> float | None:
     if time[outside[-1]] >= time[-1] - 0.1 * (time[-1] - time[0]):
         return None
     return float(time[outside[-1] + 1])
+
+
+def rise_time(time: Array, signal: Array, target: float) -> float | None:
+    """When a signal that starts at zero first reaches 90 % of its target. None if it never does."""
+    level = RISEN * target
+    after = int(np.argmax(signal >= level))
+    return float(np.interp(level, signal[after - 1 : after + 1], time[after - 1 : after + 1])) if after else None

@@ -1,10 +1,11 @@
 """Running a lab, and flying a tune."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+from warnings import catch_warnings
 
 from quadlab.api.tunes import Tune, settings_of, warned
 from quadlab.base.links import link
@@ -13,6 +14,7 @@ from quadlab.labs import find_lab, module_name
 if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
+    from scipy import signal
 
     from quadlab.base.result import Run
 
@@ -69,6 +71,17 @@ class Result:
         frame = pd.DataFrame(survey.columns(), copy=True)
         return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="world"))
 
+    def linear(self, loop: str) -> "signal.TransferFunction":
+        """An open loop near hover as a continuous system, with the loops inside it closed and its delay by Padé.
+
+        The altitude lab has "altitude". An unknown name raises InputError, which lists this run's loops.
+        """
+        from scipy import signal
+
+        polynomials = find_lab(self.lab).open_loop(self._run.params, loop).polynomials
+        with catch_warnings(action="ignore", category=signal.BadCoefficients):  # It takes a tiny gain for a mistake.
+            return signal.TransferFunction(*polynomials)
+
     def __repr__(self) -> str:
         return f"<quadlab {self.lab}: {self.verdict}>"
 
@@ -79,10 +92,38 @@ def run(lab: str, /, preset: str | Sequence[str] | None = None, **params: Any) -
     Raises InputError, naming the cause, for an unknown name or a value out of range. An unstable flight is a result.
     A setting that has no effect gives a UserWarning.
     """
-    is_one = preset is not None and (isinstance(preset, str) or not isinstance(preset, Iterable))
-    presets: Any = [preset] if is_one else () if preset is None else preset
-    done = find_lab(lab).run(params, presets)
+    done = find_lab(lab).run(params, _presets(preset))
     return Result(lab, done, warned(done.warnings(params)))
+
+
+def _presets(preset: Any) -> list[Any]:
+    if preset is None:
+        return []
+    return list(preset) if isinstance(preset, Iterable) and not isinstance(preset, str) else [preset]
+
+
+def sweep(
+    lab: str,
+    axes: Mapping[str, Iterable[Any]],
+    metrics: str | Sequence[str] | None = None,
+    preset: str | Sequence[str] | None = None,
+    **fixed: Any,
+) -> "pd.DataFrame":
+    """Run a lab at every combination of the axes' values, such as `{"kp": [5, 10], "kd": [2, 4]}`.
+
+    Returns a row for each, with a column for each axis and each metric. The values equal those of single runs, and a
+    number that does not exist is NaN. Naming only the `metrics` that you need can make it many times faster.
+    """
+    import pandas as pd
+
+    from quadlab.labs.sweep import sweep as sweep_lab
+
+    found = find_lab(lab)
+    swept = sweep_lab(found, axes, metrics, fixed, _presets(preset))
+    warned(swept.warnings)
+    frame = pd.DataFrame(swept.columns)
+    empty = [name for name in frame if name in found.metrics and frame[name].isna().all()]
+    return frame.astype({name: float for name in empty if found.metrics[name].kind == "number"})
 
 
 def fly(

@@ -3,7 +3,9 @@
 import gc
 import sys
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import wraps
 from operator import itemgetter
 from types import FunctionType, ModuleType
@@ -18,14 +20,29 @@ Value = TypeVar("Value")
 _CODE = (type, FunctionType, ModuleType)
 _SMALL, _SMALL_BYTES = {float, bool, type(None)}, sys.getsizeof(0.0)
 
-CACHES: list[LRUCache[Hashable, tuple[Any, int]]] = []  # all that have been made, for tests and benchmarks
+_Entries = LRUCache[Hashable, tuple[Any, int]]
+
+CACHES: list[_Entries] = []  # all that have been made, for tests and benchmarks
+SCRATCH_MEGABYTES = 4
+
+_scratch: ContextVar[_Entries | None] = ContextVar("scratch", default=None)
+
+
+@contextmanager
+def scratch() -> Iterator[None]:
+    """Work inside reads the shared caches, but keeps its own results apart. So a sweep evicts nobody's run."""
+    token = _scratch.set(LRUCache(SCRATCH_MEGABYTES * 1e6, getsizeof=itemgetter(1)))
+    try:
+        yield
+    finally:
+        _scratch.reset(token)
 
 
 def cached(megabytes: float) -> Callable[[Callable[Arguments, Value]], Callable[Arguments, Value]]:
     """Keep a pure function's latest results, as many as fit in this many megabytes together with their arguments."""
 
     def decorate(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
-        entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(megabytes * 1e6, getsizeof=itemgetter(1))
+        entries: _Entries = LRUCache(megabytes * 1e6, getsizeof=itemgetter(1))
         lock = threading.Lock()
         CACHES.append(entries)
 
@@ -34,15 +51,19 @@ def cached(megabytes: float) -> Callable[[Callable[Arguments, Value]], Callable[
             key = (*arguments, *named.items())
             with lock:
                 entry = entries.get(key)
+            own = _scratch.get()
+            store, place = (entries, key) if own is None else (own, (function, key))
+            if entry is None and own is not None:
+                entry = own.get(place)
             if entry is None:
                 value = function(*arguments, **named)
                 parts = _parts_of((key, value))
                 for array in (one for one in parts.objects if type(one) is np.ndarray):
                     array.setflags(write=False)  # Every caller gets this same array.
                 entry = value, parts.size
-                if entry[1] <= entries.maxsize:
+                if entry[1] <= store.maxsize:
                     with lock:
-                        entries[key] = entry
+                        store[place] = entry
             return entry[0]
 
         return look_up

@@ -63,6 +63,11 @@ class Param:
     unit: str = ""
     name: str = ""
 
+    @property
+    def title(self) -> str:
+        """The label with its unit."""
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
     def parse(self, raw: object) -> Any:
         """The checked value, from text or from a Python value."""
         try:

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
+Item = TypeVar("Item")
+Value = TypeVar("Value")
 Watcher = Callable[[float, str], None]
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -44,4 +46,14 @@ def in_turn(jobs: Sequence[tuple[float, Callable[[], Any]]]) -> list[Any]:
         with part(done / total, (done + work) / total):
             results.append(job())
         done += work
+    return results
+
+
+def each(items: Sequence[Item], work: Callable[[Item], Value]) -> list[Value]:
+    """Do the same work on each item, as an equal share of the whole. Returns the results."""
+    results = []
+    for index, item in enumerate(items):
+        with part(index / len(items), (index + 1) / len(items)):
+            report(0.0, "")
+            results.append(work(item))
     return results

@@ -1,5 +1,6 @@
 """A run: its parameters, signals, metrics, events and verdict."""
 
+import math
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, cast, get_args
@@ -15,14 +16,20 @@ D = TypeVar("D", default=Any)
 Level = Literal["good", "warn", "bad"]
 
 NO_VALUE = "–"
+SIGNIFICANT_DIGITS = 4
+LARGEST_PLAIN = 1e5  # From here on, a measured number is written with a power of ten.
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Metric(NamedTuple):
     label: str
     unit: str = ""
-    decimals: int = 2
-    better: Literal["lower", "higher"] | None = None  # colours the change against a pinned run
+    decimals: int = 2  # at most
+    better: Literal["lower", "higher"] | None = None  # colours the change against an earlier run
     help: str = ""
+    kind: Literal["number", "flag", "other"] = "number"  # "other" is a list or a text, which no chart can plot
+    about: float = 0.0  # The digits that matter are those of the distance from this.
+    jumps: bool = False  # It is not continuous in the parameters, so a value between two runs' would be made up.
 
     def show(self, value: Any) -> str:
         """The value with its unit, as a person reads it."""
@@ -36,8 +43,19 @@ class Metric(NamedTuple):
         return shown + self.unit if self.unit in ("", "°", "×") else f"{shown} {self.unit}"
 
     def _digits(self, value: float) -> str:
-        shown = f"{value:.2e}" if abs(value) >= 1e7 else f"{round(value, self.decimals) + 0.0:,.{self.decimals}f}"
-        return shown.replace("-", "−")
+        """`static/numbers.js` does the same for a preview."""
+        if LARGEST_PLAIN <= abs(value) < math.inf and not isinstance(value, int):
+            mantissa, power = f"{value:.2e}".split("e")
+            return f"{mantissa}·10{str(int(power)).translate(_SUPERSCRIPTS)}".replace("-", "−")
+        decimals, distance = self.decimals, abs(value - self.about)
+        if 0 < distance < math.inf:
+            decimals = max(0, min(decimals, SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(distance))))
+        return f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
+
+
+def flag(label: str, help: str = "") -> Metric:
+    """A metric that is yes or no."""
+    return Metric(label, help=help, kind="flag", jumps=True)
 
 
 class Verdict(NamedTuple):

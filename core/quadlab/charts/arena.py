@@ -1,6 +1,6 @@
 """The arena's charts."""
 
-from quadlab.charts.figure import Figure, Line, Panel, axis, figure, rule, stacked, stride, trace
+from quadlab.charts.figure import MOTOR_LINES, Figure, Line, Panel, axis, figure, rule, stacked, stride, trace
 from quadlab.charts.palette import COLOURS, faint
 from quadlab.flight.worlds import EFFECTS, MonteCarloResult
 from quadlab.labs.arena.simulate import ArenaRun
@@ -26,16 +26,7 @@ PANELS = (
         "degrees",
         (Line("roll", "roll", "second"), Line("pitch", "pitch", "third", "dashdot"), Line("yaw", "yaw")),
     ),
-    Panel(
-        "Motor thrust",
-        "N",
-        (
-            Line("motor_1", "M1", "thrust"),
-            Line("motor_2", "M2", "second", "dashdot"),
-            Line("motor_3", "M3", "third"),
-            Line("motor_4", "M4", "fourth", "dashdot"),
-        ),
-    ),
+    Panel("Motor thrust", "N", MOTOR_LINES),
     Panel(
         "Altitude cost",
         "",

@@ -22,6 +22,14 @@ class Line(NamedTuple):
     in_legend: bool = True
 
 
+MOTOR_LINES = (
+    Line("motor_1", "M1", "thrust"),
+    Line("motor_2", "M2", "second", "dashdot"),
+    Line("motor_3", "M3", "third"),
+    Line("motor_4", "M4", "fourth", "dashdot"),
+)
+
+
 class Panel(NamedTuple):
     """Some of a run's signals against time."""
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from quadlab.charts.figure import Figure, Line, Panel, axis, figure, rule, stacked, trace
+from quadlab.labs.fusion.honesty import ASSUMED, honesty
 from quadlab.labs.fusion.simulate import HONEST_INSIDE_PCT, FusionRun
-from quadlab.labs.fusion.sweep import ASSUMED, sweep
 
 _GPS = Line("gps_error", "GPS only", "second")
 _DEAD_RECKONING = Line("dead_reckoning_error", "dead reckoning", "third", "dashdot")
@@ -36,7 +36,7 @@ def overview(run: FusionRun) -> Figure:
 
 
 def sweep_figures(run: FusionRun) -> list[Figure]:
-    params, swept = run.params, sweep(run.params)
+    params, swept = run.params, honesty(run.params)
     across = axis("Assumed σ (m)", type="log", tickvals=[0.2, 0.5, 1, 1.5, 3, 5, 10, 15])
     truth = [rule("target", x=params.gps_noise, label="true σ")] if params.gps_noise >= ASSUMED[0] else []
 

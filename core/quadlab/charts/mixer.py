@@ -1,15 +1,19 @@
 """The mixer lab's charts."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from quadlab.base.cache import cached
-from quadlab.charts.figure import Figure, axis, figure, rule, trace
+from quadlab.charts.figure import MOTOR_LINES, Figure, axis, figure, rule, trace
 from quadlab.charts.palette import COLOURS
-from quadlab.labs.mixer import airframe
-from quadlab.labs.mixer.airframe import MOTOR_MAX, Wrench
-from quadlab.labs.mixer.params import STRATEGIES
+from quadlab.labs.mixer import LAB
+from quadlab.labs.mixer.airframe import MOTOR_MAX
+from quadlab.labs.mixer.params import STRATEGIES, MixerParams
 from quadlab.labs.mixer.simulate import AXES, MixerRun
+from quadlab.labs.sweep import sweep
 
 STYLES = {"clip": ("second", "solid"), "prioritised": ("actual", "dashdot"), "px4": ("third", "dot")}
 _THRUSTS = np.linspace(0, 4 * MOTOR_MAX, 81)
@@ -28,17 +32,39 @@ def overview(run: MixerRun) -> Figure:
 
 
 @cached(megabytes=0.3)
-def _sweep(torque: tuple[float, ...], strategy: str, air_mode: str) -> NDArray[np.float64]:
-    """What is achieved at each of _THRUSTS: a row for each axis."""
-    mixes = (airframe.mix(Wrench(thrust, *torque), strategy, air_mode) for thrust in _THRUSTS.tolist())
-    return np.array([airframe.effect(motors) for motors in mixes]).round(9).T
+def _achieved(params: MixerParams) -> dict[str, NDArray[np.float64]]:
+    """What each strategy achieves at each of _THRUSTS: a row for each axis."""
+    fixed = {name: getattr(params, name) for name in ("roll", "pitch", "yaw", "air_mode")}
+    rows = sweep(LAB, {"strategy": STRATEGIES, "thrust": _THRUSTS}, ["achieved"], fixed).columns["achieved"]
+    return dict(zip(STRATEGIES, np.reshape(rows, (len(STRATEGIES), -1, 4)).round(9).transpose(0, 2, 1), strict=True))
+
+
+def response_figure(run: MixerRun) -> Figure:
+    """Each motor's thrust as the roll command goes from end to end, with the rest of the command held."""
+    params = run.params
+    reach = max(3, math.ceil(abs(params.roll)))
+    rolls = np.linspace(-reach, reach, 49)
+    fixed = {name: value for name, value in vars(params).items() if name != "roll"}
+    motors = np.transpose(sweep(LAB, {"roll": rolls}, ["motors"], fixed).columns["motors"])
+    data = [trace(rolls, row, line.label, line.role, line.dash) for line, row in zip(MOTOR_LINES, motors, strict=True)]
+    now = trace(
+        np.full(4, params.roll),
+        np.array(run.metrics["motors"]),
+        "now",
+        mode="markers",
+        marker={"size": 9, "color": COLOURS["actual"]},
+    )
+    return figure(
+        "Motors against roll", [*data, now], axis("Commanded roll (N·m)"), axis("N", range=[-0.5, MOTOR_MAX + 0.5])
+    )
 
 
 def sweep_figures(run: MixerRun) -> list[Figure]:
     """What each strategy makes of these torques, from no thrust to full thrust. An idle axis is left out."""
     command, figures = run.params.command, []
+    achieved = _achieved(replace(run.params, thrust=0.0, strategy="clip"))
     for row, (name, metric) in enumerate(AXES.items()):
-        curves = {one: _sweep(command[1:], one, run.params.air_mode)[row] for one in STRATEGIES}
+        curves = {one: rows[row] for one, rows in achieved.items()}
         if not command[row] and not np.any(list(curves.values())):
             continue
         asked = [0, _THRUSTS[-1]] if name == "thrust" else [command[row]] * 2

@@ -15,8 +15,8 @@ from quadlab.labs.sim_to_real.episode import (
     TILT_LIMIT_DEG,
     TRACK_EVERY,
     PlanarSurvey,
-    lag_delay_map,
 )
+from quadlab.labs.sim_to_real.lag_delay_map import lag_delay_map
 from quadlab.labs.sim_to_real.simulate import SimToRealRun
 from quadlab.sim.planar import DT
 
@@ -66,7 +66,7 @@ def worlds_figures(survey: PlanarSurvey) -> list[Figure]:
 def map_figure(run: SimToRealRun) -> Figure:
     """Good and bad flights over motor lag and delay, with the limit that the margins predict."""
     params = run.params
-    found = lag_delay_map(params.tune, params.world, params.seed)
+    found = lag_delay_map(params)
     lags, delays = np.meshgrid(found.lags_ms, found.delays_ms)
     shading = {
         "type": "heatmap",

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from quadlab.base import files, progress
 from quadlab.base.params import InputError, Params, quoted
+from quadlab.vehicles.registry import vehicle_argument
 
 
 class Parser(argparse.ArgumentParser):
@@ -32,6 +33,11 @@ class Parser(argparse.ArgumentParser):
     def add_set(self, metavar: str, help: str) -> None:
         self.add_argument("--set", action="append", default=[], metavar=metavar, help=f"{help}; may be repeated")
 
+    def add_presets(self) -> None:
+        self.add_argument(
+            "--preset", action="append", default=[], metavar="P", help="start from a preset; may be repeated"
+        )
+
     def add_first_flight(self) -> None:
         help = "for a new craft: on ArduPilot, with the filters, thrust curve and limits that suit its props and pack"
         self.add_argument("--first-flight", action="store_true", help=help)
@@ -52,6 +58,14 @@ def assignments(written: Iterable[str], kind: type[Params]) -> dict[str, str]:
         pairs.append((name.strip().lower(), value))
     print_warnings(kind.repeats(pairs))
     return dict(pairs)
+
+
+def lab_settings(written: Iterable[str], kind: type[Params]) -> dict[str, str]:
+    """A lab's `--set`, in which a vehicle may also be a file."""
+    settings = assignments(written, kind)
+    if "vehicle" in settings and "vehicle" in kind.declared():
+        settings["vehicle"] = vehicle_argument(settings["vehicle"])
+    return settings
 
 
 def print_warnings(warnings: Iterable[str]) -> None:

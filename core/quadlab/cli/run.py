@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING
 
 from quadlab.base.params import DERIVED
-from quadlab.cli.common import Parser, assignments, print_json, print_table, print_warnings, progress_bar, write_output
+from quadlab.cli.common import Parser, lab_settings, print_json, print_table, print_warnings, progress_bar, write_output
 from quadlab.labs import TITLES, find_lab
-from quadlab.vehicles.registry import vehicle_argument
 
 if TYPE_CHECKING:
     from quadlab.labs.lab import Lab
@@ -16,9 +15,7 @@ def main(arguments: list[str]) -> None:
         "run", "Run a lab and print its metrics. Add --help after a lab for its parameters.", add_help=False
     )
     parser.add_argument("lab", nargs="?", metavar="LAB", help=", ".join(TITLES))
-    parser.add_argument(
-        "--preset", action="append", default=[], metavar="P", help="start from a preset; may be repeated"
-    )
+    parser.add_presets()
     parser.add_set("name=value", "set a parameter")
     parser.add_json_or_csv("the signals")
     parser.add_argument("-h", "--help", action="store_true", help="show this help")
@@ -32,9 +29,7 @@ def main(arguments: list[str]) -> None:
     if lab is None:
         parser.error(f"name a lab: {', '.join(TITLES)}")
 
-    settings = assignments(options.set, lab.params)
-    if "vehicle" in settings and "vehicle" in lab.params.declared():
-        settings["vehicle"] = vehicle_argument(settings["vehicle"])
+    settings = lab_settings(options.set, lab.params)
     with progress_bar():
         run = lab.run(settings, options.preset)
     print_warnings(run.warnings(settings))

@@ -1,6 +1,7 @@
 """Sets a flight up for the kernel, runs it, and hands back what it recorded."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,10 +17,9 @@ from quadlab.flight.trajectories import Step
 from quadlab.model.config import Controller, ControllerConfig
 from quadlab.model.flight_controller import sections, smoothing
 from quadlab.model.gains import AXES, Gains
-from quadlab.model.vehicle import ARENA, World, lag_decay
-from quadlab.sim.control import Pid
+from quadlab.model.vehicle import ARENA, Vehicle, World, lag_decay
 from quadlab.sim.fleet import FLEET, LANES, SECTIONS
-from quadlab.sim.flight import GROUND, NARROW_TRACE, TRACE, FlightSetup, KernelGains, advance
+from quadlab.sim.flight import GROUND, TRACE, FlightSetup, KernelVehicle, advance
 from quadlab.sim.jit import directly
 from quadlab.sim.mixer import Rotors
 
@@ -40,10 +40,14 @@ class FlightBatch:
     trace: Array  # sample, column of TRACE, world
     score: Any  # the fleet's record at the end
     worlds: int
-    plans: Plans | None  # what the MPC had in mind in the first world
+    plans: Plans | None  # what the MPC had in mind, in a single flight
 
-    def signal(self, name: str) -> Array:
-        return self.trace[:, TRACE.index(name), 0]
+    def signal(self, name: str, lane: int = 0) -> Array:
+        return self.trace[:, TRACE.index(name), lane]
+
+    def samples(self, lane: int = 0) -> int:
+        """How many samples a world's flight has before it diverged. At least two."""
+        return max(2, int(self.time.searchsorted(self.score["diverged_at"][lane], side="right")))
 
     def final(self, name: str) -> Array:
         return self.score[name][: self.worlds]
@@ -64,34 +68,36 @@ class Simulator:
         self.record_every = max(1, round(flight_controller.rate_hz / record_hz))
         self.steps = max(1, round(mission.duration_s / self.dt / self.record_every)) * self.record_every
         self.plan = mission.plan(np.arange(self.steps + 1, dtype=np.float64) * self.dt)
-        self.controller = _controller(config)
+        self.believed = _believed(config.vehicle)
         self.outer = Mpc(config, mission, self.steps) if config.controller == Controller.MPC else outer
         self.filters = np.zeros((3, SECTIONS, 5))
         for index, chain in enumerate((flight_controller.gyro, flight_controller.setpoint, flight_controller.dterm)):
             for place, section in enumerate(sections(chain, self.dt)):
                 self.filters[index, place] = section
 
-    def fly(self, world: World, *, narrow: bool = False) -> FlightBatch:
-        """Fly one world, or as many as LANES if its fields are arrays. `narrow` records position and tilt only."""
+    def fly(self, world: World, *, columns: int = len(TRACE), lanes: Mapping[str, Any] | None = None) -> FlightBatch:
+        """Fly one world, or as many as LANES if its fields are arrays, and record the first `columns` of TRACE.
+
+        `lanes` sets fields of the fleet lane by lane, such as other gains from `lane_gains`.
+        """
         worlds = np.broadcast(*world).size
         fleets = np.zeros(1, FLEET)
         fleet = fleets[0]
-        self._prepare(fleet, world, worlds)
+        self._prepare(fleet, world, worlds, lanes or {})
         slots = 1 << (int(fleet["delay_steps"].max()) + 1).bit_length()
         in_transit = np.empty((worlds, slots, 4))
         in_transit[:] = self.config.vehicle.hover_speed
         time = np.arange(0, self.steps + 1, self.record_every, dtype=np.float64) * self.dt
-        trace = np.empty((len(time), NARROW_TRACE if narrow else len(TRACE), worlds))
+        trace = np.empty((len(time), columns, worlds))
         half_turn = self.mission.heading_rad / 2
         setup = FlightSetup(
             dt=self.dt,
             drag=float(self.config.vehicle.drag_per_s),
             heading=(math.cos(half_turn), 0.0, 0.0, math.sin(half_turn)),
-            cost_weights=_floats(self.config.weights),
             record_every=self.record_every,
             noisy=bool(np.any(world.noise) or np.any(world.turbulence_n)),
         )
-        shared = (self.controller, setup, self.filters, self.plan, in_transit, trace)
+        shared = (self.believed, setup, self.filters, self.plan, in_transit, trace)
         end = self.steps + 1  # The state at the very end is recorded at the start of one more step.
         step = warmup.flight_kernel(self.steps * worlds)
         piece = STEPS_PER_REPORT // worlds if step is advance else INTERPRETED_STEPS_PER_REPORT
@@ -110,9 +116,9 @@ class Simulator:
                 progress.report(first / end, "Flying")
             planner.replan(tick)
             step(fleets, worlds, first, min(first + every, end), *shared)
-        return FlightBatch(time, trace, fleet, worlds, None if narrow else planner.plans())
+        return FlightBatch(time, trace, fleet, worlds, planner.plans() if worlds == 1 else None)
 
-    def _prepare(self, fleet: Any, world: World, worlds: int) -> None:
+    def _prepare(self, fleet: Any, world: World, worlds: int, lanes: Mapping[str, Any]) -> None:
         if worlds > LANES:
             raise ValueError(f"a fleet holds at most {LANES} worlds")
         vehicle = self.config.vehicle
@@ -139,7 +145,7 @@ class Simulator:
             "lowest": math.inf,
             "least_upright": 1.0,
         }
-        for name, value in start.items():
+        for name, value in {**start, **lane_gains([self.config]), **lanes}.items():
             fleet[name][..., :worlds] = value
 
 
@@ -155,23 +161,35 @@ def _floats(values: tuple[float, ...]) -> Any:
     return tuple(float(value) for value in values)
 
 
-def _controller(config: ControllerConfig) -> KernelGains:
-    vehicle, gains, flight_controller = config.vehicle, config.gains, config.vehicle.flight_controller
-    roll, pitch, yaw = (Pid(*_floats(gains.pid(axis))) for axis in AXES)
-    lqr_kp, lqr_kd = config.lqr_gain if config.controller == Controller.LQR else (0.0, 0.0)
-    return KernelGains(
+def _believed(vehicle: Vehicle) -> KernelVehicle:
+    flight_controller = vehicle.flight_controller
+    return KernelVehicle(
         mass=float(vehicle.mass_kg),
         inertia=_floats(vehicle.inertia_kg_m2),
         rotors=Rotors(_floats(vehicle.levers_m), float(vehicle.thrust_max_n)),
-        position=Pid(*_floats(gains.pid("position"))),
-        altitude=Pid(*_floats(gains.pid("altitude"))),
-        attitude_kp=_floats((gains.angle_kp, gains.angle_kp, gains.heading_kp)),
-        rate=(roll, pitch, yaw),
-        climb_limits=_floats(config.climb_limits),
-        tan_tilt_max=math.tan(config.tilt_max_rad),
-        authority=_floats((config.level_authority, config.level_authority, config.climb_authority)),
-        lqr=Pid(lqr_kp, 0.0, lqr_kd),
         setpoint_in_d=float(flight_controller.d_on_error),
         smoothing=_floats(tuple(smoothing(hz, flight_controller.dt) for hz in flight_controller.output_hz)),
         smooth_all_terms=float(not flight_controller.output_on_p_only),
     )
+
+
+def lane_gains(configs: Sequence[ControllerConfig]) -> dict[str, Array]:
+    """The fleet's fields for these controllers' gains and limits, with a lane for each."""
+    lanes = [_gains(config) for config in configs]
+    return {name: np.transpose([lane[name] for lane in lanes]) for name in lanes[0]}
+
+
+def _gains(config: ControllerConfig) -> dict[str, Any]:
+    gains = config.gains
+    lqr_kp, lqr_kd = config.lqr_gain if config.controller == Controller.LQR else (0.0, 0.0)
+    return {
+        "position_pid": gains.pid("position"),
+        "altitude_pid": gains.pid("altitude"),
+        "lqr_pid": (lqr_kp, 0.0, lqr_kd),
+        "attitude_kp": (gains.angle_kp, gains.angle_kp, gains.heading_kp),
+        "rate_pid": [gain for axis in AXES for gain in gains.pid(axis)],
+        "climb_limits": config.climb_limits,
+        "tan_tilt_max": math.tan(config.tilt_max_rad),
+        "authority": (config.level_authority, config.level_authority, config.climb_authority),
+        "cost_weights": config.weights,
+    }

@@ -1,6 +1,7 @@
 """The robustness test: one tune flown in many worlds, each a little different from what the controller believes."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from quadlab.flight.simulator import FlightBatch, Simulator
 from quadlab.model.config import ControllerConfig
 from quadlab.model.vehicle import Span, World
 from quadlab.sim.fleet import LANES
+from quadlab.sim.flight import NARROW_TRACE
 
 Array = NDArray[np.float64]
 
@@ -118,6 +120,11 @@ def varied(base: World, draws: dict[str, Array], which: int | slice) -> World:
     )
 
 
+def side_by_side(worlds: Iterable[World]) -> World:
+    """Worlds as one whose fields are arrays, for the lanes of a fleet."""
+    return World._make(map(np.array, zip(*worlds, strict=True)))
+
+
 def judge(flown: FlightBatch, tolerance_m: float) -> tuple[NDArray[np.int64], Array]:
     """Each world's outcome and badness, by the steps that the mission judges. A crash counts at any time."""
     duration = flown.time[-1]
@@ -143,7 +150,7 @@ def culprits(simulator: Simulator, world: World, tolerance_m: float, most_flight
         return []
     trials = [world._replace(**{name: getattr(nominal, name) for name in group}) for group in groups]
     with progress.part(0, 1, "Looking for the cause"):
-        flown = simulator.fly(World._make(map(np.array, zip(*trials, strict=True))), narrow=True)
+        flown = simulator.fly(side_by_side(trials), columns=NARROW_TRACE)
     outcome, badness = judge(flown, tolerance_m)
     cures = [groups[index] for index in np.argsort(badness) if outcome[index] == 0]
     return [group for group in cures if len(group) == 1] or cures
@@ -162,7 +169,7 @@ def survey(
     for first in range(0, count, LANES):
         batch = slice(first, first + LANES)
         with progress.part(first / count, min(batch.stop / count, 1), f"Flying {count:,} random worlds"):
-            flown = simulator.fly(varied(base, draws, batch), narrow=True)
+            flown = simulator.fly(varied(base, draws, batch), columns=NARROW_TRACE)
         outcome[batch], badness[batch] = judge(flown, tolerance_m)
         if first < ENVELOPE_WORLDS:
             kept = flown.trace[..., : ENVELOPE_WORLDS - first]

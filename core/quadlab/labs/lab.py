@@ -1,12 +1,13 @@
 """What a lab consists of. Its page, its command and its library call are all made from this."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
+from quadlab.analysis.rational import Rational
 from quadlab.base.cache import cached
-from quadlab.base.params import Params, Settings, unknown
-from quadlab.base.result import Metric, Run
+from quadlab.base.params import InputError, Params, Settings, quoted, unknown
+from quadlab.base.result import Metric, Run, listed
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,27 @@ class Experiment:
     starts_at: float = 0.0  # s: where playback begins, if there is nothing to see before
 
 
+class Trouble(NamedTuple):
+    """A region that a map marks: where a yes-or-no metric has this value."""
+
+    label: str
+    metric: str
+    value: bool
+    voids: bool = True  # whether the other metrics mean nothing there
+
+
+UNSTABLE, CRASHES = Trouble("unstable", "stable", False), Trouble("crashes", "crashed", True)
+
+
+class Opening(NamedTuple):
+    """The map that Explore opens on, and a goal to offer as an example."""
+
+    metric: str
+    across: str
+    up: str
+    goal: str
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Lab:
     name: str
@@ -38,8 +60,19 @@ class Lab:
     presets: Mapping[str, Preset] = field(default_factory=dict)
     experiments: tuple[Experiment, ...] = ()
     work: Callable[[Any], float] = lambda params: 1.0  # how long a run takes, in a unit of the lab's own
+    most_work: float = 200_000  # of one sweep
+    # The named metrics of many runs, equal to `simulate`'s, where there is a quicker way than one whole run at a time.
+    measure: Callable[[Sequence[Any], Collection[str]], Sequence[Mapping[str, Any]]] | None = None
+    troubles: tuple[Trouble, ...] = ()
+    opening: Opening | None = None
+    open_loops: Callable[[Any], Mapping[str, Callable[[], Rational]]] = lambda params: {}
+    loop_gains: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # what moves each loop's poles
+    solver: tuple[Callable[..., Any], ...] = ()  # the functions whose source the page shows
 
     def run(self, settings: Settings, presets: Iterable[str] = ()) -> Run:
+        return cached_run(self.simulate, self.params.build(self.with_presets(settings, presets)))
+
+    def with_presets(self, settings: Settings, presets: Iterable[str]) -> dict[str, Any]:
         """Apply the presets in turn, then the settings."""
         given = self.params.parse(settings)
         chosen = given
@@ -47,7 +80,16 @@ class Lab:
             if not isinstance(name, str) or name not in self.presets:
                 raise unknown("preset", name, self.presets)
             chosen = {**self.presets[name].applied_to(chosen), **given}
-        return cached_run(self.simulate, self.params.build(chosen))
+        return chosen
+
+    def open_loop(self, params: Params, name: str) -> Rational:
+        """A loop near hover, opened, with those inside it closed."""
+        loops = self.open_loops(params)
+        if not loops:
+            raise InputError(f"the {self.name} lab has no feedback loop to linearise")
+        if not isinstance(name, str) or name not in loops:
+            raise InputError(f"unknown loop {quoted(name)}; this run has {listed(loops)}")
+        return loops[name]()
 
     def answer(self, experiment: Experiment) -> str:
         return experiment.answer(*(self.run(settings) for settings in experiment.setups.values()))

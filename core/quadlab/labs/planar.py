@@ -1,12 +1,15 @@
 """Flying the planar quadrotor, and its loops near hover."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from quadlab.analysis.domains import LAPLACE, Domain, Frequencies
 from quadlab.analysis.margins import Loop, frequencies, loop
+from quadlab.analysis.rational import Rational
 from quadlab.base.result import Event
 from quadlab.sim.planar import COLUMNS, DT, PlanarGains, Reality, fly
 
@@ -22,6 +25,7 @@ UNITS = {
     **dict.fromkeys(("rotor_1", "rotor_2", "side_force", "wind"), "N"),
 }
 _OMEGA = frequencies(3000, 900, 0.01)
+_FREQUENCIES = Frequencies(_OMEGA)
 
 
 class PlanarFlight(NamedTuple):
@@ -58,21 +62,29 @@ def fly_planar(tune: PlanarGains, reality: Reality, targets: Array, seed: int = 
     return PlanarFlight(targets, trace, crashed_at if math.isfinite(crashed_at) else None)
 
 
-def planar_loops(tune: PlanarGains, reality: Reality) -> dict[str, Loop]:
-    """The loops near hover, in continuous time. The delay is the exact e^(−sT)."""
-    s = 1j * _OMEGA
+def planar_loops(tune: PlanarGains, reality: Reality, *names: str) -> dict[str, Loop]:
+    """Those of the named loops that this craft has, near hover and in continuous time. The delay is exact."""
+    responses = _open_loops(tune, reality, _FREQUENCIES)
+    return {name: loop(name.capitalize(), _OMEGA, responses[name]()) for name in names if name in responses}
+
+
+def planar_open_loops(tune: PlanarGains, reality: Reality) -> dict[str, Callable[[], Rational]]:
+    return _open_loops(tune, reality, LAPLACE)
+
+
+def _open_loops(tune: PlanarGains, reality: Reality, domain: Domain) -> dict[str, Callable[[], Any]]:
+    s = domain.s
     # From a wanted acceleration, linear or angular, to the measured position or angle.
-    plant = np.exp(-s * reality.delay) / ((reality.lag * s + 1) * reality.heaviness * s**2)
+    plant = domain.delay(reality.delay) / ((reality.lag * s + 1) * reality.heaviness * s**2)
     outer, height = (bandwidth * (bandwidth + 2 * s) for bandwidth in (tune.outer, tune.height))
-    altitude = loop("Altitude", _OMEGA, height * plant)
     if tune.fully_actuated:
-        return {"position": loop("Position", _OMEGA, outer * plant), "altitude": altitude}
+        return {"position": lambda: outer * plant, "altitude": lambda: height * plant}
     tilt = tune.inner * (tune.inner + 2 * tune.inner_damping * s) * plant
     # A heavy craft hovers with the controller asking for more lift, and so for less tilt per m/s² sideways.
     through_position = tune.inner**2 * plant * outer / (reality.heaviness * s**2)
     return {
-        "position": loop("Position", _OMEGA, through_position / (1 + tilt)),
-        "tilt": loop("Tilt", _OMEGA, tilt),
-        "whole": loop("Whole", _OMEGA, tilt + through_position),
-        "altitude": altitude,
+        "position": lambda: through_position / (1 + tilt),
+        "tilt": lambda: tilt,
+        "whole": lambda: tilt + through_position,
+        "altitude": lambda: height * plant,
     }

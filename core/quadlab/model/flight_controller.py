@@ -160,7 +160,7 @@ def sections(chain: Chain, dt: float) -> list[Section]:
 
 
 def response(chain: Chain, dt: float, z: NDArray[np.complex128]) -> NDArray[np.complex128]:
-    total = np.ones_like(z)
+    total = z**0
     for b0, b1, b2, a1, a2 in sections(chain, dt):
         total = total * ((b0 * z + b1) * z + b2) / ((z + a1) * z + a2)
     return total

@@ -12,7 +12,8 @@ from quadlab.sim.rigid_body import Body, Load, State, rk4_step
 from quadlab.sim.vectors import clamp
 
 # `slope` and `true_slope` are the finite differences of the measured height and of the true one.
-COLUMNS = ("z", "vz", "measured", "slope", "true_slope", "integral", "command", "thrust")
+# `limited` is the command within the rotors' range, and `thrust` is their mean force over the step.
+COLUMNS = ("z", "vz", "measured", "slope", "true_slope", "integral", "command", "limited", "thrust")
 _STILL = (0.0, 0.0, 0.0)
 _LEVEL = (1.0, 0.0, 0.0, 0.0)
 
@@ -24,6 +25,7 @@ class HeightHold(NamedTuple):
     target: float  # m
     thrust_max: float  # N
     every: int  # physics steps from one reading to the next
+    lag_decay: tuple[float, float]  # what is left of the thrust's error after a step, and on average during it
 
 
 @kernel
@@ -38,7 +40,7 @@ def climb(
     period = hold.every * dt
     state = State(_STILL, _STILL, _LEVEL, _STILL)
     measured = noise * normal(stream, 0, 0)
-    z_then = slope = true_slope = integral = next_integral = command = thrust = 0.0
+    z_then = slope = true_slope = integral = next_integral = command = limited = lagging = 0.0
     for step in range(len(masses)):
         z = state.position[2]
         if step % hold.every == 0:
@@ -47,9 +49,12 @@ def climb(
             measured, z_then, integral = reading, z, next_integral
             error = hold.target - measured
             command = hold.feed_forward + pid(hold.gains, error, integral, -slope)
-            thrust = clamp(command, 0.0, hold.thrust_max)
-            next_integral = integrate(integral, error, command - thrust if hold.anti_windup else 0.0, period)
-        for column, value in enumerate((z, state.velocity[2], measured, slope, true_slope, integral, command, thrust)):
+            limited = clamp(command, 0.0, hold.thrust_max)
+            next_integral = integrate(integral, error, command - limited if hold.anti_windup else 0.0, period)
+        gap = lagging - limited
+        lagging, thrust = limited + hold.lag_decay[0] * gap, limited + hold.lag_decay[1] * gap
+        row = (z, state.velocity[2], measured, slope, true_slope, integral, command, limited, thrust)
+        for column, value in enumerate(row):
             trace[step, column] = value
 
         body = Body(masses[step], (1.0, 1.0, 1.0), drag / masses[step])

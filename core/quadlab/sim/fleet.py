@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from quadlab.sim.control import Pid
 from quadlab.sim.jit import inlined
 from quadlab.sim.rigid_body import State
 from quadlab.sim.vectors import Quaternion, Vector
@@ -37,7 +38,18 @@ FLEET = np.dtype(
         _field("wind", 2),  # N, world x and y
         _field("turbulence"),  # N, standard deviation
         _field("stream", kind=np.uint64),
-        # Its state.
+        # The controller's gains and limits, which a sweep varies from lane to lane. A PID's rows are kp, ki and kd.
+        _field("position_pid", 3),
+        _field("altitude_pid", 3),
+        _field("lqr_pid", 3),  # altitude feedback of the LQR; zero when the MPC plans instead
+        _field("attitude_kp", 3),
+        _field("rate_pid", 9),  # roll's, pitch's and yaw's in turn
+        _field("climb_limits", 2),  # m/s²
+        _field("tan_tilt_max"),
+        _field("authority", 3),  # the share of each axis that the optimal controller has
+        _field("cost_weights", 3),  # on altitude error, climb-rate error and acceleration
+        _field("stick", 3),  # rad/s, added to the wanted body rates
+        # The world's state.
         _field("position", 3),
         _field("velocity", 3),
         _field("attitude", 4),
@@ -88,6 +100,11 @@ def get3(field: Lanes, lane: int) -> Vector:
 @inlined
 def get4(field: Lanes, lane: int) -> Quaternion:
     return field[0, lane], field[1, lane], field[2, lane], field[3, lane]
+
+
+@inlined
+def get_pid(field: Lanes, lane: int, first_row: int) -> Pid:
+    return Pid(field[first_row, lane], field[first_row + 1, lane], field[first_row + 2, lane])
 
 
 @inlined

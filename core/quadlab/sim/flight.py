@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadlab.sim import GRAVITY
-from quadlab.sim.control import Pid, attitude_error, attitude_for, integrate, limit_tilt, pid
-from quadlab.sim.fleet import FLEET, Fleet, Lanes, get3, get4, get_state, put3, put4
+from quadlab.sim.control import attitude_error, attitude_for, integrate, limit_tilt, pid
+from quadlab.sim.fleet import FLEET, Fleet, Lanes, get3, get4, get_pid, get_state, put3, put4
 from quadlab.sim.jit import inlined, kernel
 from quadlab.sim.mixer import Rotors, mix_prioritised, wrench
 from quadlab.sim.motors import spin
@@ -39,41 +39,25 @@ INTEGRATED_ERROR = 0.25  # m: the most that counts toward the integral, or a lon
 LOST_DISTANCE = 200.0  # m from the target
 LOST_RATE = 70.0  # rad/s: twice the range of a flight controller's gyro
 
-# The columns of a recorded flight. A narrower trace holds the position and cosine of tilt only.
+# The columns of a recorded flight. A narrower trace holds the first NARROW_TRACE or SCORED_TRACE of them.
 TRACE = (
-    *("x", "y", "z", "upright", "vx", "vy", "vz", "qw", "qx", "qy", "qz", "roll_rate", "pitch_rate", "yaw_rate"),
-    *(
-        "rotor_1",
-        "rotor_2",
-        "rotor_3",
-        "rotor_4",
-        "demand_x",
-        "demand_y",
-        "demand_z",
-        "turbulence_force_x",
-        "turbulence_force_y",
-    ),
-    *("state_cost", "input_cost", "impact", "impact_at"),
+    *("x", "y", "z", "upright"),
+    *("vx", "vy", "vz", "state_cost", "input_cost"),
+    *("qw", "qx", "qy", "qz", "roll_rate", "pitch_rate", "yaw_rate", "rotor_1", "rotor_2", "rotor_3", "rotor_4"),
+    *("demand_x", "demand_y", "demand_z", "turbulence_force_x", "turbulence_force_y", "impact", "impact_at"),
+    *("wanted_roll_rate", "wanted_pitch_rate", "wanted_yaw_rate"),
 )
-NARROW_TRACE = 4
+NARROW_TRACE, SCORED_TRACE = 4, 9
 # The columns of a plan at which the target's position, its velocity, the gust and the flag for judging start.
 TARGET, TARGET_VELOCITY, GUST, JUDGED = 0, 3, 6, 8
 
 
-class KernelGains(NamedTuple):
-    """The gains, and the vehicle that the controller believes in."""
+class KernelVehicle(NamedTuple):
+    """The vehicle that the controller believes in, and how its rate loop is wired. The gains are in the fleet."""
 
     mass: float
     inertia: Vector
     rotors: Rotors
-    position: Pid
-    altitude: Pid
-    attitude_kp: Vector
-    rate: tuple[Pid, Pid, Pid]
-    climb_limits: tuple[float, float]  # m/s²
-    tan_tilt_max: float
-    authority: Vector  # the share of each axis that the optimal controller has
-    lqr: Pid  # altitude feedback of the LQR; zero when the MPC plans instead
     setpoint_in_d: float  # 1 if D acts on the error, 0 if on the measurement
     smoothing: Vector  # first-order filter on the rate loop's output; 1 is none
     smooth_all_terms: float  # 0 if that filter acts on P alone
@@ -85,7 +69,6 @@ class FlightSetup(NamedTuple):
     dt: float
     drag: float  # 1/s
     heading: Quaternion
-    cost_weights: Vector  # on altitude error, climb-rate error and acceleration
     record_every: int
     noisy: bool
 
@@ -96,7 +79,7 @@ def advance(
     worlds: int,
     first: int,
     last: int,
-    controller: KernelGains,
+    believed: KernelVehicle,
     setup: FlightSetup,
     filters: Array,
     plan: Array,
@@ -119,17 +102,17 @@ def advance(
             plan[step, TARGET_VELOCITY + 2],
         )
         _sense(fleet, worlds, setup, step)
-        _steer(fleet, worlds, controller, setup, target, target_velocity)
+        _steer(fleet, worlds, believed, setup, target, target_velocity)
         _filter(fleet.gyro, fleet.gyro_filter, worlds, filters, 0, 3)
         _filter(fleet.rates_wanted, fleet.setpoint_filter, worlds, filters, 1, 2)
-        _differentiate(fleet, worlds, controller, setup)
+        _differentiate(fleet, worlds, believed, setup)
         _filter(fleet.rate_change, fleet.dterm_filter, worlds, filters, 2, 3)
-        _hold_rates(fleet, worlds, controller, setup)
+        _hold_rates(fleet, worlds, believed, setup)
         _delay(fleet, worlds, in_transit, step)
         if step % setup.record_every == 0:
             _record(fleet, worlds, trace, step // setup.record_every)
         _score(fleet, worlds, setup, target, target_velocity, step * setup.dt, plan[step, JUDGED])
-        _move(fleet, worlds, controller.rotors.levers, setup, (plan[step, GUST], plan[step, GUST + 1]))
+        _move(fleet, worlds, believed.rotors.levers, setup, (plan[step, GUST], plan[step, GUST + 1]))
         _meet_ground(fleet, worlds, setup, (step + 1) * setup.dt)
 
 
@@ -168,20 +151,21 @@ def _sense(fleet: Fleet, worlds: int, setup: FlightSetup, step: int) -> None:
 
 @inlined
 def _steer(
-    fleet: Fleet, worlds: int, controller: KernelGains, setup: FlightSetup, target: Vector, target_velocity: Vector
+    fleet: Fleet, worlds: int, believed: KernelVehicle, setup: FlightSetup, target: Vector, target_velocity: Vector
 ) -> None:
     """Position error → acceleration → collective thrust and attitude → wanted body rates."""
     for lane in range(worlds):
         error = add_scaled(target, -1.0, get3(fleet.seen_position, lane))
         closing = add_scaled(target_velocity, -1.0, get3(fleet.seen_velocity, lane))
         integral, planned = get3(fleet.position_integral, lane), get3(fleet.planned, lane)
-        optimal_z = planned[2] + pid(controller.lqr, error[2], 0.0, closing[2])
-        x = _blend(pid(controller.position, error[0], integral[0], closing[0]), planned[0], controller.authority[0])
-        y = _blend(pid(controller.position, error[1], integral[1], closing[1]), planned[1], controller.authority[1])
-        z = _blend(pid(controller.altitude, error[2], integral[2], closing[2]), optimal_z, controller.authority[2])
-        demand = limit_tilt(
-            (x, y, clamp(z, controller.climb_limits[0], controller.climb_limits[1])), controller.tan_tilt_max
-        )
+        level, authority = get_pid(fleet.position_pid, lane, 0), get3(fleet.authority, lane)
+        climb = pid(get_pid(fleet.altitude_pid, lane, 0), error[2], integral[2], closing[2])
+        optimal_z = planned[2] + pid(get_pid(fleet.lqr_pid, lane, 0), error[2], 0.0, closing[2])
+        x = _blend(pid(level, error[0], integral[0], closing[0]), planned[0], authority[0])
+        y = _blend(pid(level, error[1], integral[1], closing[1]), planned[1], authority[1])
+        z = _blend(climb, optimal_z, authority[2])
+        least, most = fleet.climb_limits[0, lane], fleet.climb_limits[1, lane]
+        demand = limit_tilt((x, y, clamp(z, least, most)), fleet.tan_tilt_max[lane])
         put3(fleet.acceleration, lane, demand)
         running = _running(fleet, lane)
         fleet.position_integral[0, lane] = running * _gather(integral[0], error[0], x - demand[0], setup.dt)
@@ -190,10 +174,10 @@ def _steer(
 
         attitude = get4(fleet.seen_attitude, lane)
         tilt_corrected = (GRAVITY + demand[2]) / max(body_up(attitude)[2], 0.5)
-        fleet.collective[lane] = controller.mass * min(tilt_corrected, GRAVITY + controller.climb_limits[1])
+        fleet.collective[lane] = believed.mass * min(tilt_corrected, GRAVITY + most)
         roll, pitch, yaw = attitude_error(attitude, attitude_for(demand, setup.heading))
-        kp = controller.attitude_kp
-        put3(fleet.rates_wanted, lane, (kp[0] * roll, kp[1] * pitch, kp[2] * yaw))
+        kp, stick = get3(fleet.attitude_kp, lane), get3(fleet.stick, lane)
+        put3(fleet.rates_wanted, lane, add_scaled((kp[0] * roll, kp[1] * pitch, kp[2] * yaw), 1.0, stick))
 
 
 @inlined
@@ -230,27 +214,27 @@ def _filter(signal: Lanes, memory: Lanes, worlds: int, filters: Array, which: in
 
 
 @inlined
-def _differentiate(fleet: Fleet, worlds: int, controller: KernelGains, setup: FlightSetup) -> None:
+def _differentiate(fleet: Fleet, worlds: int, believed: KernelVehicle, setup: FlightSetup) -> None:
     for lane in range(worlds):
-        now = add_scaled(get3(fleet.gyro, lane), -controller.setpoint_in_d, get3(fleet.rates_wanted, lane))
+        now = add_scaled(get3(fleet.gyro, lane), -believed.setpoint_in_d, get3(fleet.rates_wanted, lane))
         change = add_scaled(get3(fleet.previous_rates, lane), -1.0, now)
         put3(fleet.rate_change, lane, add_scaled((0.0, 0.0, 0.0), 1.0 / setup.dt, change))
         put3(fleet.previous_rates, lane, now)
 
 
 @inlined
-def _hold_rates(fleet: Fleet, worlds: int, controller: KernelGains, setup: FlightSetup) -> None:
+def _hold_rates(fleet: Fleet, worlds: int, believed: KernelVehicle, setup: FlightSetup) -> None:
     """Rate error → torque → four motor commands."""
     for lane in range(worlds):
         error = add_scaled(get3(fleet.rates_wanted, lane), -1.0, get3(fleet.gyro, lane))
         torque = (
-            _axis_torque(fleet, lane, 0, controller, controller.rate[0], error[0]),
-            _axis_torque(fleet, lane, 1, controller, controller.rate[1], error[1]),
-            _axis_torque(fleet, lane, 2, controller, controller.rate[2], error[2]),
+            _axis_torque(fleet, lane, 0, believed, error[0]),
+            _axis_torque(fleet, lane, 1, believed, error[1]),
+            _axis_torque(fleet, lane, 2, believed, error[2]),
         )
-        thrusts = mix_prioritised(fleet.collective[lane], torque, controller.rotors)
-        cut = add_scaled(torque, -1.0, wrench(thrusts, controller.rotors.levers)[1])
-        rounding = 1e-9 * controller.rotors.thrust_max * controller.rotors.levers[0]
+        thrusts = mix_prioritised(fleet.collective[lane], torque, believed.rotors)
+        cut = add_scaled(torque, -1.0, wrench(thrusts, believed.rotors.levers)[1])
+        rounding = 1e-9 * believed.rotors.thrust_max * believed.rotors.levers[0]
         roll, pitch, yaw = _beyond(cut[0], rounding), _beyond(cut[1], rounding), _beyond(cut[2], rounding)
         fleet.saturated[lane] = 1.0 if abs(roll) + abs(pitch) + abs(yaw) > 0.0 else 0.0
 
@@ -258,7 +242,7 @@ def _hold_rates(fleet: Fleet, worlds: int, controller: KernelGains, setup: Fligh
         fleet.rate_integral[0, lane] = running * integrate(integral[0], error[0], roll, setup.dt)
         fleet.rate_integral[1, lane] = running * integrate(integral[1], error[1], pitch, setup.dt)
         fleet.rate_integral[2, lane] = running * integrate(integral[2], error[2], yaw, setup.dt)
-        per_newton = running / controller.rotors.thrust_max
+        per_newton = running / believed.rotors.thrust_max
         f1, f2, f3, f4 = thrusts
         speeds = (
             math.sqrt(f1 * per_newton),
@@ -270,12 +254,13 @@ def _hold_rates(fleet: Fleet, worlds: int, controller: KernelGains, setup: Fligh
 
 
 @inlined
-def _axis_torque(fleet: Fleet, lane: int, axis: int, controller: KernelGains, gains: Pid, error: float) -> float:
+def _axis_torque(fleet: Fleet, lane: int, axis: int, believed: KernelVehicle, error: float) -> float:
+    gains = get_pid(fleet.rate_pid, lane, 3 * axis)
     whole = pid(gains, error, fleet.rate_integral[axis, lane], fleet.rate_change[axis, lane])
-    to_smooth = _blend(gains.kp * error, whole, controller.smooth_all_terms)
-    smoothed = _blend(fleet.smoothed[axis, lane], to_smooth, controller.smoothing[axis])
+    to_smooth = _blend(gains.kp * error, whole, believed.smooth_all_terms)
+    smoothed = _blend(fleet.smoothed[axis, lane], to_smooth, believed.smoothing[axis])
     fleet.smoothed[axis, lane] = smoothed
-    return controller.inertia[axis] * (whole - to_smooth + smoothed)
+    return believed.inertia[axis] * (whole - to_smooth + smoothed)
 
 
 @inlined
@@ -355,7 +340,6 @@ def _score(
     fleet: Fleet, worlds: int, setup: FlightSetup, target: Vector, target_velocity: Vector, time: float, judged: float
 ) -> None:
     rate_limit = min(LOST_RATE, 1.0 / setup.dt)  # Beyond a radian a step, RK4 is no longer to be trusted.
-    q_position, q_velocity, r_input = setup.cost_weights
     for lane in range(worlds):
         state = get_state(fleet, lane)
         error = add_scaled(target, -1.0, state.position)
@@ -366,6 +350,7 @@ def _score(
         fleet.diverged_at[lane] = diverged_at
         fleet.lowest[lane] = min(fleet.lowest[lane], state.position[2])
         fleet.least_upright[lane] = min(fleet.least_upright[lane], body_up(state.attitude)[2])
+        q_position, q_velocity, r_input = get3(fleet.cost_weights, lane)
         fleet.cost[0, lane] += dt * (q_position * error[2] * error[2] + q_velocity * climb * climb)
         fleet.cost[1, lane] += dt * r_input * demand * demand
         fleet.squared_error[lane] += dt * squared
@@ -375,23 +360,26 @@ def _score(
 
 @inlined
 def _record(fleet: Fleet, worlds: int, trace: Array, sample: int) -> None:
+    column = _copy(fleet.position, worlds, trace, sample, 0)
     for lane in range(worlds):
-        column = _copy(fleet.position, trace, sample, 0, lane)
         trace[sample, column, lane] = body_up(get4(fleet.attitude, lane))[2]
-        if trace.shape[1] > NARROW_TRACE:
-            column = _copy(fleet.velocity, trace, sample, NARROW_TRACE, lane)
-            column = _copy(fleet.attitude, trace, sample, column, lane)
-            column = _copy(fleet.rates, trace, sample, column, lane)
-            column = _copy(fleet.rotor_speed, trace, sample, column, lane)
-            column = _copy(fleet.acceleration, trace, sample, column, lane)
-            column = _copy(fleet.turbulence_force, trace, sample, column, lane)
-            column = _copy(fleet.cost, trace, sample, column, lane)
-            _copy(fleet.impact, trace, sample, column, lane)
+    if trace.shape[1] > NARROW_TRACE:
+        column = _copy(fleet.velocity, worlds, trace, sample, NARROW_TRACE)
+        _copy(fleet.cost, worlds, trace, sample, column)
+    if trace.shape[1] > SCORED_TRACE:
+        column = _copy(fleet.attitude, worlds, trace, sample, SCORED_TRACE)
+        column = _copy(fleet.rates, worlds, trace, sample, column)
+        column = _copy(fleet.rotor_speed, worlds, trace, sample, column)
+        column = _copy(fleet.acceleration, worlds, trace, sample, column)
+        column = _copy(fleet.turbulence_force, worlds, trace, sample, column)
+        column = _copy(fleet.impact, worlds, trace, sample, column)
+        _copy(fleet.rates_wanted, worlds, trace, sample, column)
 
 
 @inlined
-def _copy(field: Lanes, trace: Array, sample: int, column: int, lane: int) -> int:
+def _copy(field: Lanes, worlds: int, trace: Array, sample: int, column: int) -> int:
     """Write a field's rows from this column on, and return the next free column."""
     for row in range(field.shape[0]):
-        trace[sample, column + row, lane] = field[row, lane]
+        for lane in range(worlds):
+            trace[sample, column + row, lane] = field[row, lane]
     return column + field.shape[0]

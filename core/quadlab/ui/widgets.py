@@ -1,20 +1,18 @@
 """A widget for each kind of parameter, made from its declaration."""
 
-import math
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any
 
 import streamlit as st
 
 from quadlab.base.files import MOST_BYTES
-from quadlab.base.params import DERIVED, Choice, Number, Span, Switch
+from quadlab.base.params import Choice, Number, Span, Switch
+from quadlab.base.sliders import decades, slider_range, tidied
 from quadlab.ui import internals
 from quadlab.ui.site import plain
 from quadlab.ui.state import PageState
 
 TYPING_KEY = "_type_values"
-_DECADE = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 
 
 def controls(state: PageState[Any], *names: str, disabled: bool = False) -> None:
@@ -36,7 +34,6 @@ def control(
     `options` makes it a menu, `reach` sets where its slider ends, and `take` handles a new value in the state's place.
     """
     param, value = state.kind.declared()[name], getattr(state.params, name)
-    label = f"{param.label} ({param.unit})" if param.unit else param.label
 
     def show(widget: Callable[..., Any], shown: Any, **form: Any) -> None:
         # Writing a widget's value on every run would pull it from under a finger that is already moving it again.
@@ -46,7 +43,9 @@ def control(
             st.session_state[name], st.session_state[f"_form:{name}"] = shown, signature
         else:  # The run that wrote it may have been cut short, and then the browser starts the widget from its default.
             form |= _default(widget, shown, form)
-        widget(label, key=name, help=param.help, disabled=disabled, on_change=_take, args=(state, name, take), **form)
+        widget(
+            param.title, key=name, help=param.help, disabled=disabled, on_change=_take, args=(state, name, take), **form
+        )
 
     typing = st.session_state.get(TYPING_KEY, False)
     if options is not None or isinstance(param, Choice):
@@ -65,9 +64,9 @@ def control(
     elif isinstance(param, Switch):
         show(st.toggle, value)
     elif isinstance(param, Number | Span) and not typing:
-        low, high, step = _slider_range(param, value, state.defaults[name], reach)
+        low, high, step = slider_range(param, value, state.defaults[name], reach)
         if isinstance(param, Number) and param.log:
-            show(st.select_slider, value, options=sorted({*_decades(low, high), value}), format_func="{:g}".format)
+            show(st.select_slider, value, options=sorted({*decades(low, high), value}), format_func="{:g}".format)
         else:
             show(st.slider, value, min_value=low, max_value=high, step=step, format="%g")
     else:  # Typed numbers are text too. A number box would drop a decimal comma, and read 6,5 as 65.
@@ -85,44 +84,7 @@ def _take(state: PageState[Any], name: str, take: Callable[[Any], object] | None
     if value is not None and take:
         take(value)
     elif value is not None:
-        state.update({name: _tidied(value)})
-
-
-def _tidied(value: Any) -> Any:
-    """A value without the rounding error that a slider's steps add up to."""
-    if isinstance(value, tuple | list):
-        return [_tidied(one) for one in value]
-    return float(f"{value:.10g}") if isinstance(value, float) else value
-
-
-def _slider_range(param: Number | Span, value: Any, default: Any, reach: float | None) -> tuple[Any, Any, Any]:
-    """The useful part of a range, widened if a link has set a value beyond it."""
-    if reach is None and param.default is DERIVED and not param.slider and not getattr(param, "log", False):
-        reach = 4 * (max(default) if isinstance(default, tuple) else default) or 1.0
-    low, high = param.slider or (param.low, param.high)
-    if reach is not None:
-        high = min(param.high, _round_up(reach))
-    ends = value if isinstance(value, tuple) else (value,)
-    if min(ends) < low:
-        low = math.floor(min(ends))
-    if max(ends) > high:
-        high = min(param.high, _round_up(1.25 * max(ends)))
-    if getattr(param, "whole", False):
-        return int(low), int(high), int(param.step or 1)
-    step = param.step or 10 ** math.floor(math.log10((high - low) / 50))
-    return float(max(low, param.low)), float(high), float(step)
-
-
-def _round_up(value: float) -> float:
-    decade = 10 ** math.floor(math.log10(value))
-    return _tidied(float(next(mark * decade for mark in (*_DECADE, 10) if mark * decade >= value)))
-
-
-@cache
-def _decades(low: float, high: float) -> tuple[float, ...]:
-    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    marks = (_tidied(mark * 10.0**power) for power in powers for mark in _DECADE)
-    return low, *(mark for mark in marks if low < mark < high), high
+        state.update({name: tidied(value)})
 
 
 def typing_toggle() -> None:

@@ -1,9 +1,16 @@
 """A PID on one axis: hold a height, with a payload, a thrust limit and a noisy sensor."""
 
+from functools import partial
+
+from quadlab.analysis.domains import LAPLACE
 from quadlab.labs.altitude.experiments import EXPERIMENTS, PRESETS
+from quadlab.labs.altitude.height_loop import open_loop
 from quadlab.labs.altitude.params import AltitudeParams
 from quadlab.labs.altitude.simulate import METRICS, simulate
-from quadlab.labs.lab import Lab
+from quadlab.labs.lab import UNSTABLE, Lab, Opening
+from quadlab.sim.climb import climb
+from quadlab.sim.control import integrate, pid
+from quadlab.sim.rigid_body import rk4_step
 
 LAB = Lab(
     name="altitude",
@@ -13,4 +20,9 @@ LAB = Lab(
     metrics=METRICS,
     presets=PRESETS,
     experiments=EXPERIMENTS,
+    troubles=(UNSTABLE,),
+    opening=Opening("overshoot_pct", "kp", "kd", "overshoot under 5 %, settling under 2 s, margin over 45°"),
+    open_loops=lambda params: {"altitude": partial(open_loop, params, LAPLACE)},
+    loop_gains={"altitude": ("kd", "kp", "ki", "motor_lag_ms", "rate_hz")},
+    solver=(climb, pid, integrate, rk4_step),
 )

@@ -1,5 +1,7 @@
 """The altitude lab's presets and questions, with answers worked out from the flights that they set up."""
 
+import math
+
 import numpy as np
 
 from quadlab.labs.altitude.params import MASS, PAYLOAD
@@ -10,6 +12,10 @@ from quadlab.sim import GRAVITY
 _P_ONLY = {"kp": 10, "ki": 0, "kd": 0, "feed_forward": False}
 _PD = {"kp": 10, "ki": 0, "kd": 5, "feed_forward": True}
 _WINDUP = {**_PD, "ki": 5, "thrust_max": 12, "target": 3, "anti_windup": False}
+# With this lag, P alone swings for ever at Ku, once every Tu. The recipe's gains are 0.6 Ku, 1.2 Ku/Tu and 0.075 Ku·Tu.
+_LAGGING = {"motor_lag_ms": 50, "duration": 30}
+_ULTIMATE = {**_LAGGING, "kp": 2.74, "ki": 0, "kd": 0}
+_ZIEGLER_NICHOLS = {**_LAGGING, "kp": 1.64, "ki": 0.87, "kd": 0.78}
 
 PRESETS = {
     "p-only": Preset("P only", _P_ONLY),
@@ -69,6 +75,21 @@ def _noise(slow: AltitudeRun, fast: AltitudeRun) -> str:
     )
 
 
+def _ziegler_nichols(ultimate: AltitudeRun, recipe: AltitudeRun, placed: AltitudeRun) -> str:
+    period = math.tau / (ultimate.detail.loops["altitude"].margins.crossover_rad_s or math.inf)
+    return (
+        f"Badly. P alone swings steadily at Ku = {ultimate.params.kp:g} N/m, once every Tu = {period:.1f} s. The "
+        f"recipe then gives Kp = 0.6 Ku, Ki = 1.2 Ku/Tu and Kd = 0.075 Ku·Tu. Those overshoot by "
+        f"**{recipe.metrics['overshoot_pct']:.0f} %**, with **{recipe.metrics['phase_margin_deg']:.0f}°** of phase "
+        f"margin. The recipe is for plants that damp themselves, such as an oven, where Ku marks the limit that lag "
+        f"sets. A craft in the air has almost no damping, so Ku ≈ drag ÷ lag only measures how little drag there is. "
+        f"With no drag it would be zero. Supply the damping yourself: choose a speed ω, and set Kp = mω² and "
+        f"Kd = 2ζmω. With the same lag, ω = 3.2 rad/s and ζ = 0.8 give "
+        f"**{placed.metrics['overshoot_pct']:.0f} %** and "
+        f"**{placed.metrics['phase_margin_deg']:.0f}°**."
+    )
+
+
 EXPERIMENTS = (
     Experiment(
         "With P alone and no feed-forward, does the craft settle at the target? Does Kd help?",
@@ -89,5 +110,11 @@ EXPERIMENTS = (
         "The sensor is noisy. Is a faster control loop a better one?",
         {"20 Hz": {**_PD, "noise": True, "rate_hz": 20}, "1000 Hz": {**_PD, "noise": True, "rate_hz": 1000}},
         _noise,
+    ),
+    Experiment(
+        "Ziegler and Nichols say: raise Kp until it swings steadily, and work all three gains out from that. How "
+        "does their recipe do here?",
+        {"Find Ku": _ULTIMATE, "The recipe": _ZIEGLER_NICHOLS, "Choose ω and ζ": _LAGGING},
+        _ziegler_nichols,
     ),
 )

@@ -1,7 +1,11 @@
 """The altitude lab's craft and parameters."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from quadlab.base.params import Params, after_the_end, integer, number, switch, times
 from quadlab.sim import GRAVITY
@@ -11,6 +15,7 @@ MASS = 1.0  # kg, without the payload
 PAYLOAD = 0.4  # kg
 DRAG = 0.15  # N·s/m
 LONGEST_S = 60
+LEAST_STEP_RATE_HZ = 100  # of the physics, and of the record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +44,16 @@ class AltitudeParams(Params):
     thrust_max: float = number(
         20, 1, 100, "Thrust limit", "The most that the rotors can give.", unit="N", slider=(10, 30), step=0.5
     )
+    motor_lag_ms: float = number(
+        0,
+        0,
+        500,
+        "Motor lag",
+        "The time constant with which the thrust follows its command.",
+        unit="ms",
+        slider=(0, 300),
+        step=5,
+    )
     rate_hz: float = number(
         100, 20, 1000, "Control rate", "How often the controller reads the height and acts.", unit="Hz", log=True
     )
@@ -57,6 +72,27 @@ class AltitudeParams(Params):
     @property
     def gains(self) -> Pid:
         return Pid(self.kp, self.ki, self.kd)
+
+    @property
+    def motor_lag_s(self) -> float:
+        return round(self.motor_lag_ms, 6) / 1000
+
+    @property
+    def step_rate_hz(self) -> float:
+        """Of the physics: a whole number of steps for each of the controller's."""
+        return self.rate_hz * math.ceil(LEAST_STEP_RATE_HZ / self.rate_hz)
+
+    @property
+    def steps(self) -> int:
+        return round(self.duration * self.step_rate_hz)
+
+    def mass_at(self, time: Any) -> Any:
+        """The mass at a time, or at each of many, in kg."""
+        return MASS + PAYLOAD * (np.searchsorted(self.payload_at, time, side="right") % 2)
+
+    @property
+    def final_mass(self) -> float:
+        return float(self.mass_at(self.steps / self.step_rate_hz))
 
     @property
     def feed_forward_n(self) -> float:

@@ -9,16 +9,15 @@ from numpy.typing import NDArray
 
 from quadlab.analysis.margins import Loop
 from quadlab.analysis.step import SETTLING_BAND, overshoot_pct, settling_time
-from quadlab.base.result import Event, Metric, Run, Verdict
+from quadlab.base.result import Event, Metric, Run, Verdict, flag
 from quadlab.labs.altitude.height_loop import height_loop
-from quadlab.labs.altitude.params import DRAG, MASS, PAYLOAD, AltitudeParams
+from quadlab.labs.altitude.params import DRAG, LEAST_STEP_RATE_HZ, MASS, AltitudeParams
 from quadlab.labs.altitude.theory import Rest, expected_d_term_noise, expected_rest, transient_s
+from quadlab.model.vehicle import lag_decay
 from quadlab.sim.climb import COLUMNS, HeightHold, climb
 from quadlab.sim.noise import POSITION_NOISE
 
 Signals = Mapping[str, NDArray[np.float64]]
-
-LEAST_STEP_RATE_HZ = 100  # of the physics, and of the record
 
 UNITS = {
     "time": "s",
@@ -30,7 +29,9 @@ UNITS = {
 METRICS = {
     "peak_altitude": Metric("Peak", "m", 2),
     "overshoot_pct": Metric("Overshoot", "%", 1, "lower", "How far the climb passes the target, before any payload."),
-    "settling_time": Metric("Settling time", "s", 2, "lower", "From then on it stays within 5 % of the target."),
+    "settling_time": Metric(
+        "Settling time", "s", 2, "lower", "From then on it stays within 5 % of the target.", jumps=True
+    ),
     "steady_error": Metric(
         "Steady error",
         "m",
@@ -44,6 +45,7 @@ METRICS = {
     "d_term_noise": Metric("D-term noise", "N", 2, "lower", "What sensor noise adds through D, before the limits (σ)."),
     "expected_d_term_noise": Metric("Predicted noise", "N", 2),
     "saturated_pct": Metric("At a limit", "%", 0, "lower", "The share of the time that the thrust is cut off."),
+    "stable": flag("Stable", "Whether the loop is stable, with the mass at the end of the flight."),
     "phase_margin_deg": Metric("Phase margin", "°", 0, "higher", "45° or more is comfortable."),
     "delay_margin_ms": Metric("Spare delay", "ms", 0, "higher", "How much more delay the loop can bear."),
 }
@@ -61,7 +63,7 @@ def simulate(params: AltitudeParams) -> AltitudeRun:
     time, mass = signals["time"], float(signals["mass"][-1])
     changes = time[np.flatnonzero(np.diff(signals["mass"], prepend=MASS))]
     climbing = time <= min(changes[changes > 0], default=math.inf)
-    loop = height_loop(params.gains, mass, DRAG, params.rate_hz)
+    loop = height_loop(params)
     rest = expected_rest(params, mass, loop.margins.stable)
     metrics = {
         "peak_altitude": float(signals["z"].max()),
@@ -71,7 +73,8 @@ def simulate(params: AltitudeParams) -> AltitudeRun:
         "expected_steady_error": rest.error,
         **noise,
         "expected_d_term_noise": expected_d_term_noise(params),
-        "saturated_pct": 100 * float(np.mean(signals["thrust"] != signals["command"])),
+        "saturated_pct": 100 * float(np.mean(signals["limited"] != signals["command"])),
+        "stable": loop.margins.stable,
         "phase_margin_deg": loop.margins.phase_margin_deg,
         "delay_margin_ms": loop.margins.delay_margin_ms,
     }
@@ -98,11 +101,13 @@ def simulate(params: AltitudeParams) -> AltitudeRun:
 
 def _fly(params: AltitudeParams) -> tuple[Signals, dict[str, float]]:
     """The signals at every step of the physics, and the noise in the thrust."""
-    every = math.ceil(LEAST_STEP_RATE_HZ / params.rate_hz)
-    step_rate = params.rate_hz * every
-    time = np.arange(round(params.duration * step_rate) + 1) / step_rate
-    masses = MASS + PAYLOAD * (np.searchsorted(params.payload_at, time, side="right") % 2)
-    hold = HeightHold(params.gains, params.feed_forward_n, params.anti_windup, params.target, params.thrust_max, every)
+    step_rate = params.step_rate_hz
+    every, time = round(step_rate / params.rate_hz), np.arange(params.steps + 1) / step_rate
+    masses = params.mass_at(time)
+    lag = lag_decay(params.motor_lag_s, 1 / step_rate) if params.motor_lag_s else (0.0, 0.0)
+    hold = HeightHold(
+        params.gains, params.feed_forward_n, params.anti_windup, params.target, params.thrust_max, every, lag
+    )
     stream = np.random.SeedSequence(params.seed).generate_state(1, np.uint64)[0]
     trace = climb(hold, masses, DRAG, POSITION_NOISE * params.noise, stream, 1 / step_rate)
     flown = dict(zip(COLUMNS, trace.T, strict=True))
@@ -134,7 +139,7 @@ def _steady_error(params: AltitudeParams, signals: Signals, changed_at: float) -
 
 
 def _verdict(params: AltitudeParams, signals: Signals, metrics: Mapping[str, Any], loop: Loop, rest: Rest) -> Verdict:
-    cut_off = np.mean(_last_quarter(signals["thrust"] != signals["command"]))
+    cut_off = np.mean(_last_quarter(signals["limited"] != signals["command"]))
     if params.noise and cut_off > 0.1 and loop.margins.stable and rest.error != params.target:
         return Verdict(
             "warn",
@@ -153,6 +158,7 @@ def _judge(params: AltitudeParams, signals: Signals, metrics: Mapping[str, Any],
     if not loop.margins.stable:
         too_fast = (loop.margins.crossover_rad_s or math.inf) > params.rate_hz / 2
         cure = "lower the gains or raise the control rate" if too_fast else "raise Kd or lower Ki and Kp"
+        cure += ", or shorten the motor lag" if params.motor_lag_s else ""
         return Verdict("bad", f"The loop is unstable: {cure}.")
     turns = np.count_nonzero(np.diff(np.sign(late - late.mean())))
     if turns >= 2 and np.ptp(late) > max(0.1, 2 * SETTLING_BAND * params.target):

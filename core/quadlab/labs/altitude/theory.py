@@ -41,7 +41,10 @@ def expected_rest(params: AltitudeParams, mass: float, stable: bool) -> Rest:
 
 def transient_s(params: AltitudeParams, mass: float) -> float:
     """How long a disturbance lasts: five time constants of the loop's slowest mode, which leave under 1 % of it."""
-    coefficients = np.trim_zeros(np.round([mass, params.kd + DRAG, params.kp, params.ki], 12), "b")
+    lag = params.motor_lag_s
+    coefficients = np.trim_zeros(
+        np.round([lag * mass, mass + lag * DRAG, params.kd + DRAG, params.kp, params.ki], 12), "b"
+    )
     decay = -float(np.roots(coefficients).real.max())  # 1/s
     return 5 / decay if decay > 1e-9 else math.inf
 

@@ -2,72 +2,186 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from quadlab.analysis.hover import Analysis
-from quadlab.analysis.step import SETTLING_BAND, overshoot_pct, settling_time
-from quadlab.base.result import Metric
+from quadlab.analysis.step import LEAST_STEP, SETTLING_BAND, overshoot_pct, rise_time, settling_time
+from quadlab.base.result import Metric, flag
+from quadlab.flight.attitude_steps import RATE_STEP_DEG_S, rate_step
+from quadlab.flight.sampling import confidence_interval
 from quadlab.flight.simulator import FlightBatch
+from quadlab.flight.worlds import MonteCarloResult
 from quadlab.labs.arena.params import ArenaParams
+from quadlab.model.gains import AXES
 from quadlab.sim.flight import GROUND
 
+Signals = Mapping[str, NDArray[np.float64]]
+
+_RATE_METRICS = {
+    "rate_overshoot_pct": Metric(
+        "rate overshoot", "%", 0, "lower", f"After a step of {RATE_STEP_DEG_S:g}°/s, in still air."
+    ),
+    "rate_rise_ms": Metric("rate rise", "ms", 0, "lower", "The time until the rate first reaches 90 % of such a step."),
+}
 METRICS = {
     "overshoot_pct": Metric("Overshoot", "%", 1, "lower", "How far it passes the target, on the worst axis."),
-    "settling_time": Metric("Settling time", "s", 2, "lower", "From then on every axis stays within 5 % of the step."),
+    "settling_time": Metric(
+        "Settling time", "s", 2, "lower", "From then on every axis stays within 5 % of the step.", jumps=True
+    ),
     "rms_error": Metric("RMS error", "m", 2, "lower", "Distance from the target, over the whole flight."),
     "final_error": Metric("Final error", "m", 3, "lower", "Distance from the target at the end."),
     "min_altitude": Metric("Lowest height", "m", 2),
     "max_tilt_deg": Metric("Largest tilt", "°", 0),
-    "crashed": Metric("Crashed"),
-    "diverged": Metric("Diverged"),
+    "crashed": flag("Crashed"),
+    "diverged": flag("Diverged"),
     "cost": Metric(
         "Altitude cost", "", 1, "lower", "J = Σ(xᵀQx + uᵀRu)Δt on the vertical axis: what the LQR minimises."
     ),
-    "lqr_gain": Metric("LQR gain", "", 3, help="On altitude error (1/s²) and on climb rate (1/s)."),
+    "lqr_gain": Metric("LQR gain", "", 3, help="On altitude error (1/s²) and on climb rate (1/s).", kind="other"),
+    **{
+        f"{axis}_{name}": metric._replace(label=f"{axis.capitalize()} {metric.label}")
+        for axis in AXES
+        for name, metric in _RATE_METRICS.items()
+    },
+    "stable": flag("Stable", "Whether every loop is stable in hover."),
     "phase_margin_deg": Metric("Phase margin", "°", 0, "higher", "Of the worst loop. 45° or more is comfortable."),
     "delay_margin_ms": Metric("Spare delay", "ms", 1, "higher", "How much more delay the whole cascade can bear."),
     "mpc_failures": Metric("Failed MPC solves", "", 0, "lower"),
-    "good_worlds": Metric("Good worlds", "", 0, "higher"),
-    "good_worlds_interval_pct": Metric("95 % interval of their share", "%", 1),
-    "worst_world": Metric("Worst world", "", 0),
+    "good_worlds": Metric("Good worlds", "", 0, "higher", jumps=True),
+    "good_worlds_interval_pct": Metric("95 % interval of their share", "%", 1, kind="other"),
+    "worst_world": Metric("Worst world", "", 0, kind="other"),
 }
 
 
+# Each group needs different work, so a sweep does only that of the groups that it is asked for.
+FLIGHT_METRICS = (
+    *("overshoot_pct", "settling_time", "rms_error", "final_error", "min_altitude", "max_tilt_deg"),
+    *("crashed", "diverged", "cost", "mpc_failures"),
+)
+LOOP_METRICS = ("stable", "phase_margin_deg", "delay_margin_ms")
+RATE_METRICS = {axis: tuple(f"{axis}_{name}" for name in _RATE_METRICS) for axis in AXES}
+WORLD_METRICS = ("good_worlds", "good_worlds_interval_pct", "worst_world")
+
+
+@dataclass
+class FlightScore:
+    """The FLIGHT_METRICS of one lane's flight. Each is worked out only when it is read."""
+
+    params: ArenaParams
+    flown: FlightBatch
+    signals: Signals
+    lane: int = 0
+
+    def _final(self, name: str) -> float:
+        return float(self.flown.score[name][self.lane])
+
+    @property
+    def overshoot_pct(self) -> float | None:
+        params, signals = self.params, self.signals
+        if self.no_step:
+            return None
+        passed, steps, calm = overshoots(params, signals), steps_of(params), _calm_samples(params, signals)
+        if calm < len(signals["time"]) and max(passed.values()) <= 10:
+            # An axis that is still on its way when the gust comes may have had its peak ahead of it.
+            pace = max(signals[f"v{axis}"][calm - 1] / (steps[axis][1] - steps[axis][0]) for axis in passed)
+            if pace > 0.01:
+                return None
+        return max(passed.values())
+
+    @property
+    def settling_time(self) -> float | None:
+        if self.no_step or self.crashed or self.diverged:
+            return None
+        steps = steps_of(self.params)
+        error = np.max([np.abs(self.signals[axis] - target) for axis, (_, target) in steps.items()], axis=0)
+        largest = max(abs(target - start) for start, target in steps.values())
+        return settling_time(self.signals["time"], error, SETTLING_BAND * largest)
+
+    @property
+    def no_step(self) -> str:
+        """Why the flight is no step response. Empty if it is one."""
+        if self.params.path != "step":
+            return "the target moves"
+        sizes = (abs(target - start) for start, target in steps_of(self.params).values())
+        return "there is no step" if max(sizes) < LEAST_STEP else ""
+
+    @property
+    def rms_error(self) -> float:
+        return float(np.sqrt(np.mean(self.signals["distance"] ** 2)))
+
+    @property
+    def final_error(self) -> float:
+        return float(self.signals["distance"][-1])
+
+    @property
+    def min_altitude(self) -> float:
+        return self._final("lowest")
+
+    @property
+    def max_tilt_deg(self) -> float:
+        return math.degrees(math.acos(max(-1.0, self._final("least_upright"))))
+
+    @property
+    def crashed(self) -> bool:
+        return math.isfinite(self._final("crashed_at"))
+
+    @property
+    def diverged(self) -> bool:
+        return math.isfinite(self._final("diverged_at"))
+
+    @property
+    def cost(self) -> float:
+        return float(self.signals["cost"][-1])
+
+    @property
+    def mpc_failures(self) -> int | None:
+        return int(self.flown.plans.failed.sum()) if self.flown.plans else None
+
+
+def loop_metrics(analysis: Analysis) -> dict[str, Any]:
+    spare_ms = None if analysis.spare_delay_s is None else 1000 * analysis.spare_delay_s
+    return dict(
+        zip(LOOP_METRICS, (not analysis.unstable, analysis.worst.margins.phase_margin_deg, spare_ms), strict=True)
+    )
+
+
+def rate_metrics(params: ArenaParams, axis: str) -> dict[str, Any]:
+    time, rate, target = rate_step(params.config, params.shown_world, axis)
+    rise = rise_time(time, rate, target)
+    return dict(zip(RATE_METRICS[axis], (overshoot_pct(rate, 0, target), rise and 1000 * rise), strict=True))
+
+
+def world_metrics(worlds: MonteCarloResult | None) -> dict[str, Any]:
+    if worlds is None:
+        return dict.fromkeys(WORLD_METRICS)
+    interval = [100 * end for end in confidence_interval(worlds.good, len(worlds.outcome))]
+    return dict(zip(WORLD_METRICS, (worlds.good, interval, worlds.worst), strict=True))
+
+
 def measure(
-    params: ArenaParams, flown: FlightBatch, signals: Mapping[str, NDArray[np.float64]], analysis: Analysis
+    params: ArenaParams, flown: FlightBatch, signals: Signals, analysis: Analysis
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The metrics of one flight, and the reason for each that does not exist."""
-    diverged = bool(np.isfinite(flown.final("diverged_at")[0]))
-    crashed = bool(np.isfinite(flown.final("crashed_at")[0]))
-    overshoot, settled, no_step = _step_response(params, signals)
-    spare_delay = analysis.spare_delay_s
-    metrics = {
-        "overshoot_pct": overshoot,
-        "settling_time": None if crashed or diverged else settled,
-        "rms_error": float(np.sqrt(np.mean(signals["distance"] ** 2))),
-        "final_error": float(signals["distance"][-1]),
-        "min_altitude": float(flown.final("lowest")[0]),
-        "max_tilt_deg": math.degrees(math.acos(max(-1.0, flown.final("least_upright")[0]))),
-        "crashed": crashed,
-        "diverged": diverged,
-        "cost": float(signals["cost"][-1]),
-        "lqr_gain": list(params.config.lqr_gain),
-        "phase_margin_deg": analysis.worst.margins.phase_margin_deg,
-        "delay_margin_ms": None if spare_delay is None else 1000 * spare_delay,
-        "mpc_failures": int(flown.plans.failed.sum()) if flown.plans else None,
-    }
+    score = FlightScore(params, flown, signals)
+    found = {name: getattr(score, name) for name in FLIGHT_METRICS} | loop_metrics(analysis) | world_metrics(None)
+    found["lqr_gain"] = list(params.config.lqr_gain)
+    for axis in AXES:
+        found |= rate_metrics(params, axis)
     no_margin = "a loop is unstable" if analysis.unstable else "no feedback"
     reasons = {
-        "overshoot_pct": no_step or "a gust comes first",
-        "settling_time": "crashes" if crashed else no_step or "never settles",
+        "overshoot_pct": score.no_step or "a gust comes first",
+        "settling_time": "crashes" if score.crashed else score.no_step or "never settles",
         "phase_margin_deg": no_margin,
         "delay_margin_ms": no_margin if "altitude" in analysis.every_loop else "the outer loops are your own",
         "mpc_failures": "no MPC",
+        **{rise: "too slow" for _, rise in RATE_METRICS.values()},
+        **dict.fromkeys(WORLD_METRICS, "worlds is 0"),
     }
-    return metrics, {name: reason for name, reason in reasons.items() if metrics[name] is None}
+    return {name: found[name] for name in METRICS}, {name: why for name, why in reasons.items() if found[name] is None}
 
 
 def steps_of(params: ArenaParams) -> dict[str, tuple[float, float]]:
@@ -76,32 +190,12 @@ def steps_of(params: ArenaParams) -> dict[str, tuple[float, float]]:
     return {"x": (0.0, params.target_x), "y": (0.0, params.target_y), "z": heights}
 
 
-def overshoots(params: ArenaParams, signals: Mapping[str, NDArray[np.float64]]) -> dict[str, float]:
+def overshoots(params: ArenaParams, signals: Signals) -> dict[str, float]:
     """The overshoot of each axis that has a step, up to the first gust. What a gust does is no overshoot."""
     calm = _calm_samples(params, signals)
     found = {axis: overshoot_pct(signals[axis][:calm], *step) for axis, step in steps_of(params).items()}
     return {axis: value for axis, value in found.items() if value is not None}
 
 
-def _calm_samples(params: ArenaParams, signals: Mapping[str, NDArray[np.float64]]) -> int:
+def _calm_samples(params: ArenaParams, signals: Signals) -> int:
     return max(2, int(np.searchsorted(signals["time"], min(params.gust_at, default=math.inf))))
-
-
-def _step_response(
-    params: ArenaParams, signals: Mapping[str, NDArray[np.float64]]
-) -> tuple[float | None, float | None, str]:
-    if params.path != "step":
-        return None, None, "the target moves"
-    if not (passed := overshoots(params, signals)):
-        return None, None, "there is no step"
-    steps = steps_of(params)
-    error = np.max([np.abs(signals[axis] - target) for axis, (_, target) in steps.items()], axis=0)
-    largest = max(abs(target - start) for start, target in steps.values())
-    settled = settling_time(signals["time"], error, SETTLING_BAND * largest)
-    overshoot, calm = max(passed.values()), _calm_samples(params, signals)
-    if calm < len(error) and overshoot <= 10:
-        # An axis that is still on its way when the gust comes may have had its peak ahead of it.
-        pace = max(signals[f"v{axis}"][calm - 1] / (steps[axis][1] - steps[axis][0]) for axis in passed)
-        if pace > 0.01:
-            return None, settled, ""
-    return overshoot, settled, ""

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from quadlab.analysis.cascade import CASCADES
 from quadlab.base.cache import cached
 from quadlab.base.params import (
     DERIVED,
@@ -207,7 +209,7 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
             seed=self.seed,
         )
 
-    @property
+    @cached_property
     def shown_world(self) -> World:
         if not self.world:
             return self.base_world
@@ -250,3 +252,21 @@ def _defaults(vehicle: Vehicle, is_step: bool) -> Mapping[str, Any]:
         "delay_ms": significant(1000 * vehicle.flight_controller.delay_s, 6),
         "tolerance": 0.5 if is_step else 1.0,
     }
+
+
+def _loop_gains() -> dict[str, tuple[str, ...]]:
+    """What moves each loop's poles: its own gains, then those of the loops inside it, then the plant."""
+    found = {}
+    for axis, loops in CASCADES.items():
+        gains: tuple[str, ...] = ("motor_lag_ms", "delay_ms", "mass_error_pct")
+        for loop in loops:
+            if loop.endswith(("angle", "heading")):
+                own: tuple[str, ...] = (f"{loop.removeprefix(f'{axis}_')}_kp",)
+            else:
+                own = tuple(f"{loop.partition('_')[0]}_k{term}" for term in "pdi")
+            optimal = ("r_input", "q_position", "q_velocity") if loop.startswith(("position", "altitude")) else ()
+            found[loop] = gains = (*own, *optimal, *gains)
+    return found
+
+
+LOOP_GAINS = _loop_gains()

@@ -7,36 +7,56 @@ from numpy.typing import NDArray
 
 from quadlab.flight.simulator import FlightBatch, Simulator
 from quadlab.model.vehicle import World
-from quadlab.sim.flight import GUST, TRACE
+from quadlab.sim.flight import GUST
 
 Array = NDArray[np.float64]
 
 MOTORS = ("motor_1", "motor_2", "motor_3", "motor_4")
+WANTED_RATES = ("wanted_roll_rate", "wanted_pitch_rate", "wanted_yaw_rate")
 UNITS = {
     "time": "s",
     **dict.fromkeys(("x", "y", "z", "target_x", "target_y", "target_z", "distance"), "m"),
     **dict.fromkeys(("vx", "vy", "vz", "speed"), "m/s"),
     **dict.fromkeys(("roll", "pitch", "yaw", "tilt"), "deg"),
-    **dict.fromkeys(("roll_rate", "pitch_rate", "yaw_rate"), "deg/s"),
+    **dict.fromkeys(("roll_rate", "pitch_rate", "yaw_rate", *WANTED_RATES), "deg/s"),
     **dict.fromkeys((*MOTORS, "thrust", "wind_x", "wind_y"), "N"),
     **dict.fromkeys(("demand_x", "demand_y", "demand_z"), "m/s^2"),
 }
 
 
+class Track(dict[str, Array]):
+    """One lane's recorded signals, up to where it diverged. Each is taken from the record when it is first read."""
+
+    def __init__(self, simulator: Simulator, flown: FlightBatch, lane: int = 0) -> None:
+        self._plan, self._flown, self._lane = simulator.plan[:: simulator.record_every], flown, lane
+        self._kept = flown.samples(lane)
+        self["time"] = flown.time[: self._kept]
+
+    def __missing__(self, name: str) -> Array:
+        if name == "distance":
+            self[name] = np.sqrt(
+                sum((self[one] - self._plan[: self._kept, axis]) ** 2 for axis, one in enumerate("xyz"))
+            )
+        elif name == "cost":
+            self[name] = self["state_cost"] + self["input_cost"]
+        else:
+            self[name] = self._flown.signal(name, self._lane)[: self._kept].copy()
+        return self[name]
+
+
 def read_signals(simulator: Simulator, flown: FlightBatch, world: World) -> dict[str, Array]:
     """The first world's flight, up to where it diverged. Euler angles are yaw, then pitch, then roll, for display."""
-    # One copy with a row for each signal is far quicker than reading the record's columns one by one.
-    signal = dict(zip(TRACE, flown.trace[:, :, 0].T.copy(), strict=True)).__getitem__
-    plan = simulator.plan[:: simulator.record_every]
+    signal = Track(simulator, flown).__getitem__
+    plan = simulator.plan[:: simulator.record_every][: flown.samples()]
     w, x, y, z = (signal(name) for name in ("qw", "qx", "qy", "qz"))
     top = simulator.config.vehicle.thrust_max_n * world.thrust
     motors = {name: top * signal(name.replace("motor", "rotor")) ** 2 for name in MOTORS}
     yaw = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
     found: dict[str, Any] = {
-        "time": flown.time,
+        "time": signal("time"),
         **{name: signal(name) for name in ("x", "y", "z")},
         **dict(zip(("target_x", "target_y", "target_z"), plan[:, :3].T, strict=True)),
-        "distance": np.sqrt(sum((signal(name) - plan[:, axis]) ** 2 for axis, name in enumerate("xyz"))),
+        "distance": signal("distance"),
         **{name: signal(name) for name in ("vx", "vy", "vz")},
         "speed": np.sqrt(signal("vx") ** 2 + signal("vy") ** 2 + signal("vz") ** 2),
         "roll": np.degrees(np.arctan2(2 * (w * x + y * z), signal("upright"))),
@@ -50,8 +70,7 @@ def read_signals(simulator: Simulator, flown: FlightBatch, world: World) -> dict
         **{name: signal(name) for name in ("demand_x", "demand_y", "demand_z")},
         "wind_x": plan[:, GUST] + signal("turbulence_force_x") + world.wind_n * np.cos(world.wind_direction_rad),
         "wind_y": plan[:, GUST + 1] + signal("turbulence_force_y") + world.wind_n * np.sin(world.wind_direction_rad),
-        **{name: signal(name) for name in ("state_cost", "input_cost")},
-        "cost": signal("state_cost") + signal("input_cost"),
+        **{name: signal(name) for name in ("state_cost", "input_cost", "cost")},
+        **{name: np.degrees(signal(name)) for name in WANTED_RATES},
     }
-    kept = max(2, int(np.searchsorted(flown.time, flown.final("diverged_at")[0], side="right")))
-    return {name: np.array(values[:kept]) for name, values in found.items()}
+    return {name: np.array(values) for name, values in found.items()}

@@ -15,11 +15,11 @@ from quadlab.flight.mission import Mission
 from quadlab.flight.mpc import Plans
 from quadlab.flight.mpc_problem import LIMITS
 from quadlab.flight.outer import FunctionController, OuterController, sampled_path
-from quadlab.flight.sampling import confidence_interval, count_verdict
+from quadlab.flight.sampling import count_verdict
 from quadlab.flight.simulator import Array, FlightBatch, Simulator
 from quadlab.flight.worlds import PERCENTILES, MonteCarloResult, culprits, survey
 from quadlab.flight.worlds import judge as judge_worlds
-from quadlab.labs.arena.metrics import measure
+from quadlab.labs.arena.metrics import WORLD_METRICS, measure, world_metrics
 from quadlab.labs.arena.params import MOST_WORLDS, MPC_AT_LIMITS, ArenaParams
 from quadlab.labs.arena.signals import UNITS, read_signals
 from quadlab.labs.arena.verdict import judge, with_crashes_first
@@ -28,7 +28,6 @@ from quadlab.model.config import Controller
 from quadlab.workflow.tune import CONTROLLERS
 
 MOST_WORK_ON_A_CAUSE = 5_000_000  # steps
-WORLD_METRICS = ("good_worlds", "good_worlds_interval_pct", "worst_world")
 RIVAL_SIGNALS = ("time", "x", "y", "z", "qw", "qx", "qy", "qz", "distance")
 
 
@@ -53,7 +52,7 @@ def simulate(params: ArenaParams) -> ArenaRun:
         for name in (CONTROLLERS if params.compare else [params.controller])
     }
     worlds_work = params.worlds * params.flight_work(params.controller)
-    *flown, worlds = progress.in_turn([*flights.values(), (worlds_work, partial(_worlds, params))])
+    *flown, worlds = progress.in_turn([*flights.values(), (worlds_work, partial(fly_worlds, params))])
     runs: dict[str, ArenaRun] = dict(zip(flights, flown, strict=True))
     run = replace(runs[params.controller], params=params)
     run = _with_rivals(run, runs) if params.compare else run
@@ -112,8 +111,8 @@ def _one_flight(params: ArenaParams, mission: Mission, outer: OuterController | 
         params=params,
         signals=signals,
         units=UNITS,
-        metrics=metrics | dict.fromkeys(WORLD_METRICS),
-        reasons=reasons | dict.fromkeys(WORLD_METRICS, "worlds is 0"),
+        metrics=metrics,
+        reasons=reasons,
         verdict=judge(params, flown, signals, metrics, analysis, causes),
         events=tuple(events),
         scene=_scene(params, impacts, flown.plans),
@@ -132,7 +131,7 @@ def _with_rivals(run: ArenaRun, runs: dict[str, ArenaRun]) -> ArenaRun:
     return replace(_with_signals(run, distances), verdict=verdict, detail=run.detail._replace(rivals=rivals))
 
 
-def _worlds(params: ArenaParams) -> MonteCarloResult | None:
+def fly_worlds(params: ArenaParams) -> MonteCarloResult | None:
     if not params.worlds:
         return None
     config, mission = params.config, params.mission
@@ -140,7 +139,6 @@ def _worlds(params: ArenaParams) -> MonteCarloResult | None:
 
 
 def _with_worlds(run: ArenaRun, worlds: MonteCarloResult) -> ArenaRun:
-    interval = [100 * end for end in confidence_interval(worlds.good, run.params.worlds)]
     envelopes = {
         f"worlds_{signal}_p{percentile}": (worlds.time, values, UNITS[signal])
         for signal, envelope in worlds.envelope.items()
@@ -148,7 +146,7 @@ def _with_worlds(run: ArenaRun, worlds: MonteCarloResult) -> ArenaRun:
     }
     return replace(
         _with_signals(run, envelopes),
-        metrics={**run.metrics, **dict(zip(WORLD_METRICS, (worlds.good, interval, worlds.worst), strict=True))},
+        metrics={**run.metrics, **world_metrics(worlds)},
         reasons={name: reason for name, reason in run.reasons.items() if name not in WORLD_METRICS},
         verdict=combined(run.verdict, count_verdict(worlds.good, run.params.worlds)),
         detail=run.detail._replace(survey=worlds),

@@ -1,19 +1,21 @@
 """One flight of the cascade lab, and what it is judged by."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from quadlab.analysis.margins import Loop
-from quadlab.analysis.step import overshoot_pct, settling_time
-from quadlab.base.result import Event, Metric, Run, Verdict, combined
+from quadlab.analysis.rational import Rational
+from quadlab.analysis.step import SETTLING_BAND, overshoot_pct, settling_time
+from quadlab.base.result import Event, Metric, Run, Verdict, combined, flag
 from quadlab.labs.cascade.params import CascadeParams
-from quadlab.labs.planar import UNITS, PlanarFlight, fly_planar, planar_loops, steady_targets
+from quadlab.labs.planar import UNITS, PlanarFlight, fly_planar, planar_loops, planar_open_loops, steady_targets
 from quadlab.sim import GRAVITY
 from quadlab.sim.planar import DT, MASS, TILT_MAX, PlanarGains, Reality
 
+LOOPS = ("position", "tilt")
 STABLE_RATIO = 2  # of ωi to ωo
 SEPARATED_RATIO = 5
 AT_REST_M = 0.1  # It has come to rest once it stays this near to where theory says that it should.
@@ -23,16 +25,21 @@ STRONGEST_WIND = MASS * GRAVITY * math.tan(TILT_MAX)  # N that the largest tilt 
 
 METRICS = {
     "bandwidth_ratio": Metric("ωi / ωo", "", 1, help="Stable above 2, and well separated from 5."),
-    "separation": Metric("Loops"),
+    "separation": Metric("Loops", kind="other"),
     "overshoot_pct": Metric("Overshoot", "%", 1, "lower", "How far x passes the last target, wind included."),
+    "settling_time": Metric(
+        "Settling time", "s", 2, "lower", "From then on x stays within 5 % of its last step.", jumps=True
+    ),
+    "max_tilt_deg": Metric("Largest tilt", "°", 0),
     "final_offset": Metric("Final offset", "m", 3, help="x minus the target, at the end."),
     "final_height_error": Metric("Final height error", "m", 3, help="z minus the target's height, at the end."),
     "expected_offset": Metric("Predicted offset", "m", 3),
     "final_tilt_deg": Metric("Final tilt", "°", 1, help="Positive is anticlockwise, which pushes towards −x."),
     "expected_tilt_deg": Metric("Predicted tilt", "°", 1, help="atan(F / mg)."),
+    "stable": flag("Stable", "Whether the position loop is stable near hover."),
     "phase_margin_deg": Metric("Phase margin", "°", 1, "higher", "Of the position loop, with the tilt loop closed."),
     "delay_margin_ms": Metric("Spare delay", "ms", 0, "higher", "How late the measured position may be."),
-    "crashed": Metric("Crashed"),
+    "crashed": flag("Crashed"),
 }
 
 
@@ -45,21 +52,23 @@ CascadeRun = Run[CascadeParams, Detail]
 
 
 def simulate(params: CascadeParams) -> CascadeRun:
-    tune = PlanarGains(params.outer_bw, params.outer_bw, params.inner_bw, 1.0, params.fully_actuated)
-    reality = Reality(wind=params.wind)
+    tune, reality = _tune(params), Reality(wind=params.wind)
     targets = steady_targets(params.target_x, params.target_z, params.duration)
     moves = [move for move in params.moves if round(move[0] / DT) < len(targets) - 1]
     last_step = 0
-    for time, *target in moves:
-        last_step = round(time / DT)
+    for moment, *target in moves:
+        last_step = round(moment / DT)
         targets[last_step:] = target
     flight = fly_planar(tune, reality, targets)
 
-    loops = {name: loop for name, loop in planar_loops(tune, reality).items() if name in ("position", "tilt")}
+    loops = planar_loops(tune, reality, *LOOPS)
     ratio = round(params.inner_bw / params.outer_bw, 9)  # so that 5.5 / 1.1 is 5
     x, badge = flight.signal("x"), _badge(params, ratio)
+    step, time = float(targets[-1, 0] - x[last_step]), np.arange(len(x) - last_step, dtype=float) * DT
     flown = {
         "overshoot_pct": overshoot_pct(x[last_step:], float(x[last_step]), float(targets[-1, 0])),
+        "settling_time": settling_time(time, x[last_step:] - targets[-1, 0], SETTLING_BAND * abs(step)),
+        "max_tilt_deg": math.degrees(np.abs(flight.signal("tilt")).max()),
         "final_offset": float(x[-1] - targets[-1, 0]),
         "final_height_error": float(flight.signal("z")[-1] - targets[-1, 1]),
         "final_tilt_deg": math.degrees(flight.signal("tilt")[-1]),
@@ -68,7 +77,9 @@ def simulate(params: CascadeParams) -> CascadeRun:
         "expected_offset": params.wind / (MASS * params.outer_bw**2),
         "expected_tilt_deg": 0.0 if params.fully_actuated else math.degrees(math.atan(params.wind / (MASS * GRAVITY))),
     }
-    reasons = {"overshoot_pct": "no step in x"} if flown["overshoot_pct"] is None else {}
+    reasons = {"settling_time": "not on target"} if flown["settling_time"] is None else {}
+    if flown["overshoot_pct"] is None:
+        reasons |= dict.fromkeys(("overshoot_pct", "settling_time"), "no step in x")
     if flight.crashed_at is not None:
         reasons |= dict.fromkeys(flown, "crashed")
     if not params.fully_actuated and (ratio <= STABLE_RATIO or abs(params.wind) > STRONGEST_WIND):
@@ -78,6 +89,7 @@ def simulate(params: CascadeParams) -> CascadeRun:
         "separation": badge.text,
         **flown,
         **expected,
+        "stable": loops["position"].margins.stable,
         "phase_margin_deg": loops["position"].margins.phase_margin_deg,
         "delay_margin_ms": loops["position"].margins.delay_margin_ms,
         "crashed": flight.crashed_at is not None,
@@ -94,6 +106,14 @@ def simulate(params: CascadeParams) -> CascadeRun:
         scene={"fullyActuated": params.fully_actuated, "crashedAt": flight.crashed_at},
         detail=Detail(loops, badge),
     )
+
+
+def _tune(params: CascadeParams) -> PlanarGains:
+    return PlanarGains(params.outer_bw, params.outer_bw, params.inner_bw, 1.0, params.fully_actuated)
+
+
+def open_loops(params: CascadeParams) -> dict[str, Callable[[], Rational]]:
+    return {name: loop for name, loop in planar_open_loops(_tune(params), Reality()).items() if name in LOOPS}
 
 
 def _badge(params: CascadeParams, ratio: float) -> Verdict:

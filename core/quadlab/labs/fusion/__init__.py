@@ -2,8 +2,9 @@
 
 from quadlab.labs.fusion.experiments import EXPERIMENTS
 from quadlab.labs.fusion.params import FusionParams
-from quadlab.labs.fusion.simulate import METRICS, simulate
-from quadlab.labs.lab import Lab
+from quadlab.labs.fusion.simulate import METRICS, measure_batch, simulate
+from quadlab.labs.lab import Lab, Opening
+from quadlab.sim.kalman import predict, track, update
 
 LAB = Lab(
     name="fusion",
@@ -12,4 +13,7 @@ LAB = Lab(
     simulate=simulate,
     metrics=METRICS,
     experiments=EXPERIMENTS,
+    measure=measure_batch,
+    opening=Opening("fused_rms", "assumed_gps_noise", "gps_noise", "fused under 0.5 m, inside 2σ over 80 %"),
+    solver=(predict, update, track),
 )

@@ -3,9 +3,9 @@
 import numpy as np
 
 from quadlab.labs.fusion.estimates import WINDOW_S
+from quadlab.labs.fusion.honesty import ASSUMED, SEEDS, honesty
 from quadlab.labs.fusion.params import DROPOUT_S
 from quadlab.labs.fusion.simulate import FusionRun
-from quadlab.labs.fusion.sweep import ASSUMED, SEEDS, sweep
 from quadlab.labs.lab import Experiment
 
 
@@ -49,7 +49,7 @@ def _latency(on: FusionRun, off: FusionRun) -> str:
 
 
 def _assumed(low: FusionRun, right: FusionRun, high: FusionRun) -> str:
-    swept = sweep(right.params)
+    swept = honesty(right.params)
     places = [ASSUMED.index(run.params.assumed_gps_noise) for run in (low, right, high)]
     errors, claims = swept.fused_rms[places], swept.claimed_rms[places]
     return (

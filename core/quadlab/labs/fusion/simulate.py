@@ -1,10 +1,13 @@
 """One run: the three estimates, their errors, and a verdict."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from quadlab.base import progress
 from quadlab.base.result import Event, Metric, Run, Verdict
 from quadlab.labs.fusion import estimates
 from quadlab.labs.fusion.estimates import DT, EVERY, WINDOW_S
@@ -67,6 +70,22 @@ def simulate(params: FusionParams) -> FusionRun:
             "resets": [DT * EVERY * round(moment / (DT * EVERY)) for moment in params.reset_at],
         },
     )
+
+
+def measure_batch(batch: Sequence[FusionParams], wanted: Collection[str]) -> list[Mapping[str, Any]]:
+    """The filter's own score needs no other track, and runs in a row that have the same sensors share the readings."""
+    if not set(wanted) <= set(estimates.Score._fields):
+        return progress.each(batch, lambda params: simulate(params).metrics)
+    latest: dict[FusionParams, estimates.Readings] = {}
+
+    def measure(params: FusionParams) -> Mapping[str, Any]:
+        sensors = replace(params, assumed_gps_noise=1.0, compensate_latency=True)
+        if sensors not in latest:
+            latest.clear()
+            latest[sensors] = estimates.read_sensors(params)
+        return estimates.score(estimates.fuse(params, latest[sensors]), latest[sensors])._asdict()
+
+    return progress.each(batch, measure)
 
 
 def _verdict(params: FusionParams, metrics: Mapping[str, float]) -> Verdict:

@@ -3,7 +3,8 @@
 from quadlab.labs.integrators.experiments import EXPERIMENTS
 from quadlab.labs.integrators.params import IntegratorParams
 from quadlab.labs.integrators.simulate import METRICS, simulate
-from quadlab.labs.lab import Lab
+from quadlab.labs.lab import Lab, Opening, Trouble
+from quadlab.sim.integrators import level_out, step, swing
 
 LAB = Lab(
     name="integrators",
@@ -12,4 +13,7 @@ LAB = Lab(
     simulate=simulate,
     metrics=METRICS,
     experiments=EXPERIMENTS,
+    troubles=(Trouble("unstable", "attitude_stable", False),),
+    opening=Opening("energy_ratio", "dt_ms", "method", "energy at the end under 1.05, real-time factor over 3"),
+    solver=(step, swing, level_out),
 )

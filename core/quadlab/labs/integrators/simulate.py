@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.base.result import Metric, Run, Verdict
+from quadlab.base.result import Metric, Run, Verdict, flag
 from quadlab.labs.integrators import theory
 from quadlab.labs.integrators.params import METHODS, IntegratorParams
 from quadlab.sim import integrators
@@ -21,12 +21,14 @@ _CODES = {"explicit": integrators.EXPLICIT, "semi-implicit": integrators.SEMI_IM
 
 METRICS = {
     "steps_per_period": Metric("Steps a period", "", 1),
-    "energy_factor": Metric("Energy per step", "×", 8, help="What each step multiplies the energy by, in theory."),
-    "energy_ratio": Metric("Energy at the end", "×", 5, help="E/E₀, measured. A real spring would keep it at 1."),
-    "energy_predicted": Metric("Predicted", "×", 5, help="E/E₀ at the end, from the method's formula."),
-    "attitude_stable": Metric(
-        "Attitude stable", help="No if the error is larger in 3–4 s than in 2–3 s, and stays so."
+    "energy_factor": Metric(
+        "Energy per step", "×", 8, help="What each step multiplies the energy by, in theory.", about=1
     ),
+    "energy_ratio": Metric(
+        "Energy at the end", "×", 5, help="E/E₀, measured. A real spring would keep it at 1.", about=1
+    ),
+    "energy_predicted": Metric("Predicted", "×", 5, help="E/E₀ at the end, from the method's formula.", about=1),
+    "attitude_stable": flag("Attitude stable", "No if the error is larger in 3–4 s than in 2–3 s, and stays so."),
     "step_limit_ms": Metric("Step limit", "ms", 1, "higher", "Above this Δt, theory says the attitude loop blows up."),
     "real_time_factor": Metric("Real-time factor", "×", 2, "higher", "Simulated seconds per second on the clock."),
 }
@@ -60,6 +62,7 @@ def simulate(params: IntegratorParams) -> IntegratorRun:
         **{f"energy_ratio_{method.replace('-', '_')}": one.energy for method, one in outcomes.items()},
         **{name: one.tilt[: steps + 1] for name, one in zip(TILTS, outcomes.values(), strict=True)},
         "tilt_target": np.full(steps + 1, TARGET_DEG),
+        "a": -(theory.OMEGA**2) * chosen.x,
     }
     metrics = {
         "steps_per_period": 1000 / params.dt_ms,
@@ -73,7 +76,14 @@ def simulate(params: IntegratorParams) -> IntegratorRun:
     return Run(
         params=params,
         signals=signals,
-        units={"time": "s", "x": "m", "v": "m/s", "exact_x": "m", **dict.fromkeys((*TILTS, "tilt_target"), "deg")},
+        units={
+            "time": "s",
+            "x": "m",
+            "v": "m/s",
+            "a": "m/s²",
+            "exact_x": "m",
+            **dict.fromkeys((*TILTS, "tilt_target"), "deg"),
+        },
         metrics=metrics,
         verdict=_verdict(params, chosen, metrics["real_time_factor"]),
         detail=outcomes,

@@ -1,9 +1,11 @@
 """Lab 4: from thrust and torques to four motors."""
 
-from quadlab.labs.lab import Lab
+from quadlab.labs.lab import Lab, Opening, Trouble
 from quadlab.labs.mixer.experiments import EXPERIMENTS
 from quadlab.labs.mixer.params import PRESETS, MixerParams
-from quadlab.labs.mixer.simulate import METRICS, simulate
+from quadlab.labs.mixer.simulate import METRICS, measure, simulate
+from quadlab.sim.desaturation import desaturate, mix_clipped
+from quadlab.sim.mixer import mix_prioritised, motor_thrusts
 
 LAB = Lab(
     name="mixer",
@@ -13,4 +15,8 @@ LAB = Lab(
     metrics=METRICS,
     presets=PRESETS,
     experiments=EXPERIMENTS,
+    measure=lambda batch, wanted: [measure(params) for params in batch],
+    troubles=(Trouble("saturated", "saturated", True, voids=False),),
+    opening=Opening("tilt_error", "thrust", "roll", "tilt error under 0.01 N·m, thrust error under 2 N"),
+    solver=(motor_thrusts, mix_clipped, mix_prioritised, desaturate),
 )

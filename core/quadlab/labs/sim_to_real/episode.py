@@ -1,4 +1,4 @@
-"""The task that a tune is tested on, in one world, in random worlds and over a grid of lag and delay."""
+"""The task that a tune is tested on, in one world and in random worlds."""
 
 import math
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from quadlab.base import progress
 from quadlab.base.cache import cached
 from quadlab.flight.sampling import draw
-from quadlab.labs.planar import RECORD_EVERY, PlanarFlight, fly_planar, planar_loops, steady_targets
+from quadlab.labs.planar import RECORD_EVERY, PlanarFlight, fly_planar, steady_targets
 from quadlab.labs.sim_to_real.params import EFFECTS, PlanarWorld, Range
 from quadlab.sim.planar import DT, START_Z, TILT_MAX, PlanarGains
 
@@ -23,8 +23,6 @@ TILT_LIMIT_DEG = 15.0
 
 SHOWN_WORLDS = 20
 TRACK_EVERY = 20  # steps
-MAP_POINTS = 21  # along each side
-MAP_SPAN_MS = (100.0, 50.0)  # of lag and of delay
 
 _TARGETS = steady_targets(TARGET_X, START_Z, DURATION_S)
 _JUDGED = slice(round(JUDGED_FROM_S / DT), None)
@@ -96,29 +94,3 @@ def survey(tune: PlanarGains, ranges: tuple[Range, ...], count: int, seed: int) 
             tracks.append([episode.flight.signal(name)[::RECORD_EVERY].copy() for name in ("x", "z", "tilt")])
     x, z, tilt = np.swapaxes(tracks, 0, 1)
     return PlanarSurvey(worlds, faults, {"x": x, "z": z, "tilt": np.degrees(tilt)})
-
-
-class LagDelayMap(NamedTuple):
-    lags_ms: Array
-    delays_ms: Array
-    good: NDArray[np.bool_]  # a row for each delay
-    limit_ms: Array  # at each lag, the delay at which the margin is gone; negative if it already is
-
-
-def lag_delay_map(tune: PlanarGains, world: PlanarWorld, seed: int) -> LagDelayMap:
-    """A flight at each lag and delay, with the rest of the world as it is. The map is large enough to hold `world`."""
-    scale = math.ceil(max(1, world.motor_lag_ms / MAP_SPAN_MS[0], world.delay_ms / MAP_SPAN_MS[1]))
-    return _map(tune, world._replace(motor_lag_ms=0.0, delay_ms=0.0), seed, scale)
-
-
-@cached(megabytes=0.5)
-def _map(tune: PlanarGains, world: PlanarWorld, seed: int, scale: int) -> LagDelayMap:
-    lags, delays = (np.linspace(0, scale * span, MAP_POINTS) for span in MAP_SPAN_MS)
-    good, limits = np.empty((MAP_POINTS, MAP_POINTS), bool), []
-    for column, lag in enumerate(lags.tolist()):
-        progress.report(column / MAP_POINTS, "Flying the map")
-        lagging = world._replace(motor_lag_ms=lag)
-        good[:, column] = [not fly_episode(tune, lagging._replace(delay_ms=one), seed).fault for one in delays.tolist()]
-        loops = planar_loops(tune, lagging.reality)
-        limits.append(min(loops[name].margins.delay_margin_ms or 0.0 for name in ("whole", "altitude")))
-    return LagDelayMap(lags, delays, good, np.array(limits))

@@ -1,12 +1,15 @@
 """One run of the sim-to-real lab: a flight, its margins and, when asked for, the random worlds."""
 
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from quadlab.analysis.margins import Loop, Margins
 from quadlab.analysis.step import overshoot_pct
-from quadlab.base.result import Metric, Run, Verdict, combined
+from quadlab.base import progress
+from quadlab.base.result import Metric, Run, Verdict, combined, flag
 from quadlab.flight.sampling import confidence_interval, count_verdict
 from quadlab.labs.planar import UNITS, planar_loops
 from quadlab.labs.sim_to_real.episode import (
@@ -25,6 +28,7 @@ from quadlab.labs.sim_to_real.episode import (
 from quadlab.labs.sim_to_real.params import SimToRealParams
 from quadlab.sim.planar import DT
 
+LOOPS = ("whole", "altitude")
 THIN_MARGIN_DEG = 20
 _CAUSES = {
     "gust": "the gusting wind of {:g} N",
@@ -33,16 +37,17 @@ _CAUSES = {
 }
 
 METRICS = {
-    "good": Metric("Good", help="From 4 s to 8 s, x stays in the band and the tilt under 15°. It never crashes."),
+    "good": flag("Good", "From 4 s to 8 s, x stays in the band and the tilt under 15°. It never crashes."),
     "enters_band_s": Metric("Enters band", "s", 2, "lower", "When x first comes within 0.2 m of the target."),
     "in_band_pct": Metric("In the band", "%", 0, "higher", "The share of the time from 4 s to 8 s."),
     "overshoot_pct": Metric("Overshoot", "%", 1, "lower", "How far x passes the target."),
     "max_tilt_deg": Metric("Late tilt", "°", 1, "lower", "The largest tilt after 4 s."),
-    "crashed": Metric("Crashed"),
+    "crashed": flag("Crashed"),
+    "stable": flag("Stable", "Whether the whole loop and the height loop are both stable near hover."),
     "phase_margin_deg": Metric("Phase margin", "°", 1, "higher", "Of the whole loop, opened at the torque command."),
     "delay_margin_ms": Metric("Spare delay", "ms", 1, "higher", "How much more delay the whole loop can bear."),
-    "good_worlds": Metric("Good worlds", "", 0, "higher"),
-    "good_worlds_interval_pct": Metric("95 % interval of their share", "%", 0),
+    "good_worlds": Metric("Good worlds", "", 0, "higher", jumps=True),
+    "good_worlds_interval_pct": Metric("95 % interval of their share", "%", 0, kind="other"),
 }
 
 
@@ -56,7 +61,7 @@ SimToRealRun = Run[SimToRealParams, Detail]
 
 def simulate(params: SimToRealParams) -> SimToRealRun:
     episode = fly_episode(params.tune, params.world, params.seed)
-    flight, loops = episode.flight, planar_loops(params.tune, params.world.reality)
+    flight, loops = episode.flight, planar_loops(params.tune, params.world.reality, *LOOPS)
     worlds = survey(params.tune, params.ranges, params.worlds, params.seed) if params.worlds else None
     crashed, margins = flight.crashed_at is not None, loops["whole"].margins
     metrics: dict[str, Any] = {
@@ -66,6 +71,7 @@ def simulate(params: SimToRealParams) -> SimToRealRun:
         "overshoot_pct": overshoot_pct(flight.signal("x"), 0, TARGET_X),
         "max_tilt_deg": None if crashed else episode.max_tilt_deg,
         "crashed": crashed,
+        "stable": all(loop.margins.stable for loop in loops.values()),
         "phase_margin_deg": margins.phase_margin_deg,
         "delay_margin_ms": margins.delay_margin_ms,
         "good_worlds": worlds and worlds.good,
@@ -97,8 +103,20 @@ def simulate(params: SimToRealParams) -> SimToRealRun:
             "crashedAt": flight.crashed_at,
             "worlds": worlds and _worlds_scene(worlds),
         },
-        detail=Detail({name: loops[name] for name in ("whole", "altitude")}, worlds),
+        detail=Detail(loops, worlds),
     )
+
+
+def measure_batch(batch: Sequence[SimToRealParams], wanted: Collection[str]) -> list[Mapping[str, Any]]:
+    """Random worlds are flown only if their count is wanted, and nothing but the flight is needed for `good`."""
+    counts_worlds = any(name.startswith("good_worlds") for name in wanted)
+
+    def measure(params: SimToRealParams) -> Mapping[str, Any]:
+        if set(wanted) == {"good"}:
+            return {"good": not fly_episode(params.tune, params.world, params.seed).fault}
+        return simulate(params if counts_worlds else replace(params, worlds=0)).metrics
+
+    return progress.each(batch, measure)
 
 
 def _worlds_scene(worlds: PlanarSurvey) -> dict[str, Any]:
