@@ -2,12 +2,15 @@
 
 import streamlit as st
 
-from quadlab.charts.altitude import TERMS, THRUST
+from quadlab.charts.altitude import HEIGHT, TERMS, THRUST
+from quadlab.charts.figure import time_figure
 from quadlab.labs.altitude import LAB
 from quadlab.ui import site, widgets
+from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.margins import show_lab_margins
-from quadlab.ui.player import Action, Readout
+from quadlab.ui.player import Action, Readout, Stage
+from quadlab.ui.poles import show_poles
 
 TIME_TO_RECOVER_S = 12
 READOUTS = (
@@ -25,7 +28,18 @@ with picture:
     payload = Action(
         "payload", page.at_playhead("payload_at", TIME_TO_RECOVER_S, toggles=True), "Add or drop payload", "P"
     )
-    page.player("altitude", ("time", "z", "target", "thrust", "mass"), READOUTS, [payload])
+    noise = ("d_term_noise", "expected_d_term_noise") if page.params.noise else ()
+    predicted = ("expected_steady_error",) if page.run.metrics["expected_steady_error"] else ()
+    metrics = (
+        "overshoot_pct",
+        "settling_time",
+        "phase_margin_deg",
+        "peak_altitude",
+        "steady_error",
+        *predicted,
+        *noise,
+    )
+    page.player(Stage("altitude", ("time", "z", "target", "thrust", "mass"), READOUTS, metrics), [payload])
 with controls:
     page.preset_buttons()
     group, tab = widgets.tabs("_altitude_controls", "Controller", "Craft and sensor", "Flight")
@@ -35,23 +49,22 @@ with controls:
             with st.container(horizontal=True):
                 page.controls("feed_forward", "anti_windup")
         elif group == "Craft and sensor":
-            page.controls("target", "thrust_max", "rate_hz", "noise")
+            page.controls("target", "thrust_max", "motor_lag_ms", "rate_hz", "noise")
         else:
             page.controls("payload_at", "duration", "seed")
     page.toolbar()
 
-noise = ("d_term_noise", "expected_d_term_noise") if page.params.noise else ()
-page.metrics(
-    *("peak_altitude", "overshoot_pct", "settling_time", "steady_error", "expected_steady_error"),
-    *noise,
-    "phase_margin_deg",
-)
+page.metrics()
 page.verdict()
 
-section, tab = widgets.tabs("_altitude_section", "Charts", "Margins")
+section, tab = widgets.tabs("_altitude_section", "Charts", "Explore", "Margins", "Poles")
 with tab:
     if section == "Charts":
-        page.charts((TERMS, THRUST))
+        page.panels((TERMS, THRUST))
+    elif section == "Explore":
+        show_explore(page, lambda run: [time_figure(HEIGHT, run)])
+    elif section == "Poles":
+        show_poles(page, page.run.detail.loops)
     else:
         show_lab_margins(
             page,
@@ -61,9 +74,7 @@ with tab:
 
 page.experiments()
 
-st.header("How it works", anchor="how-it-works")
-page.fold_out(
-    "Equations and assumptions",
+page.how_it_works(
     r"""
 **The craft** has the height $z$ and the mass $m$: 1.0 kg, or 1.4 kg with the payload. Thrust $T$ lifts it. Its weight
 $mg$ and drag, with $c$ = 0.15 N·s/m, hold it back. The rotors can only push, up to $T_\text{max}$.
@@ -89,8 +100,8 @@ $$
 e_\infty = \frac{mg - F\!F}{K_p} \qquad \sigma_D = K_d\,\sigma\sqrt2\,f
 $$
 
-**Assumed.** The craft stays level, and its thrust changes at once. It starts at rest on the ground, which stops it
-without a bounce. The payload joins at the craft's own speed. The D term has no filter.
+**Assumed.** The craft stays level. Its thrust follows the command with the motor lag $\tau$, as
+$\tau\dot T = T_\text{cmd} - T$, or at once if that is 0. It starts at rest on the ground, which stops it without a
+bounce. The payload joins at the craft's own speed. The D term has no filter.
 """,
 )
-page.onward()

@@ -10,8 +10,10 @@ from quadlab.labs.arena.accuracy import TUMBLE_S, measure_accuracy
 from quadlab.labs.arena.params import MOST_WORK_ON_SITE, ArenaParams
 from quadlab.ui import internals, site, widgets
 from quadlab.ui.arena import downloads, robustness, stage, tuner, vehicle
+from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage, show_title
 from quadlab.ui.margins import show_margins
+from quadlab.ui.poles import show_poles
 from quadlab.ui.waiting import taking_turns
 from quadlab.workflow.tune import TuneParams
 
@@ -46,11 +48,10 @@ def flight() -> None:
     with now.notices:
         vehicle.show_change(now.state)
     with picture:
-        stage.show_flight(now)
+        stage.show_flight(now, group)
     stage.CONTROLS[group](now)
     with results:
-        figures = ("overshoot_pct", "settling_time", "rms_error", "max_tilt_deg", "cost")
-        now.metrics(*figures, "phase_margin_deg", "delay_margin_ms", *(["good_worlds"] if now.params.worlds else []))
+        now.metrics()
         now.verdict()
     with section_tab:
         SECTIONS[section](now)
@@ -67,8 +68,10 @@ def show_loops(page: LabPage) -> None:
 
 
 SECTIONS: dict[str, Callable[[LabPage], None]] = {
-    "Charts": lambda page: page.charts(PANELS),
+    "Charts": lambda page: page.panels(PANELS),
+    "Explore": show_explore,
     "Margins": show_loops,
+    "Poles": lambda page: show_poles(page, page.run.detail.analysis.every_loop, "altitude"),
     "Tuner": lambda page: tuner.show_tuner(page.state),
     "Robustness": robustness.show_worlds,
     "Compare": robustness.show_comparison,
@@ -86,6 +89,9 @@ with controls:
         vehicle.vehicle_menu(page.state)
         page.presets()
     group, group_tab = widgets.tabs("_arena_controls", *stage.CONTROLS)
+    with st.container(horizontal=True, wrap=False):
+        tuner.tune_button()
+        downloads.download_menu(page)
     page.toolbar()
 results = st.container()
 section, section_tab = widgets.tabs("_arena_section", *SECTIONS)
@@ -93,8 +99,6 @@ with group_tab:
     flight()
 
 page.experiments()
-
-st.header("How it works", anchor="how-it-works")
 
 
 def questions() -> None:
@@ -104,6 +108,12 @@ def questions() -> None:
 slower than the one inside it. For altitude and position, pick a speed ω and start from Kp = ω² and Kd = 2ζω, with ζ
 near 0.9. Then add a small Ki. Do not raise Kp alone "until it oscillates": with no Kd this plant overshoots by about
 100 % whatever Kp is.
+
+**How do I tune the MPC?** Tune the attitude loops first, since it flies through them. Only the ratios of the weights
+count, so leave Q position alone and move R: a smaller R is quicker and tilts harder. Away from its limits it acts like
+a PD with Kp ≈ √(Q position / R), so dividing R by 16 doubles its speed. Raise Q velocity if it overshoots. Make the
+horizon longer than the time that it needs to brake from full speed, or it will see the floor too late. Then check the
+Margins tab, and keep 45°.
 
 **Why quaternions?** Roll, pitch and yaw angles break down when the nose points straight up: two of them then turn about
 the same axis, and their rates become infinite. A quaternion has no such point. Angles here are for display only.
@@ -120,9 +130,7 @@ in {TUMBLE_S:.0f} s. Explicit Euler would not damp the motion, as is often said.
 """)
 
 
-page.fold_out("Questions people ask", questions)
-page.fold_out(
-    "Equations and assumptions",
+page.how_it_works(
     r"""
 **The body.** Position $p$ and velocity $v$ are in the world, with $\hat z$ up. The quaternion $q$ gives the rotation
 $R(q)$. The body rates $\omega$, the inertia $I$ and the torque $\tau$ are about the forward, left and up axes.
@@ -165,5 +173,5 @@ $$
 **Assumed.** The frame is rigid. Drag is linear, with $c$ = 0.1 /s. The controller reads position and attitude directly,
 with noise but with no estimator. There is no ground effect, battery sag or propeller wash.
 """,
+    questions,
 )
-page.onward()

@@ -7,9 +7,11 @@ from quadlab.labs.cascade import LAB
 from quadlab.labs.cascade.params import retargeted
 from quadlab.ui import planar, site, widgets
 from quadlab.ui.browser import Message
+from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage, show_badge
 from quadlab.ui.margins import show_lab_margins
-from quadlab.ui.player import Action
+from quadlab.ui.player import Action, Stage
+from quadlab.ui.poles import show_poles
 
 site.enter(__file__)
 page = LabPage(LAB)
@@ -23,7 +25,14 @@ def set_target(click: Message) -> None:
 
 picture, controls = page.stage()
 with picture:
-    page.player("cascade", planar.SIGNALS, planar.READOUTS, [Action("target", set_target)])
+    metrics: tuple[str, ...] = ("overshoot_pct", "settling_time", "phase_margin_deg", "max_tilt_deg", "delay_margin_ms")
+    if page.params.wind:
+        metrics = ("final_offset", "final_tilt_deg", "phase_margin_deg", "expected_offset", "expected_tilt_deg")
+    if abs(page.run.metrics["final_height_error"] or 0) >= 0.01:
+        metrics += ("final_height_error",)
+    page.player(
+        Stage("cascade", planar.SIGNALS, planar.READOUTS, metrics, planar.curves), [Action("target", set_target)]
+    )
 with controls:
     page.preset_buttons()
     group, tab = widgets.tabs("_cascade_controls", "Loops and wind", "Flight")
@@ -40,21 +49,17 @@ with controls:
             page.controls("wind", "fully_actuated")
     page.toolbar()
 
-page.metrics(
-    "overshoot_pct",
-    "final_offset",
-    "final_height_error",
-    "expected_offset",
-    "final_tilt_deg",
-    "expected_tilt_deg",
-    "phase_margin_deg",
-)
+page.metrics()
 page.verdict()
 
-section, tab = widgets.tabs("_cascade_section", "Charts", "Margins")
+section, tab = widgets.tabs("_cascade_section", "Charts", "Explore", "Margins", "Poles")
 with tab:
     if section == "Charts":
-        page.charts(PANELS)
+        page.panels(PANELS)
+    elif section == "Explore":
+        show_explore(page)
+    elif section == "Poles":
+        show_poles(page, page.run.detail.loops)
     else:
         show_lab_margins(
             page,
@@ -64,9 +69,7 @@ with tab:
 
 page.experiments()
 
-st.header("How it works", anchor="how-it-works")
-page.fold_out(
-    "Equations and assumptions",
+page.how_it_works(
     planar.EQUATIONS
     + r"""
 Here $\zeta_i = 1$, and the height loop is as fast as the x loop: $\omega_z = \omega_o$.
@@ -88,4 +91,3 @@ $$
 actuated craft gets the force $m(a_x,\ g + a_z)$ directly, with no limit. The craft is drawn larger than life.
 """,
 )
-page.onward()

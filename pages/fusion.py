@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from quadlab.charts.fusion import panels, sweep_figures
+from quadlab.charts.fusion import curves, panels, sweep_figures
 from quadlab.labs.fusion import LAB
 from quadlab.labs.fusion.honesty import SEEDS
 from quadlab.labs.fusion.params import DROPOUT_S
 from quadlab.ui import site, widgets
+from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage
-from quadlab.ui.player import Action, Readout
+from quadlab.ui.player import Action, Readout, Stage
 from quadlab.ui.waiting import patiently
 
 TRACKS = [f"{name}_{part}" for name in ("dead_reckoning", "fused") for part in ("x", "y", "error")]
@@ -16,6 +17,15 @@ READOUTS = (
     Readout("fused_error", "Fused error", "m"),
     Readout("two_sigma", "Its 2σ", "m"),
     Readout("bias_estimate", "Bias so far", "m/s²", 3),
+)
+METRICS = (
+    "fused_rms",
+    "claimed_rms",
+    "gps_rms",
+    "dead_reckoning_rms",
+    "inside_ellipse_pct",
+    "bias_estimate",
+    "true_bias",
 )
 
 site.enter(__file__)
@@ -27,7 +37,7 @@ with picture:
         Action("dropout", page.at_playhead("dropout_at", 2 * DROPOUT_S), "Cut GPS", "D"),
         Action("reset", page.at_playhead("reset_at", DROPOUT_S), "Reset dead reckoning", "R"),
     ]
-    page.player("fusion", ["x", "y", "gps_error", *TRACKS], READOUTS, actions)
+    page.player(Stage("fusion", ["x", "y", "gps_error", *TRACKS], READOUTS, METRICS, curves), actions)
 with controls:
     group, tab = widgets.tabs("_fusion_controls", "Sensors and filter", "Flight")
     with tab:
@@ -44,13 +54,15 @@ with controls:
         "filter's own claim."
     )
 
-page.metrics(*LAB.metrics)
+page.metrics()
 page.verdict()
 
-section, tab = widgets.tabs("_fusion_section", "Errors over time", "Sweep the assumed σ")
+section, tab = widgets.tabs("_fusion_section", "Errors over time", "Explore", "Sweep the assumed σ")
 with tab:
     if section == "Errors over time":
-        page.charts(panels(page.run))
+        page.panels(panels(page.run))
+    elif section == "Explore":
+        show_explore(page)
     else:
         page.figures("sweep", patiently(lambda: sweep_figures(page.run), "ql-progress-sweep"))
         st.caption(
@@ -61,9 +73,7 @@ with tab:
 
 page.experiments()
 
-st.header("How it works", anchor="how-it-works")
-page.fold_out(
-    "Equations and assumptions",
+page.how_it_works(
     r"""
 **The flight** is a figure eight, $x = 20 \sin 0.2t$ and $y = 10 \sin 0.4t$, in metres at the time $t$. Both axes are
 treated alike, so the rest is for one axis, with position $p$, velocity $v$ and acceleration $a$.
@@ -115,4 +125,3 @@ knows $\sigma_a$, $\sigma_b$ and $L$. Every estimate starts from the true positi
 independent from fix to fix. Real ones wander slowly, so averaging helps less than it does here.
 """,
 )
-page.onward()

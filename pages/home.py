@@ -3,7 +3,7 @@
 import streamlit as st
 
 from quadlab.ui import site
-from quadlab.ui.arena.stage import show_teaser
+from quadlab.ui.teaser import show_teaser
 
 PATH = {
     "integrators": "What a time step does to physics.",
@@ -20,8 +20,8 @@ words, picture = st.columns([1, 1.25], gap="large", vertical_alignment="center")
 with words:
     st.title("Learn quadrotor control by playing with it", anchor=False)
     st.markdown(
-        "Move a slider and watch the craft fly differently. Then pick real parts, fly that very vehicle here, and take "
-        "starting gains to Betaflight, PX4 or ArduPilot. There is nothing to sign up for, and every run is a link."
+        "Move the slider and watch the craft fly differently. Then pick real parts, fly that very vehicle here, and "
+        "take starting gains to Betaflight, PX4 or ArduPilot. There is nothing to sign up for, and every run is a link."
     )
     with st.container(key="ql-starts", gap="small"):
         site.page_link("arena", "**Just want to fly?** Open the arena")
@@ -33,6 +33,7 @@ st.subheader("The path, one idea at a time", anchor=False)
 with st.container(key="ql-path", horizontal=True):
     for name, idea in PATH.items():
         with st.container(border=True, gap=None):
+            st.image(site.STATIC / "cards" / f"{name}.svg", width="stretch")
             site.page_link(name, f"**{site.plain(site.PAGE_TITLES[name])}**")
             st.caption(idea)
 

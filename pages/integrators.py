@@ -4,61 +4,97 @@ import streamlit as st
 
 from quadlab.base.result import Verdict
 from quadlab.charts import integrators as charts
+from quadlab.charts.figure import Figure
 from quadlab.labs.integrators import LAB, theory
-from quadlab.labs.integrators.simulate import NAMES, attitude_badge
+from quadlab.labs.integrators.simulate import NAMES, IntegratorRun, attitude_badge
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
+from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage, show_badge
-from quadlab.ui.player import Readout
+from quadlab.ui.player import Readout, Stage
+
+METRICS = ("energy_ratio", "energy_predicted", "real_time_factor", "energy_factor", "steps_per_period", "step_limit_ms")
+QUESTIONS = """
+**Why does running faster than real time matter?** Because one flight is seldom enough. Testing a tune in 1,000 worlds
+of 10 s each takes almost three hours in real time, and ten seconds at 1,000×. Searching for gains, or training a
+policy by reinforcement learning, takes many thousands of such tests. So people run headless, and take the longest step
+that is still accurate. The exception is a simulator with a pilot or real hardware in the loop: that must keep to 1×,
+and never fall below it.
+
+**Which method do physics engines use?** Mostly semi-implicit Euler. It costs one evaluation of the forces a step, does
+not pump energy into a spring, and copes with the sudden changes of speed that contacts bring. RK4 pays off where
+forces are smooth, as in free flight.
+
+| Engine | Method |
+|---|---|
+| Box2D, Bullet (and so PyBullet), DART (Gazebo's default) | Semi-implicit Euler |
+| MuJoCo | Semi-implicit Euler by default. RK4 and two implicit methods can be chosen. |
+| RotorPy | SciPy's adaptive Runge–Kutta 4(5) |
+| quadlab's other labs | RK4 |
+"""
 
 site.enter(__file__)
 page = LabPage(LAB)
 params = page.params
 
+
+def curves(run: IntegratorRun) -> list[Figure]:
+    return [charts.response_figure(run)]
+
+
+def show_charts() -> None:
+    page.charts(lambda run: [*charts.oscillator_figures(run), *charts.attitude_figures(run)])
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown(f"**All three methods at {params.dt_ms:g} ms**")
+        energy = LAB.metrics["energy_ratio"].show
+        rows = [
+            [
+                NAMES[method],
+                energy(outcome.energy[-1]),
+                energy(float(theory.energy_after(method, params.dt, len(outcome.energy) - 1))),
+                "stable" if outcome.stable else "unstable",
+                f"{theory.step_limit_ms(method):.1f} ms",
+            ]
+            for method, outcome in page.run.detail.items()
+        ]
+        widgets.table(["Method", "Energy at the end", "Predicted", "Attitude loop", "Step limit"], rows)
+        st.caption("Real engines step at 1 to 4 ms. Gazebo's default is 1 ms, and PX4's Gazebo worlds use 4 ms.")
+    with right:
+        plots("speed", [charts.speed_figure(page.run)])
+
+
 picture, controls = page.stage()
 with picture:
     readouts = [Readout("x", "Position", "m"), Readout("exact_x", "Exact", "m"), Readout("v", "Speed", "m/s", 1)]
-    page.player("integrators", ("x", "v"), readouts, extra=charts.scene_extra(page.run))
+    page.player(Stage("integrators", ("x", "v"), readouts, METRICS, curves, charts.scene_extra))
 with controls:
-    page.controls("method", "dt_ms", "periods")
+    group, tab = widgets.tabs("_integrators_controls", "Method and step", "Computer")
+    with tab:
+        if group == "Computer":
+            st.caption("These costs set the real-time factor, not the physics.")
+            page.controls("physics_ms", "render_ms", "render_hz", "headless")
+        else:
+            page.controls("method", "dt_ms", "periods")
     speed = page.run.metrics["real_time_factor"]
     with st.container(horizontal=True, gap="xsmall"):
         show_badge(attitude_badge(params, page.run.detail[params.method]))
         show_badge(Verdict("good" if speed >= 1 else "warn", f"{speed:.3g}× real time"))
-    st.caption("The costs below set the real-time factor, not the physics.")
-    page.in_pairs("physics_ms", "render_ms", "render_hz", "headless")
     page.toolbar()
 
-page.metrics(
-    "steps_per_period", "energy_factor", "energy_ratio", "energy_predicted", "step_limit_ms", "real_time_factor"
-)
+page.metrics()
 page.verdict()
 
-plots("charts", [*charts.oscillator_figures(page.run, page.pinned), *charts.attitude_figures(page.run)])
-left, right = st.columns(2, gap="medium")
-with left:
-    st.markdown(f"**All three methods at {params.dt_ms:g} ms**")
-    energy = LAB.metrics["energy_ratio"].show
-    rows = [
-        [
-            NAMES[method],
-            energy(outcome.energy[-1]),
-            energy(float(theory.energy_after(method, params.dt, len(outcome.energy) - 1))),
-            "stable" if outcome.stable else "unstable",
-            f"{theory.step_limit_ms(method):.1f} ms",
-        ]
-        for method, outcome in page.run.detail.items()
-    ]
-    widgets.table(["Method", "Energy at the end", "Predicted", "Attitude loop", "Step limit"], rows)
-    st.caption("Real engines step at 1 to 4 ms. Gazebo's default is 1 ms, and PX4's Gazebo worlds use 4 ms.")
-with right:
-    plots("speed", [charts.speed_figure(page.run)])
+section, tab = widgets.tabs("_integrators_section", "Charts", "Explore")
+with tab:
+    if section == "Charts":
+        show_charts()
+    else:
+        show_explore(page)
 
 page.experiments()
 
-st.header("How it works", anchor="how-it-works")
-page.fold_out(
-    "Equations and assumptions",
+page.how_it_works(
     r"""
 **The spring** has position $x$, speed $v$ and natural frequency $\omega = 2\pi$ rad/s. It starts at $x = 1$ m, at rest.
 Its energy per kilogram, $E$, should stay at its first value $E_0$. So in the phase portrait, which plots $v/\omega$
@@ -109,5 +145,5 @@ $$
 **Assumed.** The spring has no friction. The rotors have no limit and no lag. Physics and rendering take turns on one
 processor. The costs are the ones that you set: they are not measured, and do not change with the method.
 """,
+    QUESTIONS,
 )
-page.onward()

@@ -4,14 +4,15 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from quadlab.charts.mixer import sweep_figures
+from quadlab.charts.mixer import response_figure, sweep_figures
 from quadlab.labs.mixer import LAB, airframe
 from quadlab.labs.mixer.params import AIR_MODES, STRATEGIES
 from quadlab.labs.mixer.simulate import AXES, MOTORS
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import Message
+from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage
-from quadlab.ui.player import Action, Readout
+from quadlab.ui.player import Action, Stage
 
 LABELS = [f"{axis.label} ({axis.unit})" for axis in AXES.values()]
 
@@ -35,8 +36,10 @@ def matrix(rows: Iterable[Iterable[float]], decimals: int) -> str:
 
 picture, controls = page.stage()
 with picture:
-    readouts = [Readout(name, axis.label, axis.unit, axis.decimals - 1) for name, axis in AXES.items()]
-    page.player("mixer", [*MOTORS, *AXES], readouts, [Action("torque", set_torque)])
+    errors = ("thrust_error", "tilt_error", "yaw_error") if page.run.metrics["saturated"] else ()
+    metrics = ("headroom", "busiest_motor", "idlest_motor", "saturated", *errors)
+    stage = Stage("mixer", [*MOTORS, *AXES], (), metrics, lambda run: [response_figure(run)])
+    page.player(stage, [Action("torque", set_torque)])
 with controls:
     page.in_pairs("thrust", "roll", "pitch", "yaw")
     page.preset_buttons()
@@ -44,15 +47,17 @@ with controls:
     page.controls("air_mode", disabled=params.strategy != "px4")
     st.caption("Click in the torque plot to set roll and pitch.")
     page.toolbar()
+
+page.metrics()
 page.verdict()
 
-section, tab = widgets.tabs("_mixer_section", "This mix", "Compare the strategies")
+section, tab = widgets.tabs("_mixer_section", "This mix", "Explore", "Compare the strategies")
 with tab:
     if section == "This mix":
         left, right = st.columns(2, gap="medium", vertical_alignment="center")
         with left:
-            errors = [got - want for got, want in zip(achieved, params.command, strict=True)]
-            columns = {"Commanded": params.command, "Achieved": achieved, "Error": errors}
+            misses = [got - want for got, want in zip(achieved, params.command, strict=True)]
+            columns = {"Commanded": params.command, "Achieved": achieved, "Error": misses}
             if page.pinned:
                 columns["Pinned"] = page.pinned.metrics["achieved"]
             rows = zip(LABELS, *map(cells, columns.values()), strict=True)
@@ -63,6 +68,8 @@ with tab:
                 rf"\underbrace{{{matrix(airframe.MATRIX, 3)}}}_B"
                 rf"\underbrace{{{matrix(zip(motors), 2)}}}_\text{{M1 to M4}}"
             )
+    elif section == "Explore":
+        show_explore(page)
     else:
         ways = {STRATEGIES[name]: (name, "0") for name in ("clip", "prioritised")}
         ways |= {f"PX4, air mode {mode}": ("px4", mode) for mode in AIR_MODES}
@@ -76,9 +83,7 @@ with tab:
 
 page.experiments()
 
-st.header("How it works", anchor="how-it-works")
-page.fold_out(
-    "Equations and assumptions",
+page.how_it_works(
     r"""
 **The frame** is PX4's quad X. The $x$ axis points forward, $y$ right and $z$ down. Motor $i$ gives the thrust $f_i$,
 from 0 to 8 N. Together they give the thrust $T$ and the roll, pitch and yaw torques $\tau_x$, $\tau_y$ and $\tau_z$.
@@ -113,4 +118,3 @@ If they do not, the command is outside the green region, and something must give
 thrust. The centre of mass is at the centre of the frame.
 """,
 )
-page.onward()

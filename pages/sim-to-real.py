@@ -10,10 +10,14 @@ from quadlab.labs.sim_to_real.episode import SHOWN_WORLDS
 from quadlab.labs.sim_to_real.params import EFFECTS, RANGES, PlanarWorld
 from quadlab.ui import planar, site, widgets
 from quadlab.ui.browser import Message, plots
+from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.margins import show_lab_margins
-from quadlab.ui.player import Action
+from quadlab.ui.player import Action, Stage
+from quadlab.ui.poles import show_poles
 from quadlab.ui.waiting import patiently
+
+METRICS = ("good", "phase_margin_deg", "delay_margin_ms", "enters_band_s", "in_band_pct")
 
 site.enter(__file__)
 page = LabPage(LAB)
@@ -68,7 +72,12 @@ if params.weather and not params.worlds:
 
 picture, controls = page.stage()
 with picture:
-    page.player("sim-to-real", planar.SIGNALS, () if params.worlds else planar.READOUTS, [Action("world", visit_world)])
+    wobbles = [name for name in ("overshoot_pct", "max_tilt_deg") if (page.run.metrics[name] or 0) >= 0.05]
+    stage = Stage("sim-to-real", planar.SIGNALS, planar.READOUTS, (*METRICS, *wobbles), planar.curves)
+    if params.worlds:
+        metrics = ("good_worlds", "phase_margin_deg", "delay_margin_ms", "enters_band_s")
+        stage = stage._replace(readouts=(), metrics=metrics, curves=lambda run: ())
+    page.player(stage, [Action("world", visit_world)])
 with controls:
     gains, world = st.columns(2, wrap=False)
     with gains:
@@ -87,24 +96,24 @@ with controls:
             page.controls(*EFFECTS)
     page.toolbar()
 
+page.metrics()
 if params.worlds:
-    page.metrics("good_worlds", "enters_band_s", "phase_margin_deg", "delay_margin_ms")
     st.caption(
         f"The time and the margins are those of your own world, with {params.motor_lag_ms:g} ms of lag and "
         f"{params.delay_ms:g} ms of delay."
     )
-else:
-    page.metrics(
-        "good", "enters_band_s", "in_band_pct", "overshoot_pct", "max_tilt_deg", "phase_margin_deg", "delay_margin_ms"
-    )
 page.verdict()
 
-section, tab = widgets.tabs("_sim_to_real_section", "Charts", "Lag × delay map", "Margins")
+section, tab = widgets.tabs("_sim_to_real_section", "Charts", "Explore", "Lag × delay map", "Margins", "Poles")
 with tab:
-    if section == "Charts":
-        plots(
-            "charts", worlds_figures(page.run.detail.survey) if params.worlds else flight_figures(page.run, page.pinned)
-        )
+    if section == "Charts" and params.worlds:
+        plots("charts", worlds_figures(page.run.detail.survey))
+    elif section == "Charts":
+        page.charts(flight_figures)
+    elif section == "Explore":
+        show_explore(page, planar.curves)
+    elif section == "Poles":
+        show_poles(page, page.run.detail.loops)
     elif section == "Margins":
         show_lab_margins(
             page,
@@ -124,9 +133,7 @@ with tab:
 
 page.experiments()
 
-st.header("How it works", anchor="how-it-works")
-page.fold_out(
-    "Equations and assumptions",
+page.how_it_works(
     planar.EQUATIONS
     + r"""
 Here the height loop is fixed at $\omega_z$ = 3 rad/s.
@@ -152,4 +159,3 @@ $$
 **Assumed.** There is no drag, no filter and no estimator. Both rotors are alike. The craft is drawn larger than life.
 """,
 )
-page.onward()

@@ -5,14 +5,14 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 PATIENCE_MS = 90_000  # The first run of a kernel waits for the compiler.
-# Each message takes half a second to reach the server. `unsent` counts those that are on their way.
+# Each message takes DELAY ms to reach the server. `unsent` counts those that are on their way.
 SLOW_LINK = """
 window.unsent = 0;
 const send = WebSocket.prototype.send;
 WebSocket.prototype.send = function (data) {
   const copy = data.slice();
   unsent++;
-  setTimeout(() => (send.call(this, copy), setTimeout(() => unsent--, 500)), 500);
+  setTimeout(() => (send.call(this, copy), setTimeout(() => unsent--, DELAY)), DELAY);
 };
 """
 
@@ -25,7 +25,7 @@ class Visitor:
         self.page.on("pageerror", lambda error: self.problems.append(error.stack or str(error)))
         self.page.on("request", lambda request: self._check_host(request.url, address))
         if slow_link:
-            self.page.add_init_script(SLOW_LINK)
+            self.page.add_init_script(SLOW_LINK.replace("DELAY", str(500 if slow_link is True else slow_link)))
         self.page.goto(f"{address}/{path}")
         self.page.wait_for_selector(f"{ready}, [data-testid=stException]")
 
@@ -77,6 +77,25 @@ class Visitor:
     def nudge(self, name, key="ArrowRight"):
         """Moves a parameter's slider from the keyboard."""
         self.page.locator(f".st-key-{name}").get_by_role("slider").first.press(key)
+
+    def grab(self, name):
+        """Presses a slider's thumb once its previews have come. Returns the function that drags it to a share of the track."""
+        slider, mouse = self.page.locator(f".st-key-{name}"), self.page.mouse
+        thumb = slider.locator("[data-rac]:has(> div > input)")
+        thumb.hover()
+        self.page.wait_for_selector(f"body[data-previews='{name} ready']")
+        self.settle()
+        track, place = slider.locator("[role=group] > [data-orientation]").bounding_box(), thumb.bounding_box()
+        mouse.down()
+        return lambda share, steps=4: mouse.move(
+            track["x"] + share * track["width"], place["y"] + place["height"] / 2, steps=steps
+        )
+
+    def previewed(self, label):
+        """A metric's text during a preview, or None."""
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        metric = self.page.get_by_test_id("stMetric").filter(has_text=label).first
+        return metric.get_by_test_id("stMetricValue").get_attribute("data-preview")
 
     def metric(self, label):
         return self.page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue").inner_text()

@@ -25,6 +25,7 @@ _Entries = LRUCache[Hashable, tuple[Any, int]]
 CACHES: list[_Entries] = []  # all that have been made, for tests and benchmarks
 SCRATCH_MEGABYTES = 4
 
+_ENTRIES_OF: dict[Callable[..., Any], _Entries] = {}
 _scratch: ContextVar[_Entries | None] = ContextVar("scratch", default=None)
 
 
@@ -66,9 +67,15 @@ def cached(megabytes: float) -> Callable[[Callable[Arguments, Value]], Callable[
                         store[place] = entry
             return entry[0]
 
+        _ENTRIES_OF[look_up] = entries
         return look_up
 
     return decorate
+
+
+def is_cached(function: Callable[..., Any], *arguments: Hashable) -> bool:
+    """Whether a cached function would answer at once."""
+    return arguments in _ENTRIES_OF[function]
 
 
 class _Parts(NamedTuple):

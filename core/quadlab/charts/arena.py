@@ -2,25 +2,27 @@
 
 from quadlab.charts.figure import MOTOR_LINES, Figure, Line, Panel, axis, figure, rule, stacked, stride, trace
 from quadlab.charts.palette import COLOURS, faint
+from quadlab.flight.attitude_steps import angle_step, rate_step
 from quadlab.flight.worlds import EFFECTS, MonteCarloResult
 from quadlab.labs.arena.simulate import ArenaRun
 from quadlab.workflow.tune import CONTROLLERS
 
 CONTROLLER_STYLES = {"pid": ("second", "solid"), "lqr": ("third", "dashdot"), "mpc": ("fourth", "dot")}
 
-PANELS = (
-    Panel(
-        "Position",
-        "m",
-        (
-            Line("x", "x", "second"),
-            Line("y", "y", "third", "dashdot"),
-            Line("z", "height"),
-            Line("target_x", "target", "target", "dash"),
-            Line("target_y", "target y", "target", "dash", in_legend=False),
-            Line("target_z", "target height", "target", "dash", in_legend=False),
-        ),
+POSITION = Panel(
+    "Position",
+    "m",
+    (
+        Line("x", "x", "second"),
+        Line("y", "y", "third", "dashdot"),
+        Line("z", "height"),
+        Line("target_x", "target", "target", "dash"),
+        Line("target_y", "target y", "target", "dash", in_legend=False),
+        Line("target_z", "target height", "target", "dash", in_legend=False),
     ),
+)
+PANELS = (
+    POSITION,
     Panel(
         "Attitude",
         "degrees",
@@ -37,6 +39,22 @@ PANELS = (
         ),
     ),
 )
+
+
+def step_figures(run: ArenaRun, axis_name: str) -> list[Figure]:
+    """One axis's rate step and angle step."""
+    config, world, name = run.params.config, run.params.shown_world, axis_name.capitalize()
+    steps = {
+        (f"{name} rate step", "°/s"): rate_step(config, world, axis_name),
+        ("Heading step" if axis_name == "yaw" else f"{name} angle step", "°"): angle_step(config, world, axis_name),
+    }
+    figures = []
+    for (title, unit), (time, response, target) in steps.items():
+        ends = [0, float(time[-1])]
+        data = [trace(ends, [target] * 2, "target", "target", "dash"), trace(time, response, axis_name)]
+        axes = axis("Time (s)", range=ends), axis(unit, range=[-0.1 * target, 1.8 * target])
+        figures.append(figure(title, data, *axes, showlegend=False))
+    return figures
 
 
 def overview(run: ArenaRun) -> Figure:

@@ -78,20 +78,25 @@ def rule(role: str, label: str = "", **where: float) -> dict[str, Any]:
     return {"type": "line", **ends, "line": {"color": COLOURS[role], "width": 1.2, "dash": "dot"}, **caption}
 
 
-def time_figure(panel: Panel, run: Run, pinned: Run | None = None) -> Figure:
-    data = _traces(panel.lines, run)
-    if pinned:
-        for index, ghost in enumerate(_traces([line for line in panel.lines if line.dash != "dash"], pinned)):
-            ghost["line"] |= {"dash": "dot", "width": 1.5}
-            data.append(ghost | {"name": "pinned", "opacity": 0.55, "legendgroup": "pinned", "showlegend": not index})
+def time_figure(panel: Panel, run: Run) -> Figure:
     return figure(
         panel.title,
-        data,
+        _traces(panel.lines, run),
         axis("Time (s)", range=[0, float(run.signals["time"][-1])]),
         _value_axis(panel, panel.unit),
         shapes=[_event_shape(event) for event in run.events],
         meta={"playhead": True},
     )
+
+
+def thinned(whole: Figure, most: int) -> Figure:
+    """A figure with at most this many points in each line."""
+
+    def thin(line: dict[str, Any]) -> dict[str, Any]:
+        every = stride(len(line["y"]), most)
+        return line | {"x": line["x"][::every], "y": line["y"][::every]}
+
+    return whole | {"data": [thin(line) for line in whole["data"]]}
 
 
 def _value_axis(panel: Panel, title: str) -> dict[str, Any]:

@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from quadlab.charts.figure import Figure, Line, Panel, axis, figure, rule, stacked, trace
+from quadlab.charts.figure import Figure, Line, Panel, axis, figure, rule, stacked, time_figure, trace
 from quadlab.labs.fusion.honesty import ASSUMED, honesty
 from quadlab.labs.fusion.simulate import HONEST_INSIDE_PCT, FusionRun
 
 _GPS = Line("gps_error", "GPS only", "second")
 _DEAD_RECKONING = Line("dead_reckoning_error", "dead reckoning", "third", "dashdot")
 _FUSED = Line("fused_error", "fused")
+_HONESTY = Panel(
+    "Is the filter honest?", "m", (_FUSED._replace(label="its error"), Line("two_sigma", "its 2σ", "target", "dash"))
+)
 
 
 def panels(run: FusionRun) -> tuple[Panel, ...]:
@@ -16,11 +19,7 @@ def panels(run: FusionRun) -> tuple[Panel, ...]:
     largest_bias = max(2.5 * float(run.signals["true_bias"].max()), 0.1)
     return (
         Panel("Distance from the truth", "m", (_GPS, _DEAD_RECKONING, _FUSED), limits=(0, 1.15 * worst)),
-        Panel(
-            "Is the filter honest?",
-            "m",
-            (_FUSED._replace(label="its error"), Line("two_sigma", "its 2σ", "target", "dash")),
-        ),
+        _HONESTY,
         Panel("Dead reckoning drifts", "m", (_DEAD_RECKONING, Line("drift_predicted", "½bt²", "target", "dash"))),
         Panel(
             "Accelerometer bias",
@@ -29,6 +28,11 @@ def panels(run: FusionRun) -> tuple[Panel, ...]:
             limits=(0, largest_bias),
         ),
     )
+
+
+def curves(run: FusionRun) -> list[Figure]:
+    """The filter's error beside its own claim."""
+    return [time_figure(_HONESTY._replace(title="Fused error", spans=(0,)), run)]
 
 
 def overview(run: FusionRun) -> Figure:

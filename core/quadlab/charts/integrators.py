@@ -41,14 +41,18 @@ def overview(run: IntegratorRun) -> Figure:
     return stacked(_panels(run), run)
 
 
-def oscillator_figures(run: IntegratorRun, pinned: IntegratorRun | None = None) -> list[Figure]:
-    position, energy = (time_figure(panel, run, pinned) for panel in _panels(run))
+def oscillator_figures(run: IntegratorRun) -> list[Figure]:
+    position, energy = (time_figure(panel, run) for panel in _panels(run))
     every = stride(len(run.signals["time"]))
     for method, outcome in run.detail.items():
         if method != run.params.method:
             energy["data"].append(_method_trace(run.signals["time"][::every], outcome.energy[::every], method, run))
     energy["layout"]["yaxis"]["exponentformat"] = "power" if run.metrics["energy_ratio"] > 1e3 else "none"
     return [position, energy]
+
+
+def response_figure(run: IntegratorRun) -> Figure:
+    return time_figure(_panels(run)[0]._replace(limits=None), run)
 
 
 def _method_trace(x: Any, y: Any, method: str, run: IntegratorRun) -> dict[str, Any]:
@@ -143,6 +147,7 @@ def scene_extra(run: IntegratorRun) -> dict[str, Any]:
             "label": METHODS[method],
             "role": STYLES[method][0],
             "chosen": method == run.params.method,
+            "dt": every * run.params.dt,
             "signals": {"x": outcome.x[::every], "u": outcome.v[::every] / theory.OMEGA},
         }
         for method, outcome in run.detail.items()

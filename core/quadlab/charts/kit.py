@@ -1,9 +1,6 @@
 """A kit's charts: where its money and its mass go, and what a payload does to it."""
 
 from collections.abc import Sequence
-from copy import deepcopy
-from functools import cache
-from typing import Any
 
 from quadlab.charts.figure import Figure, axis, figure, trace
 from quadlab.charts.palette import COLOURS, faint
@@ -13,10 +10,8 @@ from quadlab.kit.ratings import LEAST_LIFT
 from quadlab.kit.specs import SLOTS
 from quadlab.workflow.kit_report import FIGURES, Report, against_payload
 
-VegaLite = dict[str, Any]
 
-
-def cost_chart(report: Report) -> VegaLite | None:
+def cost_chart(report: Report) -> Figure | None:
     """What is left to pay, by slot. None if that is nothing."""
     totals: dict[tuple[str, str], float] = {}
     for line in report.bill.lines:
@@ -26,35 +21,38 @@ def cost_chart(report: Report) -> VegaLite | None:
     return _bars(title, [(label, group, usd, f"${usd:,.0f}") for (label, group), usd in totals.items()])
 
 
-def mass_chart(report: Report) -> VegaLite | None:
+def mass_chart(report: Report) -> Figure | None:
     masses = report.figures.masses_g if report.figures else {}
     show = FIGURES["mass_g"].number
     rows = [(label, GROUPS["aircraft"], grams, f"{show(grams)} g") for label, grams in masses.items()]
     return _bars("Where the mass is", rows)
 
 
-def _bars(title: str, rows: Sequence[tuple[str, str, float, str]]) -> VegaLite | None:
-    shown = sorted((row for row in rows if row[2] > 0), key=lambda row: -row[2])
-    values = [dict(zip(("part", "group", "amount", "text"), row, strict=True)) for row in shown]
-    layout = deepcopy(_bar_layout(with_legend=len({row[1] for row in shown}) > 1))
-    return layout | {"title": title, "data": {"values": values}} if values else None
-
-
-@cache
-def _bar_layout(with_legend: bool) -> VegaLite:
-    """The layout of a bar chart. It is made once, since Altair would take as long as all the rest of the page."""
-    import altair as alt  # slow to load
-
-    base = alt.Chart().encode(
-        x=alt.X("amount:Q", axis=None, scale=alt.Scale(nice=False)),
-        y=alt.Y("part:N", sort=None, title=None, axis=alt.Axis(labelLimit=140)),
+def _bars(title: str, rows: Sequence[tuple[str, str, float, str]]) -> Figure | None:
+    """A bar for each (part, group, amount, text), the longest first."""
+    shown = sorted((row for row in rows if row[2] > 0), key=lambda row: row[2])
+    if not shown:
+        return None
+    data = []
+    for group, role in zip(GROUPS.values(), ("actual", "second"), strict=True):
+        if own := [row for row in shown if row[1] == group]:
+            parts, _, amounts, texts = map(list, zip(*own, strict=True))
+            look = {"type": "bar", "orientation": "h", "textposition": "outside", "hoverinfo": "skip"}
+            data.append(
+                look | {"x": amounts, "y": parts, "text": texts, "name": group, "marker": {"color": COLOURS[role]}}
+            )
+    order = list(dict.fromkeys(row[0] for row in shown))
+    longest = max(sum(row[2] for row in shown if row[0] == part) for part in order)
+    return figure(
+        title,
+        data,
+        axis("", visible=False, range=[0, 1.25 * longest]),
+        axis("", automargin=True, categoryorder="array", categoryarray=order, ticksuffix=" "),
+        barmode="stack",
+        margin={"l": 10, "r": 10, "t": 58 if len(data) > 1 else 36, "b": 6},
+        height=70 + 22 * len(order),
+        dragmode=False,
     )
-    colours = alt.Scale(domain=list(GROUPS.values()), range=[COLOURS["actual"], COLOURS["second"]])
-    legend = alt.Legend(title=None, orient="bottom") if with_legend else None
-    bars = base.mark_bar(cornerRadiusEnd=3).encode(color=alt.Color("group:N", scale=colours, legend=legend))
-    labels = base.mark_text(align="left", dx=4, color=COLOURS["target"], fontWeight=600).encode(text="text:N")
-    spec = alt.layer(bars, labels, data=alt.Data(values=[])).properties(height=alt.Step(22)).to_dict()
-    return {key: spec[key] for key in ("layer", "height")}
 
 
 def payload_figures(report: Report) -> list[Figure]:

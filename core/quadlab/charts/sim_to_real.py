@@ -38,8 +38,8 @@ def _allowed(signal: str) -> dict[str, Any]:
     return _box((JUDGED_FROM_S, DURATION_S), _ALLOWED[signal], **style)
 
 
-def flight_figures(run: SimToRealRun, pinned: SimToRealRun | None) -> list[Figure]:
-    figures = [time_figure(panel, run, pinned) for panel in (POSITION, TILT, ROTORS, HEIGHT)]
+def flight_figures(run: SimToRealRun) -> list[Figure]:
+    figures = [time_figure(panel, run) for panel in (POSITION, TILT, ROTORS, HEIGHT)]
     for one, signal in zip(figures, _ALLOWED, strict=False):
         one["layout"]["shapes"].append(_allowed(signal))
     return figures

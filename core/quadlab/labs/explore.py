@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.base.cache import cached
+from quadlab.base.cache import cached, is_cached
 from quadlab.base.params import Choice, InputError, Number, Param, Params, Settings, Switch
 from quadlab.base.sliders import slider_range
 from quadlab.labs import find_lab
 from quadlab.labs.goal import Goal
 from quadlab.labs.lab import Lab, Trouble
-from quadlab.labs.sweep import measure
+from quadlab.labs.sweep import Sweep, measure
 from quadlab.model.gains import significant
 
 MAP_SIDES = (3, 5, 9, 17, 33)  # Each holds the points of the one before, so none is run twice.
@@ -89,6 +89,16 @@ class Explored(NamedTuple):
         nowhere = np.zeros(next(iter(self.values.values())).shape, bool)
         return np.any([nowhere, *(self.region(one) for one in troubles if one.voids)], axis=0)
 
+    def lacks(self, metric: str, troubles: Sequence[Trouble]) -> bool:
+        """Whether the metric has no value at some point that no trouble accounts for."""
+        return bool((np.isnan(self.values[metric]) & ~self.void(troubles)).any())
+
+    def as_sweep(self) -> Sweep:
+        grids = zip(self.axes, np.meshgrid(*self.places), strict=True)
+        columns = {axis.name: [axis.value_at(place) for place in grid.ravel().tolist()] for axis, grid in grids}
+        cells = {name: values.ravel().tolist() for name, values in self.values.items()}
+        return Sweep(columns | {name: [None if math.isnan(one) else one for one in cells[name]] for name in cells}, [])
+
     def meets(self, goal: Goal, troubles: Sequence[Trouble]) -> NDArray[np.bool_]:
         tests: list[Any] = [~self.void(troubles), *(limit.is_met(self.values) for limit in goal)]
         return np.all(tests, axis=0)
@@ -100,33 +110,37 @@ def trouble_of(lab: Lab, metrics: Mapping[str, Any]) -> Trouble | None:
 
 
 def levels(lab: Lab, settings: Settings, axes: tuple[Axis, ...], metrics: Sequence[str]) -> Iterator["Level"]:
-    """The map from coarse to fine. Call each level to get it, before asking for the next."""
+    """The map from coarse to fine. Work each level out before asking for the next."""
     swept = [axis.name for axis in axes]
     fixed = tuple(
         sorted((name, value) for name, value in _without_worlds(settings, metrics).items() if name not in swept)
     )
     wanted = tuple(sorted({*metrics, *(trouble.metric for trouble in lab.troubles)}))
-    sides, before = MAP_SIDES if len(axes) > 1 else CURVE_SIDES, None
-    for side in sides:
-        if before:
-            coarse = before()
+    level = None
+    for side in MAP_SIDES if len(axes) > 1 else CURVE_SIDES:
+        expected_s = 0.0
+        if level:
+            coarse = level.work_out()
             added = math.prod(len(axis.places(side)) for axis in axes) - math.prod(map(len, coarse.places))
-            if not added or added * coarse.seconds > LONGEST_LEVEL_S:
+            expected_s = added * coarse.seconds
+            if not added or expected_s > LONGEST_LEVEL_S:
                 return
-        yield (before := Level(lab, fixed, axes, wanted, side))
+        yield (level := Level((lab.name, fixed, axes, wanted, side), side, expected_s))
 
 
 class Level(NamedTuple):
     """One resolution of a map, still to be worked out."""
 
-    lab: Lab
-    fixed: tuple[tuple[str, Any], ...]
-    axes: tuple[Axis, ...]
-    metrics: tuple[str, ...]
+    arguments: tuple[Any, ...]
     side: int
+    expected_s: float
 
-    def __call__(self) -> Explored:
-        return _explored(self.lab.name, *self[1:])
+    def work_out(self) -> Explored:
+        return _explored(*self.arguments)
+
+    @property
+    def is_known(self) -> bool:
+        return is_cached(_explored, *self.arguments)
 
 
 @cached(megabytes=4)

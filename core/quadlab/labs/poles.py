@@ -1,5 +1,6 @@
 """A loop's closed-loop poles, and their locus as one parameter moves."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,11 @@ class Mode(NamedTuple):
     def damping(self) -> float:
         """ζ: 1 for a decay with no swing, 0 for a swing that never dies, and negative for one that grows."""
         return -self.pole.real / abs(self.pole) if self.pole else 0.0
+
+    @property
+    def halving_s(self) -> float:
+        """The time in which it halves, or doubles if it is unstable."""
+        return math.log(2) / abs(self.pole.real)
 
 
 def visible_modes(poles: Roots, crossover_rad_s: float | None) -> tuple[list[Mode], int]:

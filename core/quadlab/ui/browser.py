@@ -22,14 +22,22 @@ from quadlab.ui.site import STATIC
 
 Message = dict[str, Any]
 
-_FLOAT32_MAX = 3e38
 _bridges: WeakKeyDictionary[Any, tuple[Callable[..., Any], dict[str, str]]] = WeakKeyDictionary()
 
 
 def mount(
-    module: str, key: str, data: Mapping[str, Any], on_message: Callable[[Message], object] | None = None
+    module: str,
+    key: str,
+    data: Mapping[str, Any],
+    on_message: Callable[[Message], object] | None = None,
+    *,
+    rough: bool = False,
 ) -> None:
-    """Hand data to `static/<module>.js`. A NumPy array arrives there as a flat Float32Array."""
+    """Hand data to `static/<module>.js`. A NumPy array arrives there as a flat Float32Array.
+
+    `rough` halves the arrays' size on the way, and leaves them three digits. A key that starts with "ql-hidden" takes
+    no room on the page.
+    """
     component, addresses = _bridge()
 
     def deliver() -> None:
@@ -38,22 +46,28 @@ def mount(
             on_message(message)
 
     whole = {"module": module, **addresses, "colours": COLOURS, "content": data}
-    component(key=key, data=_packed(whole), on_message_change=deliver)
+    component(key=key, data=_packed(whole, rough), on_message_change=deliver)
 
 
-def plots(key: str, figures: Sequence[Figure], on_click: Callable[[Message], object] | None = None) -> None:
-    """Figures side by side where there is room. A click reports the figure's index and the point's x and y.
+def plots(
+    key: str, figures: Sequence[Figure], on_click: Callable[[Message], object] | None = None, **more: Any
+) -> None:
+    """Figures side by side where there is room. A click reports the figure's index, and x, y and a value.
 
-    Use this and never `st.plotly_chart`, which would load a second copy of Plotly.
+    `more` goes to `plots.js`. Use this and never `st.plotly_chart`, which would load a second copy of Plotly.
     """
-    figures = [one | {"data": [_lean(trace) for trace in one["data"]]} for one in figures]
-    mount("plots", key, {"figures": figures, "clickable": on_click is not None}, on_click)
+    mount("plots", key, {"figures": lean(figures), "clickable": on_click is not None, **more}, on_click)
+
+
+def lean(figures: Sequence[Figure]) -> list[Figure]:
+    """Figures in the form in which they are sent."""
+    return [one | {"data": [_lean(trace) for trace in one["data"]]} for one in figures]
 
 
 def _lean(trace: dict[str, Any]) -> dict[str, Any]:
     """A line over an evenly spaced x, which is half of all that a page sends, needs only x's start and step."""
     x = trace.get("x")
-    if trace.get("type") == "heatmap":
+    if trace.get("type") in ("heatmap", "contour"):
         return trace | {"z": list(trace["z"])}  # row by row
     if trace.get("type") != "scatter" or not isinstance(x, np.ndarray) or len(x) < 100:
         return trace
@@ -85,8 +99,8 @@ def _digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(STATIC.rglob("*.js")))).hexdigest()[:10]
 
 
-def _packed(content: Mapping[str, Any]) -> bytes:
-    """What `loader.js` unpacks: the length of a JSON text, that text, and then all of its arrays as float32.
+def _packed(content: Mapping[str, Any], rough: bool = False) -> bytes:
+    """What `loader.js` unpacks: the length of a JSON text, that text, and then all of its arrays' numbers.
 
     Streamlit encodes and hashes JSON several times over, and passes bytes on as they are.
     """
@@ -98,9 +112,11 @@ def _packed(content: Mapping[str, Any]) -> bytes:
             return value.item()  # one of NumPy's own numbers
         arrays.append(value.ravel())
         ends.append(ends[-1] + value.size)
-        return {"float32": ends[-2:]}
+        return {"float16" if rough else "float32": ends[-2:]}
 
     text = json.dumps(content, default=place, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)  # A Float32Array must start at a multiple of four bytes.
-    floats = np.concatenate([np.empty(0), *arrays]).clip(-_FLOAT32_MAX, _FLOAT32_MAX).astype("<f4")
+    kind = np.dtype("<f2" if rough else "<f4")
+    most = float(np.finfo(kind).max)
+    floats = np.concatenate([np.empty(0), *arrays]).clip(-most, most).astype(kind)
     return len(text).to_bytes(4, "little") + text + floats.tobytes()

@@ -160,3 +160,8 @@ def stop_holding() -> None:
             visit.session._enqueue_forward_msg(message)
 
     visit.session._call_soon_on_event_loop(hand_over)
+
+
+def only_a_fragment_runs() -> bool:
+    context = get_script_run_ctx()
+    return bool(context and context.fragment_ids_this_run)

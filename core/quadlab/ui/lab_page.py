@@ -10,13 +10,17 @@ from typing import Any
 import streamlit as st
 
 from quadlab.base import progress
-from quadlab.base.result import Metric, Run, Verdict, listed
+from quadlab.base.result import Run, Verdict, listed
 from quadlab.charts.figure import Figure, Panel, points_csv, time_figure
 from quadlab.labs import TITLES
 from quadlab.labs.lab import Experiment, Lab, cached_run
 from quadlab.ui import site, widgets
-from quadlab.ui.browser import Message, plots
-from quadlab.ui.player import Action, Readout, player
+from quadlab.ui.browser import Message, lean, plots
+from quadlab.ui.diagrams import DIAGRAMS, show_diagram
+from quadlab.ui.metrics import for_the_browser, show_goal, show_metrics
+from quadlab.ui.player import Action, Stage, player
+from quadlab.ui.previews import STAGE_KEY, serve_previews
+from quadlab.ui.source import show_source
 from quadlab.ui.state import PageState
 from quadlab.ui.waiting import patiently
 
@@ -36,10 +40,10 @@ class LabPage:
     ) -> None:
         """Read the address and, with `begin`, show the title and run the lab.
 
-        A pinned run goes without the `unpinned` settings.
+        A pinned run and a preview go without the `unpinned` settings.
         """
         self.lab, self._unpinned = lab, set(unpinned)
-        self.state: PageState[Any] = PageState(lab.name, lab.params, check, in_hand=in_hand)
+        self.state: PageState[Any] = PageState(lab.name, lab.params, check, in_hand=in_hand, metrics=lab.metrics)
         self.params: Any = self.state.params
         # The session keeps this page for its callbacks. The runs are large, so they go when the rerun's thread ends.
         self._thread = threading.local()
@@ -52,6 +56,7 @@ class LabPage:
         self.notices = self.state.show_notices()
         with self.notices:
             self._thread.runs = patiently(self._simulate)
+        self._seen = self.state.note_run(self.run.metrics)
 
     def _simulate(self) -> list[Run]:
         lab, pinned = self.lab, self.state.pinned
@@ -77,28 +82,36 @@ class LabPage:
         """A column for the moving picture, and one for the main controls: beside it, or under it on a phone."""
         with st.container(key="ql-stage"):
             picture, controls = st.columns([2.05, 1], gap="medium")
+        self.serve_previews()
         return picture, controls
 
-    def player(
-        self,
-        scene: str,
-        signals: Sequence[str],
-        readouts: Sequence[Readout] = (),
-        actions: Sequence[Action] = (),
-        extra: Mapping[str, Any] | None = None,
-    ) -> None:
+    def serve_previews(self) -> None:
+        with st.container(key="ql-hidden"):
+            serve_previews(self.lab, self.state, self._unpinned)
+
+    def player(self, stage: Stage, actions: Sequence[Action] = ()) -> None:
+        """The picture with its curves. The stage also says which metrics `metrics` shows, and what a preview holds."""
+        goal = self.state.goal
+        names = dict.fromkeys([*(limit.metric for limit in goal), *stage.metrics])
+        diagram = DIAGRAMS[self.lab.name].signals if self.lab.name in DIAGRAMS else ()
+        self.shown = st.session_state[STAGE_KEY] = stage = stage._replace(metrics=tuple(names), diagram=diagram)
         player(
-            scene,
+            stage,
             self.run,
-            signals,
-            description=self.run.verdict.text,
-            readouts=readouts,
             actions=actions,
             pinned=self.pinned,
-            extra=extra,
             take=self.state.take,
             starts_at=self.state.starts_at,
+            metrics=for_the_browser(self.lab, stage.metrics, self.run, goal),
+            settings=self.params.as_texts(self.state.settings),
+            **self._ghost,
         )
+
+    @property
+    def _ghost(self) -> dict[str, Any]:
+        """Names this run and the one before, whose lines the browser still has."""
+        now, *before = self._seen
+        return {"run": now.id, "before": before[0].id if before and not self.state.pinned else None}
 
     def at_playhead(self, name: str, needs_s: float, *, toggles: bool = False) -> Callable[[Message], object]:
         """An action that adds the playhead's time to a list, and lengthens the flight to show `needs_s` more.
@@ -169,41 +182,39 @@ class LabPage:
 
     def toolbar(self) -> Any:
         """Pin, reset and the CSV. Returns the row, so that a page can add to it."""
-        state, row = self.state, st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+        state, row = self.state, st.container(horizontal=True, vertical_alignment="center", key="ql-toolbar")
         with row:
             st.button(
                 "Pin this run",
                 icon=":material/keep:",
-                help="Keep this run as a ghost, and see how the next one differs.",
+                help="Keep this run as the ghost, and compare every later one with it.",
                 on_click=lambda: state.pin(self._pinnable(state.settings)),
+                type="tertiary",
             )
             if self.pinned:
-                st.button("Unpin", icon=":material/keep_off:", on_click=state.pin, args=(None,))
+                st.button("Unpin", icon=":material/keep_off:", on_click=state.pin, args=(None,), type="tertiary")
             reset = partial(state.replace, {}, restart=True, by="Reset")
-            st.button("Reset", icon=":material/restart_alt:", on_click=reset)
+            st.button("Reset", icon=":material/restart_alt:", on_click=reset, type="tertiary")
             name, help = f"quadlab-{self.lab.name}.csv", "Every signal of this run."
-            widgets.download("CSV", lambda: self.lab.run(state.settings).csv(), name, "text/csv", help=help)
+            widgets.download(
+                "CSV", lambda: self.lab.run(state.settings).csv(), name, "text/csv", help=help, type="tertiary"
+            )
             state.show_undo()
             widgets.typing_toggle()
         return row
 
-    def metrics(self, *names: str) -> None:
-        """A row of metrics, each with its change since the pinned run."""
-        with st.container(horizontal=True, key=f"ql-metrics-{names[0]}", gap="small"):
-            run, pinned = self.run, self.pinned
-            # Beside a crash, a lower figure is no improvement.
-            crashes = pinned and any(one.metrics.get("crashed") for one in (run, pinned))
-            for name in ("crashed", *names) if crashes else names:
-                metric, value = self.lab.metrics[name], run.metrics[name]
-                metric = metric._replace(better=None) if crashes else metric
-                change = _change(metric, value, pinned.metrics[name]) if pinned else {}
-                if value is None and not change and name in self.run.reasons:
-                    change = {"delta": self.run.reasons[name], "delta_color": "off", "delta_arrow": "off"}
-                st.metric(metric.label, metric.show(value), help=metric.help or None, **change)
+    def metrics(self) -> None:
+        """The stage's metrics, each with its change since the pinned run, or else since the run before."""
+        before = self._seen[1].metrics if len(self._seen) > 1 else None
+        earlier = self.pinned.metrics if self.pinned else before
+        show_metrics(self.lab, self.shown.metrics, self.run, self.state.goal, earlier, bool(self.pinned))
+        if self.state.goal:
+            show_goal(self.lab, self.run, self.state.goal)
 
     def verdict(self) -> None:
         """The verdict, and under it any setting that has no effect."""
-        show_verdict(self.run.verdict)
+        with st.container(key="ql-verdict"):
+            show_verdict(self.run.verdict)
         declared, names_by_reason = self.params.declared(), dict[str, list[str]]()
         for name, why in self.params.idle_settings().items():
             names_by_reason.setdefault(why, []).append(f"“{declared[name].label}”")
@@ -214,8 +225,12 @@ class LabPage:
         if lines:
             st.warning(site.plain(" ".join(lines)), icon=":material/info:")
 
-    def charts(self, panels: Iterable[Panel], more: Iterable[Figure] = (), key: str = "charts") -> None:
-        plots(key, [*(time_figure(panel, self.run, self.pinned) for panel in panels), *more])
+    def charts(self, figures: Callable[[Run], Sequence[Figure]], key: str = "charts") -> None:
+        """A run's charts, with the pinned run or the one before as a ghost in those against time."""
+        plots(key, figures(self.run), pinned=lean(figures(self.pinned)) if self.pinned else None, **self._ghost)
+
+    def panels(self, panels: Sequence[Panel]) -> None:
+        self.charts(lambda run: [time_figure(panel, run) for panel in panels])
 
     def figures(self, key: str, figures: Sequence[Figure], on_click: Callable[[Message], object] | None = None) -> None:
         """Charts that are not against the run's time, and so have a CSV of their own."""
@@ -251,7 +266,17 @@ class LabPage:
         fill = content if callable(content) else partial(st.markdown, content)
         widgets.fold_out(label, f"_fold:{self.lab.name}:{label}", fill)
 
-    def onward(self) -> None:
+    def how_it_works(self, equations: str, questions: str | Callable[[], object] = "") -> None:
+        """The foot of a lab: its block diagram, its fold-outs, and the way on."""
+        st.header("How it works", anchor="how-it-works")
+        show_diagram(self.lab.name)
+        if questions:
+            self.fold_out("Questions people ask", questions)
+        self.fold_out("Equations and assumptions", equations)
+        self.fold_out("The solver's source", partial(show_source, self.lab))
+        self._onward()
+
+    def _onward(self) -> None:
         """Links to the previous lab and the next."""
         order = [*TITLES, "kit"]
         place = order.index(self.lab.name)
@@ -275,18 +300,3 @@ def show_verdict(verdict: Verdict) -> None:
 def show_badge(verdict: Verdict, help: str | None = None) -> None:
     """A verdict of a few words."""
     st.badge(verdict.text, icon=f":material/{_VERDICTS[verdict.level][1]}:", color=_BADGES[verdict.level], help=help)
-
-
-def _change(metric: Metric, now: Any, pinned: Any) -> dict[str, Any]:
-    neutral = {"delta_color": "off", "delta_arrow": "off"}
-    if metric.show(now) == metric.show(pinned):
-        return {} if now is None else {"delta": "as pinned", **neutral}
-    if not all(isinstance(value, int | float) and not isinstance(value, bool) for value in (now, pinned)):
-        return {"delta": f"pinned: {metric.show(pinned)}", **neutral}
-    if metric.show(abs(now - pinned)) == metric.show(0):
-        return {"delta": "about as pinned", **neutral}
-    colours = {"higher": "normal", "lower": "inverse", None: "off"}
-    return {
-        "delta": ("+" if now > pinned else "-") + metric.show(abs(now - pinned)),
-        "delta_color": colours[metric.better],
-    }

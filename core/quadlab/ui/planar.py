@@ -1,5 +1,8 @@
 """What the pages of the planar quadrotor share."""
 
+from quadlab.base.result import Run
+from quadlab.charts.figure import Figure, time_figure
+from quadlab.charts.planar import POSITION
 from quadlab.ui.player import Readout
 
 SIGNALS = ("x", "z", "tilt", "wanted_tilt", "rotor_1", "rotor_2", "side_force", "wind", "target_x", "target_z")
@@ -46,3 +49,7 @@ $$
 u_2 = I\left(\omega_i^2\,(\theta_\text{des} - \theta) - 2\zeta_i\omega_i\dot\theta\right)
 $$
 """
+
+
+def curves(run: Run) -> list[Figure]:
+    return [time_figure(POSITION, run)]

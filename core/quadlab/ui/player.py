@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from quadlab.base.result import Run
-from quadlab.charts.figure import stride
-from quadlab.ui.browser import Message, mount
+from quadlab.charts.figure import Figure, stride, thinned
+from quadlab.ui.browser import Message, lean, mount
 
 FEWEST_SAMPLES, MOST_SAMPLES = 640, 1300
+CURVE_POINTS = 450
 
 
 class Readout(NamedTuple):
@@ -28,11 +29,32 @@ class Action(NamedTuple):
     key: str = ""
 
 
-def flight_data(run: Run, signals: Sequence[str]) -> dict[str, Any]:
+class Stage(NamedTuple):
+    """What a page's first screen shows of any run: the exact one, a pinned one or a preview."""
+
+    scene: str  # a module in `static/scenes/`
+    signals: Sequence[str]
+    readouts: Sequence[Readout] = ()
+    metrics: Sequence[str] = ()  # A phone keeps the first three in view.
+    curves: Callable[[Run], Sequence[Figure]] = lambda run: ()  # lines and markers only
+    extra: Callable[[Run], Mapping[str, Any]] = lambda run: {}  # whatever else the scene needs
+    diagram: Sequence[str] = ()  # the signals that the block diagram reads
+
+    def shot(self, run: Run, most_samples: int | None = None) -> dict[str, Any]:
+        """One run, as the browser gets it."""
+        signals = [*self.signals, *(readout.signal for readout in self.readouts), *self.diagram]
+        return {
+            "flight": flight_data(run, signals, most_samples),
+            "curves": lean([thinned(curve, most_samples or CURVE_POINTS) for curve in self.curves(run)]),
+            "extra": dict(self.extra(run)),
+        }
+
+
+def flight_data(run: Run, signals: Sequence[str], most_samples: int | None = None) -> dict[str, Any]:
     """What a scene gets of one run."""
     time = run.signals["time"]
     # The screen shows sixty frames a second, and the browser interpolates between samples.
-    every = stride(len(time), min(MOST_SAMPLES, max(FEWEST_SAMPLES, int(64 * time[-1]))))
+    every = stride(len(time), most_samples or min(MOST_SAMPLES, max(FEWEST_SAMPLES, int(64 * time[-1]))))
     return {
         "duration": float(time[-1]),
         "dt": float(time[every] - time[0]) if len(time) > 1 else 1.0,
@@ -43,19 +65,17 @@ def flight_data(run: Run, signals: Sequence[str]) -> dict[str, Any]:
 
 
 def player(
-    scene: str,
+    stage: Stage,
     run: Run,
-    signals: Sequence[str],
+    /,
     *,
-    description: str,
-    readouts: Sequence[Readout] = (),
     actions: Sequence[Action] = (),
     pinned: Run | None = None,
-    extra: Mapping[str, Any] | None = None,
     take: int = 0,
     starts_at: float = 0.0,
+    **more: Any,
 ) -> None:
-    """Play a run in `static/scenes/<scene>.js`. The playhead stays where it is until a new `take` moves it."""
+    """Play a run. The playhead stays where it is until a new `take` moves it. `more` goes to `player.js`."""
 
     def act(message: Message) -> None:
         for action in actions:
@@ -63,14 +83,13 @@ def player(
                 action.handle(message)
 
     data = {
-        "scene": scene,
-        "description": description,
-        "flight": flight_data(run, [*signals, *(readout.signal for readout in readouts)]),
-        "pinned": flight_data(pinned, signals) if pinned else None,
-        "extra": dict(extra or {}),
-        "readouts": [readout._asdict() for readout in readouts],
+        "scene": stage.scene,
+        "description": run.verdict.text,
+        "shot": stage.shot(run),
+        "pinned": stage._replace(readouts=(), diagram=()).shot(pinned) if pinned else None,
+        "readouts": [readout._asdict() for readout in stage.readouts],
         "actions": [{"name": action.name, "label": action.label, "key": action.key} for action in actions],
         "take": take,
         "starts_at": starts_at,
     }
-    mount("player", f"player-{scene}", data, act)
+    mount("player", f"player-{stage.scene}", data | more, act)

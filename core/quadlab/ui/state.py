@@ -3,6 +3,7 @@
 Streamlit's own query binding would put labels in the URL in place of public names, and add a history entry per widget.
 """
 
+import secrets
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -11,12 +12,15 @@ from urllib.parse import parse_qsl, urlencode
 import streamlit as st
 
 from quadlab.base.params import LONGEST_VALUE, InputError, Pairs, Params
+from quadlab.base.result import Metric
+from quadlab.labs.goal import Goal, goal_key, read_goal
 from quadlab.ui import internals
 from quadlab.ui.site import sentence
 
 P = TypeVar("P", bound=Params)
 
 PIN_KEY, NOTHING_SET = "pin", "defaults"
+GOAL_KEY = "goal"
 _CRAFT = ("vehicle", "start")  # the settings that the others are relative to
 _IN_HAND = "_in_hand"
 MOST_KEYS = 200
@@ -33,10 +37,20 @@ class Replaced(NamedTuple):
     only: tuple[str, ...] | None = None  # the names that Undo brings back, if not all
 
 
+class Seen(NamedTuple):
+    """A run that the visitor has had on screen. The browser keeps its signals."""
+
+    id: str
+    settings: dict[str, Any]
+    metrics: Mapping[str, Any]
+
+
 @dataclass
 class _Memory:
     settings: dict[str, Any] = field(default_factory=dict)
     pinned: dict[str, Any] | None = None
+    goal: Goal = ()
+    seen: list[Seen] = field(default_factory=list)  # the present run, and the one before it
     passed_on: dict[str, str] = field(default_factory=dict)
     own: set[str] = field(default_factory=set)  # the settings that are the visitor's work, and not a preset's
     replaced: list[Replaced] = field(default_factory=list)
@@ -61,14 +75,16 @@ class PageState(Generic[P]):
         in_hand: Collection[str] = (),
         passed_on: Collection[str] = (),
         as_set: Collection[str] = (),
+        metrics: Mapping[str, Metric] | None = None,
     ) -> None:
         """`check` may raise InputError for what the library allows and a shared site cannot afford.
 
         The settings named `in_hand` follow the visitor through the menu to any other page that has them. The keys
         named `passed_on` mean nothing here, but stay in the address for a link to take along. Those named `as_set`
-        count as set even where they equal their default.
+        count as set even where they equal their default. With `metrics`, the address may hold a goal for them.
         """
         self.kind, self._check, self._passed_on, self._as_set = kind, check, passed_on, as_set
+        self._metrics = metrics
         self._memory: _Memory = st.session_state.setdefault(f"_state:{name}", _Memory())
         memory, query = self._memory, st.query_params.to_dict()
         if memory.written is None or (query != memory.written and self._visitor_chose(query)):
@@ -88,6 +104,10 @@ class PageState(Generic[P]):
         wanted = kind.as_texts(memory.settings) | memory.passed_on
         if memory.pinned is not None:
             wanted[PIN_KEY] = urlencode(kind.as_texts(memory.pinned), safe=",:") or NOTHING_SET
+        if memory.goal:
+            wanted[GOAL_KEY] = goal_key(memory.goal)
+        if st.session_state.get("_arrived"):
+            memory.seen = []
         if wanted != query or overwrite:
             st.query_params.from_dict(wanted)
         memory.written, memory.edited = wanted, False
@@ -119,7 +139,13 @@ class PageState(Generic[P]):
             key: value for key, value in pairs if key in self._passed_on and len(value) <= LONGEST_VALUE
         }
         own = [pair for pair in pairs if pair[0] not in (PIN_KEY, *memory.passed_on)]
+        if self._metrics:
+            goals = [value for key, value in own if key == GOAL_KEY]
+            own = [pair for pair in own if pair[0] != GOAL_KEY]
         settings, problems = self._salvage(own, "the link")
+        if self._metrics:
+            memory.goal, unread = read_goal(";".join(goals), self._metrics)
+            problems += [f"Left out of the link's goal: {problem}" for problem in unread]
         if memory.passed_on:
             problems.append(f"Not used on this page, but kept for the arena: {', '.join(memory.passed_on)}")
         if not internals.came_from_history():
@@ -150,6 +176,31 @@ class PageState(Generic[P]):
     @property
     def passed_on(self) -> dict[str, str]:
         return dict(self._memory.passed_on)
+
+    @property
+    def goal(self) -> Goal:
+        return self._memory.goal
+
+    def set_goal(self, text: str) -> None:
+        """Take a typed goal. If any of it cannot be read, say why and keep the old one."""
+        goal, problems = read_goal(text, self._metrics or {})
+        if problems:
+            self.refuse(problems[0])
+        else:
+            self._memory.goal, self._memory.notices, self._memory.refused = goal, [], False
+            self._memory.edited = True
+
+    def note_run(self, metrics: Mapping[str, Any]) -> list[Seen]:
+        """Record that the present settings gave these metrics. Returns this run, and the one before it if any."""
+        memory = self._memory
+        if not memory.seen or memory.seen[0].settings != memory.settings:
+            memory.seen = [Seen(secrets.token_hex(4), self.settings, metrics), *memory.seen[:1]]
+        return memory.seen
+
+    @property
+    def edited(self) -> bool:
+        """Whether a callback has changed something that the page does not show yet."""
+        return self._memory.edited
 
     @property
     def take(self) -> int:
@@ -210,8 +261,8 @@ class PageState(Generic[P]):
         if lost := {name for name, value in memory.settings.items() if name in memory.own and new.get(name) != value}:
             self.remember(Replaced(by, memory.settings))
             memory.own -= lost
-            count = "one" if len(lost) == 1 else len(lost)
-            memory.toast = f"{by[0].upper()}{by[1:]} replaced {count} of your settings. Undo goes back"
+            many = "one" if len(lost) == 1 else len(lost)
+            memory.toast = f"{by[0].upper()}{by[1:]} replaced {many} of your settings. Undo goes back"
 
     def remember(self, replaced: Replaced) -> None:
         self._memory.replaced = [*self._memory.replaced, replaced][-MOST_UNDOS:]

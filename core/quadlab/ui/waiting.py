@@ -42,6 +42,9 @@ class Queue:
     def _place(self, thread: int) -> int:
         return max(0, list(self._line).index(thread) + 1 - self._places)
 
+    def __len__(self) -> int:
+        return len(self._line)
+
     def holds_me(self) -> bool:
         return threading.get_ident() in self._line
 
@@ -65,6 +68,11 @@ def taking_turns() -> Iterator[None]:
         yield
     finally:
         _turns.leave()
+
+
+def crowd() -> int:
+    """How many reruns and long jobs are running or waiting."""
+    return len(_turns) + len(_long_work)
 
 
 def _await_turn() -> None:

@@ -13,6 +13,7 @@ from quadlab.ui.site import plain
 from quadlab.ui.state import PageState
 
 TYPING_KEY = "_type_values"
+MOST_STOPS = 5000
 
 
 def controls(state: PageState[Any], *names: str, disabled: bool = False) -> None:
@@ -71,6 +72,18 @@ def control(
             show(st.slider, value, min_value=low, max_value=high, step=step, format="%g")
     else:  # Typed numbers are text too. A number box would drop a decimal comma, and read 6,5 as 65.
         show(st.text_input, param.as_text(value))
+
+
+def slider_stops(name: str) -> tuple[float, ...]:
+    """The values of a parameter's slider as it was last drawn, from the left. Empty if it has none, or two thumbs."""
+    kind, form = st.session_state.get(f"_form:{name}", ("", {}))
+    if kind == "select_slider":
+        return tuple(form["options"])
+    if kind != "slider" or isinstance(st.session_state.get(name), tuple | list):
+        return ()
+    low, high, step = form["min_value"], form["max_value"], form["step"]
+    steps = round((high - low) / step)
+    return tuple(tidied(min(low + index * step, high)) for index in range(steps + 1)) if steps <= MOST_STOPS else ()
 
 
 def _default(widget: Callable[..., Any], shown: Any, form: Mapping[str, Any]) -> dict[str, Any]:

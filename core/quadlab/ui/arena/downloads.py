@@ -21,6 +21,19 @@ from quadlab.workflow.tune import with_tune
 _NEWEST = RELEASES["betaflight"][-1]
 
 
+def download_menu(page: LabPage) -> None:
+    """It is drawn outside the sliders' fragment, so nothing in it may hold a gain's value."""
+    credit, address = st.session_state.get("_credit", True), site.address()
+
+    def content() -> str:
+        return gains_file.write_gains(page.state.latest, credit=credit, site=address)
+
+    with st.popover("Download gains", icon=":material/download:", width="stretch"):
+        site.page_link("export", "For Betaflight, PX4 or ArduPilot", icon=":material/output:")
+        label = f"In physical units, as {gains_file.FILE_NAME}"
+        widgets.download(label, content, gains_file.FILE_NAME, "application/json", key="gains-menu", type="tertiary")
+
+
 def show_downloads(page: LabPage) -> None:
     if page.params.shown_world != page.params.nominal_vehicle.world():
         st.caption("The margins in these files are for the nominal vehicle, without your World settings.")

@@ -6,17 +6,18 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from quadlab.charts.arena import CONTROLLER_STYLES
+from quadlab.charts.arena import CONTROLLER_STYLES, POSITION, step_figures
+from quadlab.charts.figure import Figure, time_figure
 from quadlab.flight.mission import RECOVERY_S
-from quadlab.labs.arena import LAB
+from quadlab.labs.arena.metrics import RATE_METRICS
 from quadlab.labs.arena.params import duration_for, with_waypoint
 from quadlab.labs.arena.signals import MOTORS
+from quadlab.labs.arena.simulate import ArenaRun
 from quadlab.model.gains import AXES
 from quadlab.ui import widgets
 from quadlab.ui.browser import Message
 from quadlab.ui.lab_page import LabPage
-from quadlab.ui.player import Action, Readout, flight_data, player
-from quadlab.ui.waiting import patiently
+from quadlab.ui.player import Action, Readout, Stage, flight_data
 from quadlab.workflow.tune import CONTROLLERS
 
 POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
@@ -26,41 +27,50 @@ SIGNALS = (
     *("target_x", "target_y", "target_z", "demand_x", "demand_y", "demand_z", "wind_x", "wind_y", "roll"),
 )
 READOUTS = (
+    *(Readout(axis, axis.capitalize(), "°", 0) for axis in AXES),
     Readout("z", "Height", "m"),
     Readout("distance", "Error", "m"),
     Readout("speed", "Speed", "m/s", 1),
-    Readout("tilt", "Tilt", "°", 0),
-    Readout("state_cost", "Error cost", "", 1),
-    Readout("input_cost", "Effort cost", "", 1),
 )
+COSTS = (Readout("state_cost", "Error cost", "", 1), Readout("input_cost", "Effort cost", "", 1))
+_RATE_AXIS = "_rate_axis"
 
 
-def show_flight(page: LabPage) -> None:
-    rivals = [
-        {
-            "label": CONTROLLERS[name],
-            "role": CONTROLLER_STYLES[name][0],
-            "data": flight_data(rival, POSE) | {"scene": dict(page.run.scene) | {"mpc": None}},
-        }
-        for name, rival in page.run.detail.rivals.items()
-        if name != page.params.controller
-    ]
+def show_flight(page: LabPage, group: str) -> None:
+    """The curve and the metrics are those that the open group of controls shapes."""
+    params = page.params
+    is_optimal = group == "LQR, MPC" or params.controller != "pid"
+    first = ("overshoot_pct", "settling_time") if params.path == "step" else ("rms_error", "final_error")
+    metrics = [*first, "phase_margin_deg", "rms_error", "max_tilt_deg", "cost" if is_optimal else "delay_margin_ms"]
+    stage = Stage("arena", SIGNALS, READOUTS + (COSTS if is_optimal else ()), metrics, position_curve, _extra)
+    if group == "Attitude":
+        axis = st.session_state.get(_RATE_AXIS, "roll")
+        metrics = [*RATE_METRICS[axis], "phase_margin_deg", "delay_margin_ms", *first]
+        stage = stage._replace(metrics=metrics, curves=partial(step_figures, axis_name=axis))
+    metrics += ["good_worlds"] if params.worlds else []
     gust = Action("gust", page.at_playhead("gust_at", RECOVERY_S), "Throw a gust", "G")
 
     def add_waypoint(click: Message) -> None:
         page.state.update(with_waypoint(page.state.latest, click["x"], click["y"]))
 
-    extra = {"rivals": rivals, "takesWaypoints": page.params.path == "waypoints"}
-    page.player("arena", SIGNALS, READOUTS, [gust, Action("waypoint", add_waypoint)], extra)
+    page.player(stage, [gust, Action("waypoint", add_waypoint)])
 
 
-def show_teaser() -> None:
-    """A flight to look at, for the home page."""
-    flight = {"path": "figure-eight", "start_z": 1.4, "target_z": 1.6, "lap_time": 6.5, "duration": 20.5}
-    with st.container(key="ql-notices"):
-        run = patiently(lambda: LAB.run(flight))
-    with st.container(key="ql-teaser"):
-        player("arena", run, SIGNALS, description="A quadrotor flies a figure eight.")
+def position_curve(run: ArenaRun) -> list[Figure]:
+    return [time_figure(POSITION, run)]
+
+
+def _extra(run: ArenaRun) -> dict[str, Any]:
+    rivals = [
+        {
+            "label": CONTROLLERS[name],
+            "role": CONTROLLER_STYLES[name][0],
+            "data": flight_data(rival, POSE) | {"scene": dict(run.scene) | {"mpc": None}},
+        }
+        for name, rival in run.detail.rivals.items()
+        if name != run.params.controller
+    ]
+    return {"rivals": rivals, "takesWaypoints": run.params.path == "waypoints"}
 
 
 def _ki_reach(page: LabPage, loop: str) -> dict[str, float]:
@@ -88,7 +98,7 @@ def _attitude(page: LabPage) -> None:
         default="roll",
         required=True,
         format_func=lambda name: f"{name.capitalize()} rate",
-        key="_rate_axis",
+        key=_RATE_AXIS,
         persist_state="session",
         width="stretch",
         label_visibility="collapsed",

@@ -49,16 +49,22 @@ def show_tuner(state: PageState[Any]) -> None:
             persist_state="session",
             label_visibility="collapsed",
         )
-
-        def ask() -> None:
-            st.session_state[_REQUEST] = st.session_state["_tuner_style"]
-
-        st.button("Tune all gains", icon=":material/auto_fix_high:", type="primary", on_click=ask)
+        st.button("Tune all gains", icon=":material/auto_fix_high:", type="primary", on_click=_ask)
     outcome: _Outcome | None = st.session_state.get(_OUTCOME)
     if outcome and _same_tune(outcome.after, state.params):
         _show(outcome)
     if _can_undo(state):
         st.button("Undo", icon=":material/undo:", on_click=state.undo)
+
+
+def _ask() -> None:
+    st.session_state[_REQUEST] = st.session_state.get("_tuner_style", "balanced")
+
+
+def tune_button() -> None:
+    """The tuner in one click, in the style last chosen in its tab."""
+    help = "Find all the gains for this vehicle. Your own stay as a ghost, and the Tuner tab shows what changed."
+    st.button("Tune for me", icon=":material/auto_fix_high:", type="primary", help=help, on_click=_ask, width="stretch")
 
 
 def tune_if_asked(state: PageState[Any], place: Any) -> None:

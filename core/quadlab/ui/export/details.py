@@ -21,7 +21,7 @@ from quadlab.ui.export.conversion import show_conversion
 from quadlab.ui.export.file_step import bullets, show_with_warnings
 from quadlab.ui.export.imported_file import State
 from quadlab.ui.export.tune_step import arena_link
-from quadlab.ui.player import player
+from quadlab.ui.player import Stage, player
 from quadlab.ui.waiting import patiently
 from quadlab.workflow.choice_of_tune import Chosen
 from quadlab.workflow.from_firmware import imported
@@ -115,7 +115,7 @@ def _show_imported(state: State, reading: ParsedConfig) -> None:
     with picture:  # Last, so that nothing else waits for it just after a restart.
         with st.container(key="ql-notices-flight"):
             run = patiently(lambda: LAB.run(found.params.settings()))
-        player("arena", run, stage.SIGNALS, description=run.verdict.text, readouts=stage.READOUTS[:4], take=state.take)
+        player(Stage("arena", stage.SIGNALS, stage.READOUTS), run, take=state.take)
     if verdict.level != "bad" and run.verdict.level != "good":
         trouble = "the flight goes wrong" if run.verdict.level == "bad" else "the flight shown here has a flaw"
         with verdict_place:

@@ -9,6 +9,7 @@ from quadlab.kit.bill import GROUPS, Line, dollars
 from quadlab.kit.catalogue import PRICE_CAUTION, Part, featured, sources
 from quadlab.kit.kit import MOST_PIECES
 from quadlab.ui import site
+from quadlab.ui.browser import plots
 from quadlab.ui.kit.page import KitPage, bound, decimal_box
 from quadlab.ui.widgets import download
 from quadlab.workflow import kit_documents as documents
@@ -38,8 +39,7 @@ def show_bill(page: KitPage) -> None:
             as_markdown = partial(documents.bill_markdown, report, site.address())
             download("Bill as Markdown", as_markdown, "bill.md", "text/markdown")
     with charts:
-        for spec in filter(None, (cost_chart(report), mass_chart(report))):
-            st.vega_lite_chart(spec=spec, width="stretch")
+        plots("bill-charts", list(filter(None, (cost_chart(report), mass_chart(report)))))
 
 
 def _line(page: KitPage, line: Line) -> None:

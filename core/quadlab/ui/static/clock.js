@@ -1,7 +1,10 @@
-// The page's one playhead: the player sets it, and charts follow it.
+// What the parts of a page share: the playhead, the flight under it, and the player that shows that flight.
 
 const followers = new Set();
 let now = 0;
+
+/** The player fills these in. `content` is what the server last sent it, and `preview(shown)` covers that. */
+export const stage = { flight: null, content: null, preview: null };
 
 export function setPlayhead(time) {
   now = time;

@@ -35,6 +35,17 @@ export function readTheme(node) {
   return { dark, background, text, font: style.fontFamily, grid: dark ? "#ffffff1c" : "#1b24331a" };
 }
 
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** Hands the visitor a file. */
+export function download(href, name) {
+  element("a", { href, download: name }).click();
+}
+
+/** Whether the server has finished with this page. */
+export const isIdle = () => document.querySelector("[data-testid=stApp]")?.dataset.testScriptState === "notRunning";
 export const reducedMotion = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 

@@ -3,6 +3,8 @@
 // A download or a link holds what the page showed when it was drawn. So a click on one, soon after a change, first asks
 // the server for an up-to-date page, and is then made again on the new button.
 
+import { isIdle } from "./dom.js";
+
 const CARRIES_STATE = '[data-testid=stDownloadButton] button, a[data-testid=stPageLink-NavLink][href*="?"]';
 const RECENT_MS = 15_000;
 // Figures that are typed into the export page's form belong in its file, even if nobody has pressed the form's button.
@@ -12,7 +14,6 @@ const CRAFT_FORM = "[data-testid=stForm]:has(.st-key-ql-boxes-craft)";
 let send, waiting, firstClick;
 let [changedAt, replaying, craftIsEdited] = [-Infinity, false, false];
 
-const isIdle = () => document.querySelector("[data-testid=stApp]")?.dataset.testScriptState === "notRunning";
 const nameOf = (control) =>
   control.closest("[data-testid=stElementContainer]")?.className.match(/st-key-\S+/)?.[0] ?? control.textContent;
 

@@ -1,6 +1,6 @@
 // The base of every 2-D scene: Plotly traces that stand still, under Plotly traces that move.
 //
-//   export const create = planeScene(({ flight, pinned, extra, theme, colours, width, height, act }) => ({
+//   export const create = planeScene(({ flight, earlier, extra, theme, colours, width, height, act }) => ({
 //     layout: { xaxis: { range: [-3, 3] }, yaxis: { range: [0, 4], scaleanchor: "x" } },
 //     still: [line([-3, 3], [2, 2], colours.target, { dash: "dash" })],
 //     moving: (time) => [dots([flight.at("x", time)], [flight.at("z", time)], colours.actual, 12)],
@@ -10,7 +10,8 @@
 // The function is called again for each new run, theme or size.
 //   layout   Plotly's. Give every axis a range, and a domain if there are several. Where a y axis has a scaleanchor,
 //            one of the two ranges is widened until a unit is equally long on both.
-//   still    Drawn once, with the axes, shapes, annotations and the legend. Only named traces are in the legend.
+//   still    Drawn once a run, with the axes and the legend. Only named traces are in the legend. During a drag they
+//            are slid as the moving ones are, while the layout stays the same.
 //   moving   Scatter traces: lines, patches, dots or words. A frame is cheap while only x, y and text change. A new
 //            style, or a new number of traces, dots or words, costs a redraw; so hide things with null coordinates.
 //            They are not in the legend: name a `key` in `still`. The second argument is the layout, with its final ranges.
@@ -18,6 +19,7 @@
 // A scene that stacks several panels on a phone asks for more height there: planeScene(…, { tall: true }).
 // Nothing is painted while the player is paused or off screen.
 
+import { saveButtons } from "./chart.js";
 import { element } from "./dom.js";
 import { loadPlotly, themed } from "./plotly.js";
 import { slider } from "./slide.js";
@@ -31,9 +33,11 @@ export function planeScene(describe, { tall = false } = {}) {
     const Plotly = await loadPlotly(plotly);
     // Two graphs, because Plotly works through every trace and tick of a graph to move any one of them.
     const [back, front] = [0, 1].map(() => host.appendChild(element("div", { className: "ql-layer" })));
-    const show = slider(Plotly, front, CONFIG);
-    let scene, area, frontLayout, painted;
+    const [showStill, show] = [back, front].map((graph) => slider(Plotly, graph, CONFIG));
+    let scene, area, frontLayout, painted, still, theme;
     let now = 0;
+    const whole = () => [...still, ...(scene.moving?.(now, area) ?? []).map((one) => ({ ...one, showlegend: false }))];
+    host.append(saveButtons(() => ({ Plotly, data: whole(), layout: area, theme })));
 
     host.classList.add("ql-plane");
     host.classList.toggle("ql-tall", tall);
@@ -49,7 +53,7 @@ export function planeScene(describe, { tall = false } = {}) {
     }
 
     return {
-      async update(shown) {
+      update(shown) {
         const size = { width: host.clientWidth, height: host.clientHeight };
         if (!size.width) return;
         scene = describe({ ...shown, ...size, colours, act });
@@ -60,9 +64,11 @@ export function planeScene(describe, { tall = false } = {}) {
         equalise(area);
         frontLayout = bare(area);
         host.style.cursor = scene.click ? "crosshair" : "";
-        const still = (scene.still ?? []).map((trace) => ({ showlegend: Boolean(trace.name), ...trace }));
+        theme = shown.theme;
+        area.showlegend = true;
+        still = (scene.still ?? []).map((trace) => ({ showlegend: Boolean(trace.name), ...trace }));
+        showStill(still, area);
         paint();
-        await Plotly.react(back, still, { showlegend: true, ...structuredClone(area) }, CONFIG);
       },
       draw(time, _playing, visible) {
         now = time;

@@ -1,14 +1,19 @@
 // The player of every lab: a scene, the transport bar, live readouts and the actions at the playhead.
 //
 // A scene is a module in scenes/ that exports create(host, context), which may be async, and returns
-//   update({flight, pinned, extra, theme})   new data, a new theme or a new size; it may be async
-//   draw(time, playing, visible)             once a frame; there is no need to paint unless visible
+//   update(shown)                  new data, a new theme or a new size; it may be async
+//   draw(time, playing, visible)   once a frame; there is no need to paint unless visible
 //   destroy()
+// `shown` has flight, extra and theme. Its `earlier` is the ghost's flight, if there is one, with a `label`. Its `framed`
+// lists the {flight, extra} that the axes should hold, the exact run first, so that they stand still during a drag.
 // `context` has colours, plotly (the address for loadPlotly) and act(name, details).
 
-import { setPlayhead } from "./clock.js";
-import { clamp, element, icon, readTheme, reducedMotion } from "./dom.js";
+import { setPlayhead, stage as shared } from "./clock.js";
+import { createCurves } from "./curves.js";
+import { clamp, element, icon, readTheme, reducedMotion, setText } from "./dom.js";
 import { Flight } from "./flight.js";
+import { showMetrics } from "./headline.js";
+import { show } from "./numbers.js";
 import { carryQuestions } from "./question.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
@@ -16,8 +21,8 @@ const HOLD_S = 1.2; // on the last frame, before playing again
 const ANSWER_S = 5;
 
 export function mount(host, context) {
-  let content, shown, sceneLoading, scene, frame, lastFrame;
-  let [time, held, playing, scrubbing, visible, revision] = [0, 0, false, false, true, 0];
+  let content, before, preview, shown, theme, sceneLoading, scene, frame, lastFrame;
+  let [time, held, playing, scrubbing, visible, revision, previews] = [0, 0, false, false, true, 0, 0];
 
   const stage = element("div", { className: "ql-scene", role: "group" });
   const play = element("button", { className: "ql-play", onclick: () => setPlaying(!playing) });
@@ -33,13 +38,23 @@ export function mount(host, context) {
   const readouts = element("div", { className: "ql-readouts" });
   const timeControls = [play, element("div", { className: "ql-track" }, scrub, marks), clock, speed];
   host.className = "ql-player";
-  host.append(stage, element("div", { className: "ql-transport" }, ...timeControls, actions), readouts);
+  const [strip, curveBox] = ["ql-strip", "ql-curves"].map((className) => element("div", { className }));
+  const badge = element("div", { className: "ql-badge", hidden: true });
+  const curves = createCurves(curveBox, context);
+  const transport = element("div", { className: "ql-transport" }, ...timeControls, actions);
+  host.append(stage, badge, curveBox, transport, readouts, strip);
+  // A preview is {held, runs, make}. It is made at most once a frame, however often the pointer moves.
+  shared.preview = (next) => {
+    if (!preview && !next?.make) return;
+    preview = next && { ...preview, ...next, due: preview?.due || Boolean(next.make) };
+    if (!next) present();
+  };
 
   scrub.oninput = () => ([time, held] = [Number(scrub.value), 0]);
   scrub.onpointerdown = () => (scrubbing = true);
   scrub.onpointerup = scrub.onpointercancel = () => (scrubbing = false);
   const onScreen = new IntersectionObserver((entries) => (visible = entries.at(-1).isIntersecting));
-  const resized = new ResizeObserver(() => scene?.update(shown));
+  const resized = new ResizeObserver(() => scene && present());
   onScreen.observe(host);
   resized.observe(stage);
   document.addEventListener("keydown", onKey);
@@ -71,6 +86,7 @@ export function mount(host, context) {
     frame = requestAnimationFrame(tick);
     const elapsed = clamp((now - (lastFrame ?? now)) / 1000, 0, 0.25);
     lastFrame = now;
+    if (preview?.due) present();
     const { flight } = shown;
     const end = flight.duration || Infinity; // A run of one instant has no end: its scene idles on.
     if (playing && !scrubbing) {
@@ -86,13 +102,39 @@ export function mount(host, context) {
 
   function showTime(flight) {
     scrub.value = time;
+    curves.follow(time);
     setText(clock, `${time.toFixed(1)} s`);
-    content.readouts.forEach(({ signal, unit, decimals }, index) => {
-      const value = flight.at(signal, time);
-      const digits =
-        Math.abs(value) >= 1e6 ? value.toExponential(1) : value.toFixed(decimals).replace(/^-(?=[0.]*$)/, "");
-      setText(readouts.children[index].lastChild, digits.replace("-", "−") + (unit === "°" ? unit : ` ${unit}`));
+    content.readouts.forEach(({ signal, ...form }, index) => {
+      setText(readouts.children[index].lastChild, flight.signals[signal] ? show(flight.at(signal, time), form) : "");
     });
+  }
+
+  /** Show the exact run, or the preview over it. The ghost of a preview is the exact run, unless one is pinned. */
+  function present(to = scene) {
+    const made = preview?.make();
+    const { shot, pinned } = content;
+    const ghost = pinned ?? (made ? shot : before);
+    const earlier =
+      ghost && Object.assign(new Flight(ghost.flight), { curves: ghost.curves, label: pinned ? "pinned" : "before" });
+    const sound = preview?.runs.filter((run) => !run.bad).map((run) => run.shot) ?? [];
+    const { flight, ...rest } = made?.shot ?? shot;
+    shown = {
+      ...rest,
+      flight: new Flight(flight),
+      earlier,
+      framed: [shot, ...(pinned ? [pinned] : []), ...sound],
+      theme,
+    };
+    shared.flight = shown.flight;
+    badge.hidden = !made;
+    if (made) {
+      preview.due = false;
+      setText(badge, made.label ? `Preview: the run at ${made.label}` : "≈ Preview");
+      host.dataset.previews = ++previews; // for the benchmark to count
+    }
+    showMetrics(strip, content.metrics ?? [], made?.values);
+    curves.update(shown);
+    return to?.update(shown);
   }
 
   function showControls(flight, previous) {
@@ -129,15 +171,19 @@ export function mount(host, context) {
     async update(next) {
       const previous = content;
       content = next;
-      const { flight, pinned, extra } = next;
-      shown = { flight: new Flight(flight), pinned: pinned && new Flight(pinned), extra, theme: readTheme(host) };
-      showControls(shown.flight, previous);
+      shared.content = next;
+      if (previous?.run !== next.run) before = previous?.run === next.before ? previous?.shot : null;
+      if (!next.before) before = null;
+      if (!preview?.held && previous?.run !== next.run) preview = null;
+      theme = readTheme(host);
+      host.classList.toggle("ql-with-curves", next.shot.curves.length > 0);
+      showControls(next.shot.flight, previous);
       const restarted = previous && previous.take !== next.take;
       if (restarted) restart();
-      questions.update({ verdict: next.description, theme: shown.theme, restarted });
+      questions.update({ verdict: next.description, theme, restarted });
       sceneLoading ??= import(`./scenes/${next.scene}.js`).then((module) => module.create(stage, { ...context, act }));
       const loaded = await sceneLoading;
-      await loaded.update(shown);
+      await present(loaded);
       if (!host.isConnected) return;
       scene = loaded;
       frame ??= requestAnimationFrame(tick);
@@ -148,13 +194,12 @@ export function mount(host, context) {
       cancelAnimationFrame(frame);
       document.removeEventListener("keydown", onKey);
       questions.destroy();
+      curves.destroy();
+      showMetrics(strip, [], null);
+      if (shared.content === content) Object.assign(shared, { flight: null, content: null, preview: null });
       onScreen.disconnect();
       resized.disconnect();
       sceneLoading?.then((loaded) => loaded.destroy());
     },
   };
-}
-
-function setText(node, text) {
-  if (node.textContent !== text) node.textContent = text;
 }

@@ -1,5 +1,6 @@
 // A grid of Plotly figures. One that is off screen waits until it is scrolled to, so it never delays the picture.
 
+import { movePlayhead, saveButtons, withGhost } from "./chart.js";
 import { followPlayhead, playhead } from "./clock.js";
 import { element, readTheme } from "./dom.js";
 import { CONFIG, loadPlotly, themed } from "./plotly.js";
@@ -18,12 +19,15 @@ export function mount(host, context) {
   });
   const resized = new ResizeObserver(drawSoon);
   resized.observe(host);
-  const stopFollowing = followPlayhead((time) => cells.forEach((cell) => movePlayhead(cell, time)));
-  let timer, Plotly, clickable;
+  const stopFollowing = followPlayhead((time) =>
+    cells.forEach(({ visible, line, graph }) => visible && movePlayhead(line, graph, time)),
+  );
+  let timer, Plotly, content, earlier;
 
   function addCell(index) {
     const cell = { index, graph: element("div"), line: element("div", { className: "ql-playhead", hidden: true }) };
-    cell.box = element("div", { className: "ql-plot", role: "img", cell }, cell.graph, cell.line);
+    const save = saveButtons(() => ({ Plotly, ...cell.content.figure, theme: cell.content.theme }));
+    cell.box = element("div", { className: "ql-plot", role: "figure", cell }, cell.graph, cell.line, save);
     host.append(cell.box);
     nearScreen.observe(cell.box);
     return cell;
@@ -57,35 +61,30 @@ export function mount(host, context) {
     const names = figure.data.filter((trace) => trace.showlegend !== false).map((trace) => trace.name ?? "");
     if (!figure.layout.margin && names.join("").length * 6 + names.length * 50 > size.width - 60) layout.margin.t += 20;
     await Plotly.react(cell.graph, figure.data, layout, CONFIG);
-    cell.follows = Boolean(figure.layout.meta?.playhead);
+    cell.box.classList.toggle("ql-clickable", content.clickable);
     cell.graph.removeAllListeners("plotly_click");
-    if (clickable)
+    if (content.clickable)
       cell.graph.on("plotly_click", ({ points: [point] }) =>
-        context.send({ figure: cell.index, x: point.x, y: point.y }),
+        context.send({ figure: cell.index, x: point.x, y: point.y, value: point.customdata }),
       );
-    movePlayhead(cell, playhead());
+    movePlayhead(cell.line, cell.graph, playhead());
   }
 
-  function movePlayhead({ visible, follows, graph, line }, time) {
-    if (!visible || !graph._fullLayout) return;
-    const { xaxis, _size: area } = graph._fullLayout;
-    const offset = follows ? xaxis.l2p(time) : -1;
-    line.hidden = offset < 0 || offset > area.w;
-    Object.assign(line.style, {
-      top: `${area.t}px`,
-      height: `${area.h}px`,
-      transform: `translateX(${area.l + offset}px)`,
-    });
-  }
-
-  return {
-    update(content) {
-      clickable = content.clickable;
+  const view = {
+    update(next) {
+      if (next.name && next.name === content?.name && next.level < content.level) next = content; // already finer
+      if (content && next.run !== content.run) earlier = content;
+      content = next;
       const theme = readTheme(host);
+      const before = earlier && earlier.run === content.before ? earlier.figures : [];
+      const [ghosts, label] = content.pinned ? [content.pinned, "pinned"] : [before, "before"];
       cells.splice(content.figures.length).forEach(dropCell);
       content.figures.forEach((figure, index) => {
         const cell = (cells[index] ??= addCell(index));
-        cell.content = { figure, theme };
+        cell.content = {
+          figure: figure.layout.meta?.playhead ? withGhost(figure, ghosts[index], label) : figure,
+          theme,
+        };
         cell.wanted = JSON.stringify(cell.content, (_, value) =>
           value instanceof Float32Array ? checksum(value) : value,
         );
@@ -101,4 +100,7 @@ export function mount(host, context) {
       cells.splice(0).forEach(dropCell);
     },
   };
+  // For refine.js. Returns whether this is the chart that the finer figures are for.
+  host.refine = (finer) => finer.name === content?.name && !view.update({ ...content, ...finer });
+  return view;
 }

@@ -7,16 +7,18 @@ const FAR = 1e5; // px: SVG is unreliable much beyond this
 
 /** Returns show(traces, layout), which brings a graph up to date by the cheapest way. */
 export function slider(Plotly, graph, config) {
-  let drawnStyle, drawnLayout;
+  let drawnStyle, drawnLayout, drawnLayoutText;
   return function show(traces, layout) {
     const style = JSON.stringify(traces.map((trace) => (canSlide(trace) ? styleOf(trace) : trace)));
-    if (style !== drawnStyle || layout !== drawnLayout) {
-      [drawnStyle, drawnLayout] = [style, layout];
+    const layoutText = layout === drawnLayout ? drawnLayoutText : JSON.stringify(layout);
+    drawnLayout = layout;
+    if (style !== drawnStyle || layoutText !== drawnLayoutText) {
+      [drawnStyle, drawnLayoutText] = [style, layoutText];
       const data = traces.map((trace, index) => ({
         ...(canSlide(trace) ? standIn(trace, layout) : trace),
         uid: `slid${index}`,
       }));
-      Plotly.react(graph, data, layout, config);
+      Plotly.react(graph, data, structuredClone(layout), config); // Plotly writes into what it is given.
     }
     traces.forEach(
       (trace, index) => canSlide(trace) && slide(trace, graph.querySelector(`.traceslid${index}`), graph._fullLayout),

@@ -14,7 +14,7 @@ const STRAPS = [-0.15, 0.15].map((u) => [
 const CRATE_STAYS_S = 2; // after it is dropped
 const IN_TIME = { xaxis: "x2" };
 
-export const create = planeScene(({ flight, pinned, theme, colours, width, height }) => {
+export const create = planeScene(({ flight, earlier, framed, theme, colours, width, height }) => {
   const { emptyMass, restError, thrustMax } = flight.scene;
   const narrow = width < 500;
   const margin = { l: 44, r: 12, t: 34, b: 40 };
@@ -22,7 +22,8 @@ export const create = planeScene(({ flight, pinned, theme, colours, width, heigh
   const [across, up] = [share * (width - margin.l - margin.r), height - margin.t - margin.b];
   const sizePx = Math.min(across / 4.4, up / 7.5);
   const target = flight.signals.target[0];
-  const highest = Math.ceil(Math.max(target + 0.3, ...flight.signals.z, ...(pinned?.signals.z ?? [])) * 2) / 2;
+  const tops = framed.map(({ flight: { signals } }) => Math.max(signals.target[0] + 0.3, ...signals.z));
+  const highest = Math.ceil(Math.max(...tops) * 2) / 2;
   const [below, above] = [0.75 * sizePx, 1.7 * sizePx]; // px for the ground, and for the thrust's arrow
   const perPixel = highest / (up - below - above);
   const [size, half] = [sizePx * perPixel, (across * perPixel) / 2];
@@ -61,7 +62,7 @@ export const create = planeScene(({ flight, pinned, theme, colours, width, heigh
       line([0, time], [z, z], faint(colours.actual, 0.45), { width: 1, ...IN_TIME }),
       line(...trail(flight, "time", "z", time), colours.actual, { width: 3, ...IN_TIME }),
       dots([time], [z], colours.actual, 10, IN_TIME),
-      ghost(pinned && aboveGround({ ...pose, z: pinned.at("z", time) }), colours.actual),
+      ghost(earlier && aboveGround({ ...pose, z: earlier.at("z", time) }), colours.actual),
       ...force(thrust, 0.34, 1, colours.thrust, thrust >= thrustMax - 1e-3 && !narrow ? ", limit" : ""),
       ...force(weight, weight > GRAVITY * emptyMass + 0.1 ? LEGS + 0.04 : 0.24, -1, colours.gravity),
       patch(...crates(CRATE), colours.wind),
@@ -111,12 +112,13 @@ export const create = planeScene(({ flight, pinned, theme, colours, width, heigh
         colours.wind,
         { textposition: "middle right", ...IN_TIME },
       ),
-      line(flight.signals.time, flight.signals.z, faint(colours.actual, 0.25), IN_TIME),
-      ...(pinned
+      line(flight.signals.time, flight.signals.z, faint(colours.actual, 0.5), IN_TIME),
+      ...(earlier
         ? [
-            line(pinned.signals.time, pinned.signals.z, faint(colours.actual, 0.6), {
+            line(earlier.signals.time, earlier.signals.z, faint(colours.actual, 0.45), {
               width: 1.5,
               dash: "dot",
+              ...(narrow ? {} : { name: earlier.label }),
               ...IN_TIME,
             }),
           ]

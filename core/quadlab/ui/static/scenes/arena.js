@@ -1,20 +1,23 @@
 // The arena's 3-D view: a canvas, its cameras, the sound and the snapshot.
 
-import { clamp, element, icon, reducedMotion } from "../dom.js";
-import { CAMERAS, Rig } from "./arena/camera.js";
+import { clamp, download, element, icon, reducedMotion } from "../dom.js";
+import { Rig } from "./arena/camera.js";
 import { paint } from "./arena/picture.js";
 import { MotorSound } from "./arena/sound.js";
 
+// Each choice's views, from the left.
+const CAMERAS = { Orbit: ["Orbit"], Chase: ["Chase"], Top: ["Top"], Side: ["Side"], "Top + side": ["Top", "Side"] };
 const SNAPSHOT = { width: 1280, height: 720, layoutWidth: 960 };
 
 export function create(host, { colours, act }) {
   const canvas = element("canvas", { title: "Drag to look around. Ctrl + scroll zooms." });
   const pen = canvas.getContext("2d", { alpha: false });
-  const [rig, sound] = [new Rig(), new MotorSound()];
+  const sound = new MotorSound();
+  const rigs = [new Rig()];
   let shown, size, pressed;
   let [now, stale] = [0, true];
 
-  const cameraButtons = CAMERAS.map((name) => element("button", { onclick: () => choose(name) }, name));
+  const cameraButtons = Object.keys(CAMERAS).map((name) => element("button", { onclick: () => choose(name) }, name));
   const soundButton = element(
     "button",
     { title: "Motor sound", "aria-label": "Motor sound", "aria-pressed": false },
@@ -33,34 +36,54 @@ export function create(host, { colours, act }) {
     element("div", {}, soundButton, photoButton),
   );
   host.append(canvas, overlay);
-  choose(CAMERAS[0]);
+  choose("Orbit");
 
   function choose(name) {
-    rig.choose(name);
+    rigs.length = CAMERAS[name].length;
+    CAMERAS[name].forEach((view, index) => (rigs[index] ??= new Rig()).choose(view));
+    if (shown) rigs.forEach((rig) => rig.frame(shown));
     for (const button of cameraButtons) button.ariaPressed = button.textContent === name;
     stale = true;
+  }
+
+  const rigAt = ({ offsetX }) => rigs[clamp(Math.floor((offsetX / size[0]) * rigs.length), 0, rigs.length - 1)];
+
+  /** Paint each view into its share of the width. Only the first has the key and the banners. */
+  function paintViews(onto, width, height, more) {
+    rigs.forEach((rig, index) => {
+      const share = Math.ceil(width / rigs.length);
+      onto.save();
+      onto.translate(index * share, 0);
+      onto.beginPath();
+      onto.rect(0, 0, share, height);
+      onto.clip();
+      const title = rigs.length > 1 ? rig.name : "";
+      paint(onto, rig.camera(share, height), { ...shown, colours, title, isFirst: !index, ...more }, now);
+      onto.restore();
+    });
   }
 
   canvas.onpointerdown = (down) => {
     canvas.setPointerCapture(down.pointerId);
     let last = (pressed = down);
     canvas.onpointermove = (move) => {
-      rig.turn((last.clientX - move.clientX) * 0.008, (move.clientY - last.clientY) * 0.006);
+      if (rigs.length === 1) rigs[0].turn((last.clientX - move.clientX) * 0.008, (move.clientY - last.clientY) * 0.006);
       last = move;
     };
   };
   canvas.onpointerup = canvas.onpointercancel = () => (canvas.onpointermove = null);
   canvas.onclick = (click) => {
     const dragged = Math.hypot(click.clientX - pressed.clientX, click.clientY - pressed.clientY) > 5;
+    const rig = rigAt(click);
     if (dragged || rig.name !== "Top" || !shown.extra.takesWaypoints) return;
     const height = shown.flight.scene.waypoints.at(-1)?.[2] ?? shown.flight.signals.z[0];
-    const [x, y] = rig.camera(...size).unproject(click.offsetX, click.offsetY, height);
+    const [x, y] = rig.camera(size[0] / rigs.length, size[1]).unproject(click.offsetX, click.offsetY, height);
     act("waypoint", { x, y });
   };
   canvas.onwheel = (event) => {
     if (!event.ctrlKey && !event.metaKey) return; // A plain wheel scrolls the page.
     event.preventDefault();
-    rig.zoomBy(Math.exp(clamp(event.deltaY, -30, 30) * 0.006));
+    rigAt(event).zoomBy(Math.exp(clamp(event.deltaY, -30, 30) * 0.006));
   };
 
   function snapshot() {
@@ -68,17 +91,12 @@ export function create(host, { colours, act }) {
     const scale = SNAPSHOT.width / SNAPSHOT.layoutWidth;
     const snapshotPen = picture.getContext("2d");
     snapshotPen.scale(scale, scale);
-    paint(
-      snapshotPen,
-      rig.camera(SNAPSHOT.layoutWidth, SNAPSHOT.height / scale),
-      { ...shown, colours, captioned: true },
-      now,
-    );
+    paintViews(snapshotPen, SNAPSHOT.layoutWidth, SNAPSHOT.height / scale, { captioned: true });
     picture.toBlob(
       (blob) => {
-        const link = element("a", { href: URL.createObjectURL(blob), download: "quadlab-arena.jpg" });
-        link.click();
-        setTimeout(() => URL.revokeObjectURL(link.href), 10000);
+        const address = URL.createObjectURL(blob);
+        download(address, "quadlab-arena.jpg");
+        setTimeout(() => URL.revokeObjectURL(address), 10000);
       },
       "image/jpeg",
       0.93,
@@ -101,18 +119,18 @@ export function create(host, { colours, act }) {
       const [width, height] = size.map((length) => Math.round(length * ratio));
       if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
       pen.setTransform(ratio, 0, 0, ratio, 0, 0);
-      rig.frame(shown);
+      for (const rig of rigs) rig.frame(shown);
       stale = true;
     },
     draw(time, playing, visible) {
       sound.follow(shown.flight, time, playing);
       const impact = playing && shown.flight.scene.impacts.find(([at]) => now < at && at <= time);
       if (impact) shake(impact[1]);
-      const moved = rig.follow(shown.flight, time);
+      const moved = rigs.filter((rig) => rig.follow(shown.flight, time)).length > 0;
       stale ||= moved || time !== now;
       now = time;
       if (!visible || !stale) return;
-      paint(pen, rig.camera(...size), { ...shown, colours }, time);
+      paintViews(pen, ...size);
       stale = false;
     },
     destroy: () => sound.close(),

@@ -16,11 +16,12 @@ const CRAFT = [
 
 export const create = planeScene(
   (shown) => {
-    const { flight, colours, theme, width } = shown;
+    const { colours, theme, width } = shown;
     const narrow = width < 560;
     const look = { truth: theme.text, gps: colours.second, dead_reckoning: colours.third, fused: colours.actual };
     // Wide enough for most fixes, and for the ellipse once it has settled.
-    const typical = (name) => flight.signals[name].toSorted()[Math.floor(0.7 * flight.samples)];
+    const { signals } = shown.framed[0].flight;
+    const typical = (name) => signals[name].toSorted()[Math.floor(0.7 * signals[name].length)];
     const near = 1.5 * Math.max(typical("gps_error"), typical("two_sigma"), typical("fused_error"), 1);
     const view = { ...shown, narrow, look, near };
     const panels = [map(view), closeUp(view), errors(view)];
@@ -41,7 +42,7 @@ export const create = planeScene(
 );
 
 /** Every track and mark at a time, on one pair of axes. `origin` is the point at their zero; `size` is the craft's, m. */
-function estimates({ flight, pinned, look, theme }, time, { origin: [x0, y0], size, dot, on }) {
+function estimates({ flight, earlier, look, theme }, time, { origin: [x0, y0], size, dot, on }) {
   const { fixes, resets } = flight.scene;
   const moved = ([x, y]) => [x.map((one) => one - x0), y.map((one) => one - y0)];
   const path = (run, name, seconds) => moved(trail(run, `${name}x`, `${name}y`, time, seconds));
@@ -72,7 +73,7 @@ function estimates({ flight, pinned, look, theme }, time, { origin: [x0, y0], si
       dash: "dashdot",
       ...on,
     }),
-    ...(pinned ? [line(...path(pinned, "fused_", TRAIL_S), faint(look.fused, 0.6), { dash: "dot", ...on })] : []),
+    ...(earlier ? [line(...path(earlier, "fused_", TRAIL_S), faint(look.fused, 0.6), { dash: "dot", ...on })] : []),
     patch(...joined([arc(...here("fused_"), flight.at("two_sigma", time))]), faint(look.fused, 0.18), {
       color: look.fused,
       width: 1.5,
@@ -90,7 +91,7 @@ function estimates({ flight, pinned, look, theme }, time, { origin: [x0, y0], si
 }
 
 function map(view) {
-  const { flight, pinned, narrow, look, colours } = view;
+  const { flight, earlier, narrow, look, colours } = view;
   const title = (text) => ({ text: narrow ? "" : text });
   const cut = (time) => flight.events.some((event) => event.time <= time && time < event.time + event.lasts);
   return {
@@ -110,7 +111,7 @@ function map(view) {
       key(narrow ? "dead reck." : "dead reckoning", line([], [], look.dead_reckoning, { width: 2.5, dash: "dashdot" })),
       key("fused", line([], [], look.fused, { width: 3 })),
       key("2σ", dots([], [], faint(look.fused, 0.18), 14, { marker: { line: { color: look.fused, width: 1.5 } } })),
-      ...(pinned ? [key("pinned", line([], [], faint(look.fused, 0.6), { dash: "dot" }))] : []),
+      ...(earlier ? [key(earlier.label, line([], [], faint(look.fused, 0.6), { dash: "dot" }))] : []),
     ],
     moving(time, layout) {
       const [right, top] = [layout.xaxis.range[1], layout.yaxis.range[1]];

@@ -10,12 +10,13 @@ const COARSE_S = 0.02; // From this step on, each step gets a dot.
 
 export const create = planeScene(
   (shown) => {
-    const { flight, extra, width } = shown;
+    const { extra, framed, width } = shown;
     const methods = extra.methods.map((method) =>
-      Object.assign(new Flight({ ...method, dt: flight.dt }), { colour: shown.colours[method.role] }),
+      Object.assign(new Flight(method), { colour: shown.colours[method.role] }),
     );
     const chosen = methods.find((method) => method.chosen);
-    const widest = Math.max(...chosen.signals.x.map((x, i) => Math.hypot(x, chosen.signals.u[i])));
+    const swings = framed.map((shot) => shot.extra.methods.find((method) => method.chosen).signals);
+    const widest = Math.max(...swings.map(({ x, u }) => Math.max(...x.map((one, i) => Math.hypot(one, u[i])))));
     const view = { ...shown, methods, chosen, reach: 1.12 * clamp(widest, 1.15, WIDEST), narrow: width < 560 };
     const panels = [portrait(view), springs(view), drone(view)];
     return {
@@ -34,8 +35,8 @@ export const create = planeScene(
   { tall: true },
 );
 
-function portrait({ methods, chosen, reach, narrow, flight, pinned, extra, colours, theme }) {
-  const ghost = pinned && [pinned.signals.x, pinned.signals.v.map((v) => v / extra.omega)];
+function portrait({ methods, chosen, reach, narrow, earlier, extra, colours, theme }) {
+  const ghost = earlier && [earlier.signals.x, earlier.signals.v.map((v) => v / extra.omega)];
   const range = [-reach, reach];
   return {
     title: heading("Phase portrait"),
@@ -45,11 +46,11 @@ function portrait({ methods, chosen, reach, narrow, flight, pinned, extra, colou
     },
     still: [
       line(chosen.signals.x, chosen.signals.u, faint(chosen.colour, 0.14), { width: 1.5 }),
-      ...(ghost ? [line(...ghost, faint(theme.text, 0.4), { width: 1.2, dash: "dot", name: "pinned" })] : []),
+      ...(ghost ? [line(...ghost, faint(theme.text, 0.4), { width: 1.2, dash: "dot", name: earlier.label })] : []),
       ...(narrow ? [] : [key("exact: constant energy", line([], [], colours.target, { dash: "dash" }))]),
     ],
     moving(time) {
-      const steps = Array.from({ length: flight.dt < COARSE_S ? 0 : 30 }, (_, back) => flight.index(time) - back);
+      const steps = Array.from({ length: chosen.dt < COARSE_S ? 0 : 30 }, (_, back) => chosen.index(time) - back);
       return [
         ...methods
           .filter((method) => !method.chosen)

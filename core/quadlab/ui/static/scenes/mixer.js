@@ -57,7 +57,7 @@ function marks({ colours }, commanded, achieved, more = {}) {
 }
 
 function torques(view) {
-  const { flight, pinned, narrow, height, colours, theme } = view;
+  const { flight, earlier, narrow, height, colours, theme } = view;
   const { command, reach, reach_without_yaw: withoutYaw } = flight.scene;
   const closed = (corners) => joined([[...corners, ...corners.slice(0, 1)]]);
   const achieved = (run) => [run.at("roll", 0), run.at("pitch", 0)];
@@ -81,11 +81,11 @@ function torques(view) {
       ...(command.yaw
         ? [line(...closed(withoutYaw), colours.good, { width: 1.2, dash: "dot", name: "with no yaw" })]
         : []),
-      ...(pinned
+      ...(earlier
         ? [
-            dots(...joined([[achieved(pinned)]]), faint(theme.text, 0.5), 9, {
+            dots(...joined([[achieved(earlier)]]), faint(theme.text, 0.5), 9, {
               marker: { symbol: "x" },
-              name: "pinned",
+              name: earlier.label,
             }),
           ]
         : []),
@@ -127,7 +127,7 @@ function yaw(view) {
   };
 }
 
-function airframe({ flight, pinned, narrow, colours, theme }) {
+function airframe({ flight, earlier, narrow, colours, theme }) {
   const on = { xaxis: "x2", yaxis: "y2" };
   const { wanted, motor_max: top, hover_share: hover } = flight.scene;
   const size = narrow ? 11 : 15;
@@ -142,7 +142,7 @@ function airframe({ flight, pinned, narrow, colours, theme }) {
       label: `M${index + 1}`,
       thrust,
       wanted: wanted[index],
-      pinned: pinned?.at(name, 0),
+      earlier: earlier?.at(name, 0),
       beyond,
       colour: limited ? colours.bad : colours.thrust,
     };
@@ -168,7 +168,7 @@ function airframe({ flight, pinned, narrow, colours, theme }) {
     ];
   }
 
-  function bar({ x, y, thrust, wanted, pinned, beyond, colour }) {
+  function bar({ x, y, thrust, wanted, earlier, beyond, colour }) {
     const [middle, foot] = [x * BAR.x, 1.1 * y - BAR.height / 2];
     const level = (newtons) => foot + BAR.height * clamp(newtons / top, -0.07, 1.07);
     const filled = (newtons) => joined([box(middle - BAR.half, foot, middle + BAR.half, level(newtons))]);
@@ -183,9 +183,9 @@ function airframe({ flight, pinned, narrow, colours, theme }) {
       patch(...filled(top), theme.grid, { color: faint(theme.text, 0.3), width: 1, ...on }),
       patch(...filled(thrust), colour, on),
       line(...tick(hover, BAR.half), faint(theme.text, 0.55), { width: 1, ...on }),
-      ...(pinned === undefined
+      ...(earlier === undefined
         ? []
-        : [dots([middle], [level(pinned)], faint(theme.text, 0.6), 9, { marker: { symbol: "x" }, ...on })]),
+        : [dots([middle], [level(earlier)], faint(theme.text, 0.6), 9, { marker: { symbol: "x" }, ...on })]),
       ...(beyond ? [line(...tick(wanted, 0.22), colours.bad, { width: 2.5, ...on })] : []),
       words([middle], [foot + BAR.height + 0.24], [`${thrust.toFixed(2)} N`], theme.text, { size, weight: 700, ...on }),
       words([middle], [foot - 0.24], [beyond ? `needs ${signed(wanted, 1)}` : ""], colours.bad, {

@@ -9,7 +9,6 @@ const VIEWS = {
   Top: { yaw: -Math.PI / 2, pitch: Math.PI / 2, lens: 3 },
   Side: { yaw: -Math.PI / 2, pitch: 0.02, lens: 3 },
 };
-export const CAMERAS = Object.keys(VIEWS);
 
 const WIDEST = 4.6; // m: a flight with a larger radius is followed, not framed whole
 const NEAR = 0.03; // m
@@ -32,7 +31,8 @@ export class Rig {
   }
 
   /** Find the sphere that holds the flight, its target and the ground beneath them. */
-  frame({ flight, pinned }) {
+  frame({ flight, earlier }) {
+    const pinned = earlier?.label === "pinned" ? earlier : null;
     const series = (axis) => [flight.signals[axis], flight.signals[`target_${axis}`], pinned?.signals[axis] ?? []];
     const low = ["x", "y", "z"].map((axis) => Math.min(0, ...series(axis).map((values) => Math.min(...values))));
     const high = ["x", "y", "z"].map((axis) => Math.max(...series(axis).map((values) => Math.max(...values))));

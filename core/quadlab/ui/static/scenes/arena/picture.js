@@ -9,7 +9,7 @@ import { onGround } from "./space.js";
 
 const RED_FOR_S = 0.5; // around an impact
 
-export function paint(pen, camera, { flight, pinned, extra, theme, colours, captioned }, time) {
+export function paint(pen, camera, { flight, earlier, extra, theme, colours, captioned, title, isFirst }, time) {
   const ink = theme.dark ? "#e9efff" : "#1b2a4a";
   Object.assign(pen, {
     font: `600 12px ${theme.font}`,
@@ -27,7 +27,7 @@ export function paint(pen, camera, { flight, pinned, extra, theme, colours, capt
   paintTarget(pen, camera, flight, time, ink);
 
   const ghosts = (extra.rivals ?? []).map(({ label, role, data }) => [new Flight(data), colours[role], label]);
-  if (pinned) ghosts.push([pinned, theme.dark ? "#aab4cc" : "#66728c", "pinned"]);
+  if (earlier) ghosts.push([earlier, theme.dark ? "#aab4cc" : "#66728c", earlier.label]);
   ghosts.forEach(([ghost, colour, text], row) => {
     paintTrail(pen, camera, ghost, time, () => colour, { width: 2, dash: [2, 4] });
     paintOutline(pen, camera, poseOf(ghost, time, camera), colour, { text, row });
@@ -41,6 +41,8 @@ export function paint(pen, camera, { flight, pinned, extra, theme, colours, capt
   paintCraft(pen, camera, pose, flight, time, theme.dark);
   const windy = paintWind(pen, camera, pose, flight, time, colours.wind);
 
+  if (title) paintTitle(pen, camera, title, ink, isFirst);
+  if (!isFirst) return;
   const key = [
     ["thrust", colours.thrust],
     ["gravity", colours.gravity],
@@ -50,7 +52,7 @@ export function paint(pen, camera, { flight, pinned, extra, theme, colours, capt
   if (windy) key.push(["wind", colours.wind]);
   const magnified =
     pose.magnified > 1.05 ? ` · craft drawn ${pose.magnified.toFixed(pose.magnified < 3 ? 1 : 0)}× size` : "";
-  paintKey(pen, camera, key, `1 m grid${magnified}`, ink);
+  if (camera.width > 300) paintKey(pen, camera, key, title || camera.height < 250 ? "" : `1 m grid${magnified}`, ink);
   paintBanner(pen, camera, banner(flight, time, limits, colours), theme.font);
   if (captioned) paintCaption(pen, flight, time, theme);
 }
@@ -64,8 +66,15 @@ function banner(flight, time, limits, colours) {
   return limits.length ? [`MPC limit: ${limits.join(", ")}`, colours.fourth] : null;
 }
 
+function paintTitle(pen, { width, height }, title, ink, isFirst) {
+  Object.assign(pen, { textAlign: "right", fillStyle: faint(ink, 0.85) });
+  pen.fillText(title, width - 14, height - 16);
+  if (!isFirst) pen.fillRect(0, 0, 1, height);
+}
+
 function paintKey(pen, { width, height }, key, note, ink) {
   let x = 14;
+  pen.textAlign = "left";
   for (const [name, colour] of key) {
     pen.fillStyle = colour;
     pen.fillRect(x, height - 18, 11, 3.5);

@@ -119,7 +119,7 @@ export function crafts(poses, time, colour, theme) {
   ];
 }
 
-/** The pinned run's craft, or nothing. */
+/** The ghost's craft, or nothing. */
 export const ghost = (pose, colour) =>
   line(...joined(pose ? onCraft(pose, GHOST) : []), faint(colour, 0.55), { width: 1.5 });
 

@@ -13,9 +13,11 @@ export const poseAt = (flight, time, size) => ({
   size,
 });
 
-/** Equal axes that show at least `least` ({left, right, top}, in m), and the whole flight if that is within reason. */
-function frame(flight, least, across, up) {
-  const { x, z, target_x, target_z } = flight.signals;
+/** Equal axes that show at least `least` ({left, right, top}, in m), and the whole of each flight if that is within reason. */
+function frame(framed, least, across, up) {
+  const [x, z, target_x, target_z] = ["x", "z", "target_x", "target_z"].map((name) =>
+    framed.flatMap(({ flight }) => [...flight.signals[name]]),
+  );
   const [xs, zs] = [
     [...x.map((one) => clamp(one, -12, 12)), ...target_x],
     [...z.map((one) => Math.min(one, 12)), ...target_z],
@@ -65,9 +67,9 @@ function windStreaks(flight, view, count) {
 }
 
 /** Returns a scene for `planeScene`, with the `view` (its edges in m) for whatever a lab adds. */
-export function planarScene({ flight, pinned, theme, colours, width, height }, least) {
+export function planarScene({ flight, earlier, framed, theme, colours, width, height }, least) {
   const margin = { l: 44, r: 10, t: 34, b: 40 };
-  const view = frame(flight, least, width - margin.l - margin.r, height - margin.t - margin.b);
+  const view = frame(framed, least, width - margin.l - margin.r, height - margin.t - margin.b);
   const size = clamp(width / 17, 23, 54) * view.perPixel; // Larger than life, to be seen from the back of a room.
   const streaks = windStreaks(flight, view, Math.round(width / 38));
   const windy = flight.signals.wind.some((force) => force !== 0);
@@ -116,7 +118,7 @@ export function planarScene({ flight, pinned, theme, colours, width, height }, l
         opacity: 0.6,
         marker: { symbol: "circle-cross-open", line: { width: 1.5 } },
       }),
-      ghost(pinned && aboveGround(poseAt(pinned, time, size)), colours.actual),
+      ghost(earlier && aboveGround(poseAt(earlier, time, size)), colours.actual),
       styles.wanted(...joined(mast(radians(wanted), 2.6))),
       styles.tilt(...joined(mast(pose.tilt, 1.9))),
       patch(...joined(onCraft(pose, thrusts)), colours.thrust),

@@ -1,0 +1,160 @@
+"""The Explore tab: a map or a curve of any metric, a goal, and what matters most."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from quadlab.base.result import Run
+from quadlab.charts.explore import explore_figure, matters_figure
+from quadlab.charts.figure import Figure
+from quadlab.labs.explore import NUDGE, Axis, Explored, axis_of, explorable, levels, what_matters
+from quadlab.labs.goal import LONGEST, goal_text
+from quadlab.ui import internals, site, widgets
+from quadlab.ui.browser import Message, lean, mount, plots
+from quadlab.ui.lab_page import LabPage
+from quadlab.ui.waiting import patiently
+
+REDRAW_S = 0.15  # Levels that follow one another more quickly than this are not all drawn.
+_NO_AXIS = ""
+
+
+def show_explore(page: LabPage, curves: Callable[[Run], Sequence[Figure]] | None = None) -> None:
+    """The first of the `curves`, or of the stage's, stands beside the map and shows what a click has flown."""
+    internals.stop_holding()  # The picture must not wait for the map.
+    with st.container(key="ql-explore"):
+        metric, axes = _choices(page)
+        _goal_box(page)
+    left, right = st.columns([3, 2], gap="medium")
+    with right:
+        page.charts(lambda run: [_short((curves or page.shown.curves)(run)[0])], "explore-flight")
+        ranking = st.container()
+    with left:
+        _show_map(page, metric, axes)
+    with ranking:
+        _show_what_matters(page, metric)
+
+
+def _short(figure: Mapping[str, Any]) -> dict[str, Any]:
+    return {**figure, "layout": figure["layout"] | {"height": 200}}
+
+
+def _key(page: LabPage, part: str) -> str:
+    return f"_explore:{page.lab.name}:{part}"
+
+
+def _choices(page: LabPage) -> tuple[str, tuple[Axis, ...]]:
+    lab, opening = page.lab, page.lab.opening
+    assert opening
+    metrics = {name: metric.label for name, metric in lab.metrics.items() if metric.kind != "other"}
+    labels = {name: param.label for name, param in explorable(page.params).items()}
+
+    def menu(label: str, part: str, options: Mapping[str, str]) -> str:
+        st.session_state.setdefault(_key(page, part), getattr(opening, part))
+        return st.selectbox(
+            label, list(options), format_func=options.__getitem__, key=_key(page, part), persist_state="session"
+        )
+
+    metric, across = menu("Show", "metric", metrics), menu("Across", "across", labels)
+    up = menu("Up", "up", {_NO_AXIS: "Nothing: draw a curve"} | labels)
+    return metric, tuple(axis_of(page.params, name) for name in dict.fromkeys((across, up)) if name != _NO_AXIS)
+
+
+def _goal_box(page: LabPage) -> None:
+    state, key = page.state, _key(page, "goal")
+    assert page.lab.opening
+    example, typed = page.lab.opening.goal, goal_text(state.goal, page.lab.metrics)
+    if (
+        key not in st.session_state or st.session_state.get(f"{key}:shown") != typed
+    ):  # A refused text stays, to be mended.
+        st.session_state[key] = st.session_state[f"{key}:shown"] = typed
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
+        st.text_input(
+            "Goal",
+            key=key,
+            max_chars=LONGEST,
+            placeholder=example,
+            help="Limits on any metrics, joined by commas. The goal is part of the link, so you can set it as an "
+            "exercise.",
+            on_change=lambda: state.set_goal(st.session_state[key]),
+        )
+        label, text = ("Clear", "") if state.goal else ("Use this", example)
+        st.button(label, key="explore-goal", on_click=state.set_goal, args=(text,))
+
+
+def _show_map(page: LabPage, metric: str, axes: tuple[Axis, ...]) -> None:
+    """The first level is the chart itself. Each finer one reaches it through a hidden component."""
+    lab, goal = page.lab, page.state.goal
+
+    def fly(click: Message) -> None:
+        places: list[Any] = [click.get(name) for name in "xy"[: len(axes)]]
+        if all(isinstance(place, int | float) for place in places):
+            changes = {axis.name: axis.value_at(place) for axis, place in zip(axes, places, strict=True)}
+            page.state.update(changes)
+
+    name = str(hash((page.params, axes, metric, goal)))
+    chart, drawn = st.container(key="ql-map"), False
+
+    def draw(found: Explored, side: int) -> None:
+        figures = [explore_figure(lab, found, metric, goal, page.params, page.run.metrics)]
+        with chart:
+            if drawn:
+                mount("refine", f"ql-hidden-map-{side}", {"figures": lean(figures), "name": name, "level": side})
+            else:
+                plots("explore-map", figures, fly, name=name, level=side)
+
+    due = time.monotonic() + REDRAW_S
+    last: tuple[Explored, int] | None = None
+    for level in levels(lab, page.state.settings, axes, [metric, *(limit.metric for limit in goal)]):
+        if last and not level.is_known and time.monotonic() + level.expected_s > due:
+            draw(*last)
+            drawn, due = True, time.monotonic() + REDRAW_S
+        last = patiently(level.work_out, f"ql-progress-map-{level.side}"), level.side
+    assert last
+    draw(*last)
+    found = last[0]
+    st.caption(site.plain(_caption(page, found, metric)))
+    widgets.download(
+        "These points as a table",
+        lambda: found.as_sweep().csv(),
+        f"quadlab-{lab.name}-explore.csv",
+        "text/csv",
+        type="tertiary",
+    )
+
+
+def _caption(page: LabPage, found: Explored, metric: str) -> str:
+    idle, declared = page.params.idle(), page.params.declared()
+    notes = [
+        f"“{declared[axis.name].label}” has no effect {idle[axis.name]}." for axis in found.axes if axis.name in idle
+    ]
+    if found.lacks(metric, page.lab.troubles):
+        reason = page.run.reasons.get(metric)
+        notes.append(f"Where it is blank, the metric has no value{f' ({reason})' if reason else ''}.")
+    shading = "Darker is more. " if len(found.axes) > 1 else ""
+    return " ".join([f"{shading}Click anywhere to fly that point. Everything else stays as you have set it.", *notes])
+
+
+def _show_what_matters(page: LabPage, name: str) -> None:
+    metric = page.lab.metrics[name]
+    if page.run.metrics[name] is None:
+        st.caption(f"**What matters** needs a run in which “{metric.label}” has a value.")
+        return
+    effects = patiently(partial(what_matters, page.lab, page.state.settings, name), "ql-progress-matters")
+    if not effects:
+        st.caption(f"**What matters:** no small change of one parameter moves “{metric.label}” from here.")
+        return
+
+    def put_across(click: Message) -> None:
+        if click.get("value") in [effect.name for effect in effects]:
+            across, up = (_key(page, part) for part in ("across", "up"))
+            if st.session_state[up] != click["value"]:
+                st.session_state[across] = click["value"]
+
+    plots("explore-matters", [matters_figure(effects, page.params, metric)], put_across)
+    st.caption(
+        f"Each parameter is moved alone, by {100 * NUDGE:.0f} % of its value, or from zero by a tenth of its slider. "
+        "Click a bar to put it on the map."
+    )

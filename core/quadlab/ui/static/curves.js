@@ -1,0 +1,83 @@
+// The response curves under the picture. They follow a dragged slider, so their lines are slid and not redrawn.
+
+import { movePlayhead, saveButtons, withGhost } from "./chart.js";
+import { element } from "./dom.js";
+import { loadPlotly, themed } from "./plotly.js";
+import { slider } from "./slide.js";
+
+export function createCurves(host, context) {
+  const cells = [];
+  let Plotly, shown;
+
+  function addCell() {
+    const cell = { graph: element("div"), line: element("div", { className: "ql-playhead", hidden: true }) };
+    const save = saveButtons(() => ({ Plotly, ...cell.figure, theme: shown.theme }));
+    cell.box = host.appendChild(element("div", { className: "ql-plot", role: "figure" }, cell.graph, cell.line, save));
+    cell.show = slider(Plotly, cell.graph, { staticPlot: true });
+    return cell;
+  }
+
+  function draw() {
+    const { curves, earlier, framed, theme } = shown;
+    for (const cell of cells.splice(curves.length)) drop(cell);
+    while (cells.length < curves.length) cells.push(addCell());
+    cells.forEach((cell, index) => {
+      const figure = (cell.figure = withGhost(curves[index], earlier?.curves[index], earlier?.label));
+      const size = { width: cell.box.clientWidth, height: cell.box.clientHeight };
+      const title = figure.layout.title.text;
+      const alike = framed.map((shot) => shot.curves[index]).filter((one) => one?.layout.title.text === title);
+      cell.box.ariaLabel = `Chart: ${title}`;
+      if (size.width) cell.show(figure.data.map(withX), themed(compact(figure.layout, alike, size), theme));
+    });
+  }
+
+  function drop(cell) {
+    Plotly.purge(cell.graph);
+    cell.box.remove();
+  }
+
+  return {
+    update(next) {
+      shown = next;
+      if (Plotly) return draw();
+      if (!shown.curves.length) return;
+      loadPlotly(context.plotly).then((loaded) => {
+        Plotly = loaded;
+        if (host.isConnected) draw();
+      });
+    },
+    follow: (time) => cells.forEach(({ line, graph }) => movePlayhead(line, graph, time)),
+    destroy: () => cells.splice(0).forEach(drop),
+  };
+}
+
+const withX = ({ x0, dx, ...trace }) => ({ ...trace, x: trace.x ?? trace.y.map((_, index) => x0 + index * dx) });
+
+/** A layout for a low strip: the units move into the title and the ticks, and the y axis holds all the `figures`. */
+function compact(layout, figures, size) {
+  const unit = layout.xaxis.title.text.match(/\((.*)\)/)?.[1] ?? "";
+  const narrow = size.width < 500;
+  const spanOf = (name, given) => given.range ?? span(figures, name, given.autorangeoptions?.include ?? []);
+  return {
+    ...layout,
+    ...size,
+    margin: { l: 34, r: 16, t: 24, b: 20, autoexpand: false },
+    title: {
+      text: `${layout.title.text} (${layout.yaxis.title.text})`,
+      font: { size: narrow ? 12 : 14, weight: 600 },
+      pad: { t: 5, l: 2 },
+    },
+    legend: { x: narrow ? 1.04 : 0.92, xanchor: "right", y: 0.98, font: { size: 11 }, itemwidth: 30 },
+    showlegend: !narrow && layout.showlegend !== false,
+    xaxis: { range: spanOf("x", layout.xaxis), ticksuffix: ` ${unit}`, tickfont: { size: 11 } },
+    yaxis: { range: spanOf("y", layout.yaxis), tickfont: { size: 11 }, nticks: 5 },
+  };
+}
+
+function span(figures, name, included) {
+  let [low, high] = [Math.min(...included), Math.max(...included)];
+  for (const values of figures.flatMap(({ data }) => data.map((trace) => trace[name])))
+    for (const value of values) [low, high] = [Math.min(value, low), Math.max(value, high)];
+  const pad = name === "x" ? 0 : 0.08 * (high - low) || 1;
+  return [low - pad, high + pad];
+}
