@@ -1,7 +1,5 @@
 """How the page follows a dragged slider, in headless Chromium over a round trip of 150 ms."""
 
-import time
-
 import psutil
 
 from benchmarks.report import report
@@ -23,20 +21,34 @@ DRAGS = (
     ("arena", "Attitude", "roll_kp"),
     ("arena?vehicle=freestyle-5in", "", "position_kd"),
 )
-COUNT = "Number(document.querySelector('.ql-player').dataset.previews ?? 0)"
+# A real pointer reports once a frame. Playwright's waits for each move to be handled, so it is several times slower.
+SWING = """(track) => new Promise((resolve) => {
+  const { left, width, top } = track.getBoundingClientRect();
+  const drawn = () => Number(document.querySelector(".ql-player").dataset.previews ?? 0);
+  let start, before;
+  requestAnimationFrame(function move(now) {
+    [start, before] = [start ?? now, before ?? drawn()];
+    const seconds = (now - start) / 1000;
+    const clientX = left + width * (0.05 + 0.9 * (1 - Math.abs(((1.25 * seconds) % 2) - 1)));
+    const pointer = { bubbles: true, pointerId: 1, pointerType: "mouse", buttons: 1, clientX, clientY: top };
+    track.dispatchEvent(new PointerEvent("pointermove", pointer));
+    if (seconds > 4) resolve((drawn() - before) / seconds);
+    else requestAnimationFrame(move);
+  });
+})"""
 
 
 def drag(visitor, server, name):
-    """Previews drawn a second, there and back along most of the track, and the server's CPU seconds for the set."""
+    """Previews drawn a second, back and forth along most of the track, and the server's CPU seconds for the set."""
     visitor.page.wait_for_timeout(2000)
     before = sum(server.cpu_times()[:2])
     move = visitor.grab(name)
     cost = sum(server.cpu_times()[:2]) - before
     move(0.05)
-    drawn, began = visitor.page.evaluate(COUNT), time.perf_counter()
-    for share in (0.95, 0.05, 0.95, 0.05):
-        move(share, steps=40)
-    rate = (visitor.page.evaluate(COUNT) - drawn) / (time.perf_counter() - began)
+    slider = visitor.page.locator(f".st-key-{name}")
+    rate = slider.locator("[role=group] > [data-orientation]").evaluate(SWING)
+    thumb = slider.get_by_role("slider").evaluate("({ min, max, value }) => (value - min) / (max - min)")
+    assert thumb > 0.7, "Streamlit's own thumb must have followed too"
     with visitor.new_run():
         visitor.page.mouse.up()
     return rate, cost

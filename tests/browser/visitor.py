@@ -79,11 +79,11 @@ class Visitor:
         self.page.locator(f".st-key-{name}").get_by_role("slider").first.press(key)
 
     def grab(self, name):
-        """Presses a slider's thumb once its previews have come. Returns the function that drags it to a share of the track."""
+        """Presses a thumb once its previews have come. Returns the function that drags it to a share of the track."""
         slider, mouse = self.page.locator(f".st-key-{name}"), self.page.mouse
         thumb = slider.locator("[data-rac]:has(> div > input)")
         thumb.hover()
-        self.page.wait_for_selector(f"body[data-previews='{name} ready']")
+        self.page.wait_for_selector(f"body[data-previews='{name} ready']", state="attached")
         self.settle()
         track, place = slider.locator("[role=group] > [data-orientation]").bounding_box(), thumb.bounding_box()
         mouse.down()

@@ -358,6 +358,10 @@ class Params:
         """The parameters that play no part in this run, each with the words that follow "… has no effect"."""
         return {}
 
+    def reaches(self) -> Mapping[str, float]:
+        """Where some sliders end, if that follows from other parameters."""
+        return {}
+
     def idle_settings(self) -> dict[str, str]:
         """Those of the idle parameters that have been set."""
         idle = self.idle()

@@ -44,7 +44,7 @@ def explore_figure(lab: Lab, found: Explored, name: str, goal: Goal, params: Par
                 across[met] if met.any() else [None],
                 up[met] if met.any() else [None],
                 label,
-                {"size": 0.7 * size, "color": "#0b6b43"},
+                {"size": 0.8 * size, "color": "#ffffff", "line": {"color": "#0b6b43", "width": 1}},
             )
         )
     data += [_marks(here[:1], here[1:], "now", _HERE), _pointer_layer(lab, found, values, metric)]
@@ -72,7 +72,7 @@ def _cells(found: Explored, z: Any, **more: Any) -> dict[str, Any]:
 
 
 def _shading(found: Explored, values: Any, metric: Metric) -> dict[str, Any]:
-    """Darker is more. Each shade covers as much of the map as any other, so that a few wild values hide nothing."""
+    """Bluer is more. Each shade covers as much of the map as any other, so that a few wild values hide nothing."""
     finite = np.unique(values[np.isfinite(values)].round(metric.decimals))
     if metric.kind == "flag":
         finite, labels = np.array([0.0, 1.0]), ["no", "yes"]

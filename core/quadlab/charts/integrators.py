@@ -52,7 +52,9 @@ def oscillator_figures(run: IntegratorRun) -> list[Figure]:
 
 
 def response_figure(run: IntegratorRun) -> Figure:
-    return time_figure(_panels(run)[0]._replace(limits=None), run)
+    whole = time_figure(_panels(run)[0], run)
+    whole["layout"]["xaxis"]["range"] = [0, run.params.periods]  # The last step ends near there, and moves with Δt.
+    return whole
 
 
 def _method_trace(x: Any, y: Any, method: str, run: IntegratorRun) -> dict[str, Any]:

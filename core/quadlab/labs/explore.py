@@ -67,7 +67,9 @@ def explorable(params: Params) -> dict[str, Param]:
 def axis_of(params: Params, name: str) -> Axis:
     param = params.declared()[name]
     if isinstance(param, Number):
-        low, high, _ = slider_range(param, getattr(params, name), params.defaults(vars(params))[name])
+        low, high, _ = slider_range(
+            param, getattr(params, name), params.defaults(vars(params))[name], params.reaches().get(name)
+        )
         return Axis(name, param.title, low, high, param.log, param.whole)
     options = tuple(param.options.items()) if isinstance(param, Choice) else ((False, "off"), (True, "on"))
     return Axis(name, param.title, 0, len(options) - 1, options=options)

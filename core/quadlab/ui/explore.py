@@ -133,7 +133,7 @@ def _caption(page: LabPage, found: Explored, metric: str) -> str:
     if found.lacks(metric, page.lab.troubles):
         reason = page.run.reasons.get(metric)
         notes.append(f"Where it is blank, the metric has no value{f' ({reason})' if reason else ''}.")
-    shading = "Darker is more. " if len(found.axes) > 1 else ""
+    shading = "Bluer is more. " if len(found.axes) > 1 else ""
     return " ".join([f"{shading}Click anywhere to fly that point. Everything else stays as you have set it.", *notes])
 
 

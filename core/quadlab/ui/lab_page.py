@@ -141,14 +141,12 @@ class LabPage:
     def controls(self, *names: str, disabled: bool = False) -> None:
         widgets.controls(self.state, *names, disabled=disabled)
 
-    def in_pairs(
-        self, *names: str, disabled: bool | Container[str] = False, reaches: Mapping[str, float] | None = None
-    ) -> None:
-        """Controls two abreast. `disabled` greys all or some, and `reaches` says where some of their sliders end."""
+    def in_pairs(self, *names: str, disabled: bool | Container[str] = False) -> None:
+        """Controls two abreast. `disabled` greys all or some."""
         with st.container(key=f"ql-pairs-{names[0]}"):  # a grid, which is a third of the elements that columns are
             for name in names:
                 greyed = disabled if isinstance(disabled, bool) else name in disabled
-                widgets.control(self.state, name, disabled=greyed, reach=(reaches or {}).get(name))
+                widgets.control(self.state, name, disabled=greyed)
 
     def presets(self, names: Iterable[str] | None = None, label: str = "Presets") -> None:
         """A menu that applies a preset when it is chosen."""

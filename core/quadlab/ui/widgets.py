@@ -65,7 +65,7 @@ def control(
     elif isinstance(param, Switch):
         show(st.toggle, value)
     elif isinstance(param, Number | Span) and not typing:
-        low, high, step = slider_range(param, value, state.defaults[name], reach)
+        low, high, step = slider_range(param, value, state.defaults[name], reach or state.params.reaches().get(name))
         if isinstance(param, Number) and param.log:
             show(st.select_slider, value, options=sorted({*decades(low, high), value}), format_func="{:g}".format)
         else:

@@ -27,7 +27,7 @@ LAB = Lab(
     measure=measure_batch,
     troubles=(UNSTABLE, CRASHES),
     opening=Opening(
-        "overshoot_pct", "altitude_kp", "altitude_kd", "overshoot under 5 %, settling under 2 s, margin over 45°"
+        "overshoot_pct", "position_kp", "position_kd", "overshoot under 5 %, settling under 2 s, margin over 45°"
     ),
     open_loops=lambda params: open_loops(params.config, params.shown_world),
     loop_gains=LOOP_GAINS,

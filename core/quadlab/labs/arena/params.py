@@ -25,7 +25,7 @@ from quadlab.base.params import (
 from quadlab.flight.mission import Mission
 from quadlab.flight.trajectories import Lap, Step, Trajectory, Waypoints
 from quadlab.flight.worlds import Ranges, draws_for, varied
-from quadlab.model.gains import significant
+from quadlab.model.gains import AXES, significant
 from quadlab.model.vehicle import Span, Vehicle, World
 from quadlab.workflow.tune import CONTROLLERS, TuneParams, flown_vehicle
 
@@ -160,6 +160,9 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
         late = [time for time, *_ in self.waypoints if time > self.duration]
         return after_the_end({"gust_at": self.gust_at, "waypoints": late}, self.duration) | idle
 
+    def reaches(self) -> Mapping[str, float]:
+        return _reaches(self.vehicle, self.firmware, self.first_flight)
+
     def flight_work(self, controller: str) -> float:
         """What one flight under this controller costs, in steps."""
         planning = MPC_WORK_PER_S * max(1.0, self.mpc_horizon / 2) ** 2 if controller == "mpc" else 0
@@ -252,6 +255,18 @@ def _defaults(vehicle: Vehicle, is_step: bool) -> Mapping[str, Any]:
         "delay_ms": significant(1000 * vehicle.flight_controller.delay_s, 6),
         "tolerance": 0.5 if is_step else 1.0,
     }
+
+
+@cached(megabytes=0.3)
+def _reaches(vehicle: str, firmware: str, first_flight: bool) -> Mapping[str, float]:
+    """Forces go with the weight. A default Ki is small on purpose, and its slider reaches far enough to show why."""
+    tune = TuneParams.build({"vehicle": vehicle, "firmware": firmware, "first_flight": first_flight})
+    weight, pids = (
+        tune.nominal_vehicle.weight_n,
+        {loop: tune.gains.pid(loop) for loop in ("altitude", "position", *AXES)},
+    )
+    forces = {"gust_force": 2 * weight, "wind": weight / 2, "turbulence": weight / 4}
+    return forces | {f"{loop}_ki": 10 * ki or kp for loop, (kp, ki, _) in pids.items()}
 
 
 def _loop_gains() -> dict[str, tuple[str, ...]]:

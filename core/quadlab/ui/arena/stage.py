@@ -14,7 +14,6 @@ from quadlab.labs.arena.params import duration_for, with_waypoint
 from quadlab.labs.arena.signals import MOTORS
 from quadlab.labs.arena.simulate import ArenaRun
 from quadlab.model.gains import AXES
-from quadlab.ui import widgets
 from quadlab.ui.browser import Message
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.player import Action, Readout, Stage, flight_data
@@ -73,19 +72,12 @@ def _extra(run: ArenaRun) -> dict[str, Any]:
     return {"rivals": rivals, "takesWaypoints": run.params.path == "waypoints"}
 
 
-def _ki_reach(page: LabPage, loop: str) -> dict[str, float]:
-    """A default Ki is small on purpose, and a slider should reach far enough to show why."""
-    defaults = page.state.defaults
-    return {f"{loop}_ki": 10 * defaults[f"{loop}_ki"] or defaults[f"{loop}_kp"]}
-
-
 def _position(page: LabPage) -> None:
     config = page.params.config
     authority = {"altitude": config.climb_authority, "position": config.level_authority}
     gains = {f"{loop}_k{term}": authority[loop] for term in "pid" for loop in authority}
     greyed = [name for name in gains if gains[name] == 1]
-    reaches = _ki_reach(page, "altitude") | _ki_reach(page, "position")
-    page.in_pairs(*gains, "tilt_max_deg", "thrust_max_g", disabled=greyed, reaches=reaches)
+    page.in_pairs(*gains, "tilt_max_deg", "thrust_max_g", disabled=greyed)
     if greyed:
         st.caption(f"The {CONTROLLERS[config.controller]} has full authority, so the greyed gains do nothing.")
 
@@ -103,8 +95,7 @@ def _attitude(page: LabPage) -> None:
         width="stretch",
         label_visibility="collapsed",
     )
-    for name in (f"{axis}_k{term}" for term in "pid"):
-        widgets.control(page.state, name, reach=_ki_reach(page, axis).get(name))
+    page.controls(*(f"{axis}_k{term}" for term in "pid"))
 
 
 def _optimal(page: LabPage) -> None:
@@ -157,10 +148,8 @@ def _waypoints(page: LabPage) -> None:
 
 
 def _world(page: LabPage) -> None:
-    weight = page.params.nominal_vehicle.weight_n
-    reaches = {"gust_force": 2 * weight, "wind": weight / 2, "turbulence": weight / 4}
     names = ("motor_lag_ms", "delay_ms", "noise", "mass_error_pct", "wind", "turbulence", "gust_force", "gust_at")
-    page.in_pairs(*names, reaches=reaches)
+    page.in_pairs(*names)
 
 
 CONTROLS = {"Position": _position, "Attitude": _attitude, "LQR, MPC": _optimal, "Flight": _flight, "World": _world}

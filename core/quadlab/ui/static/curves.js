@@ -23,7 +23,8 @@ export function createCurves(host, context) {
     while (cells.length < curves.length) cells.push(addCell());
     cells.forEach((cell, index) => {
       const figure = (cell.figure = withGhost(curves[index], earlier?.curves[index], earlier?.label));
-      const size = { width: cell.box.clientWidth, height: cell.box.clientHeight };
+      if (!shown.isPreview || !cell.size) cell.size = { width: cell.box.clientWidth, height: cell.box.clientHeight };
+      const { size } = cell;
       const title = figure.layout.title.text;
       const alike = framed.map((shot) => shot.curves[index]).filter((one) => one?.layout.title.text === title);
       cell.box.ariaLabel = `Chart: ${title}`;

@@ -34,7 +34,7 @@ export function planeScene(describe, { tall = false } = {}) {
     // Two graphs, because Plotly works through every trace and tick of a graph to move any one of them.
     const [back, front] = [0, 1].map(() => host.appendChild(element("div", { className: "ql-layer" })));
     const [showStill, show] = [back, front].map((graph) => slider(Plotly, graph, CONFIG));
-    let scene, area, frontLayout, painted, still, theme;
+    let scene, area, frontLayout, painted, still, theme, size;
     let now = 0;
     const whole = () => [...still, ...(scene.moving?.(now, area) ?? []).map((one) => ({ ...one, showlegend: false }))];
     host.append(saveButtons(() => ({ Plotly, data: whole(), layout: area, theme })));
@@ -54,8 +54,8 @@ export function planeScene(describe, { tall = false } = {}) {
 
     return {
       update(shown) {
-        const size = { width: host.clientWidth, height: host.clientHeight };
-        if (!size.width) return;
+        if (!shown.isPreview) size = { width: host.clientWidth, height: host.clientHeight };
+        if (!size?.width) return;
         scene = describe({ ...shown, ...size, colours, act });
         area = themed(
           { ...scene.layout, ...size, margin: { ...MARGIN, ...scene.layout.margin, autoexpand: false } },

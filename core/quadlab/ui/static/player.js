@@ -6,6 +6,7 @@
 //   destroy()
 // `shown` has flight, extra and theme. Its `earlier` is the ghost's flight, if there is one, with a `label`. Its `framed`
 // lists the {flight, extra} that the axes should hold, the exact run first, so that they stand still during a drag.
+// While it `isPreview`, a scene keeps its size: measuring would make the browser lay the page out in every frame.
 // `context` has colours, plotly (the address for loadPlotly) and act(name, details).
 
 import { setPlayhead, stage as shared } from "./clock.js";
@@ -120,6 +121,7 @@ export function mount(host, context) {
     const { flight, ...rest } = made?.shot ?? shot;
     shown = {
       ...rest,
+      isPreview: Boolean(made),
       flight: new Flight(flight),
       earlier,
       framed: [shot, ...(pinned ? [pinned] : []), ...sound],

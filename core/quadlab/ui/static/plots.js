@@ -58,8 +58,11 @@ export function mount(host, context) {
     const size = { width: cell.box.clientWidth, height: cell.box.clientHeight };
     const layout = themed({ ...figure.layout, ...size }, theme);
     // A narrow chart's legend wraps, and needs a second line under the title.
-    const names = figure.data.filter((trace) => trace.showlegend !== false).map((trace) => trace.name ?? "");
-    if (!figure.layout.margin && names.join("").length * 6 + names.length * 50 > size.width - 60) layout.margin.t += 20;
+    const shapes = (figure.layout.shapes ?? []).filter((shape) => shape.showlegend);
+    const names = [...figure.data, ...shapes]
+      .filter((one) => one.name && one.showlegend !== false)
+      .map((one) => one.name);
+    if (!figure.layout.margin && names.join("").length * 6 + names.length * 50 > size.width - 90) layout.margin.t += 20;
     await Plotly.react(cell.graph, figure.data, layout, CONFIG);
     cell.box.classList.toggle("ql-clickable", content.clickable);
     cell.graph.removeAllListeners("plotly_click");

@@ -107,10 +107,7 @@ function release() {
   endTimer = setTimeout(check, 30);
 }
 
-function pointerShare(slider, { clientX }) {
-  const { left, width } = slider.track.getBoundingClientRect();
-  return (clientX - left) / width;
-}
+const pointerShare = ({ left, width }, { clientX }) => (clientX - left) / width;
 
 const LISTENERS = {
   pointerover: ({ target, buttons }) => buttons || want(sliderOf(target), HOVER_MS),
@@ -119,12 +116,13 @@ const LISTENERS = {
     const slider = sliderOf(event.target);
     if (!slider?.track.contains(event.target) || event.button) return;
     const isOnThumb = slider.input.closest("[data-rac]").contains(event.target);
-    begin(slider, { offset: isOnThumb ? shareOf(slider) - pointerShare(slider, event) : 0 });
+    const box = slider.track.getBoundingClientRect();
+    begin(slider, { box, offset: isOnThumb ? shareOf(slider) - pointerShare(box, event) : 0 });
     LISTENERS.pointermove(event);
   },
   // The pointer's place is a frame or two ahead of the slider's own value.
   pointermove(event) {
-    if (drag?.held && "offset" in drag) follow(clamp(pointerShare(drag.slider, event) + drag.offset, 0, 1));
+    if (drag?.held && drag.box) follow(clamp(pointerShare(drag.box, event) + drag.offset, 0, 1));
   },
   pointerup() {
     changedAt = performance.now();

@@ -35,7 +35,11 @@ function canSlide(trace) {
   return plainText || plainLine || trace.mode === "markers";
 }
 
-const styleOf = ({ x, y, text, ...style }) => [style, style.mode === "lines" || x.length];
+/** What only Plotly can change. A line's colours are slid with it, unless the legend shows them too. */
+function styleOf({ x, y, text, ...style }) {
+  if (style.mode !== "lines") return [style, x.length];
+  return style.name ? style : { ...style, fillcolor: null, line: { ...style.line, color: null } };
+}
 
 /** A trace for which Plotly makes exactly one path, or one node a point, wherever the real points are. */
 function standIn(trace, layout) {
@@ -63,6 +67,8 @@ function slide(trace, group, layout) {
       .map((x, index) => (missing(index) ? "" : `${missing(index - 1) ? "M" : "L"}${x},${up[index]}`))
       .join("");
     for (const node of group.querySelectorAll(".js-line, .js-fill")) write(node, "d", path);
+    tint(group.querySelector(".js-line"), "stroke", trace.line.color);
+    tint(group.querySelector(".js-fill"), "fill", trace.fillcolor);
     return;
   }
   group.querySelectorAll(".point, text").forEach((node, index) => {
@@ -71,6 +77,11 @@ function slide(trace, group, layout) {
     for (const name of ["x", "y"]) write(node, name, "0");
     if (node.textContent !== textOf(trace, index)) node.textContent = textOf(trace, index);
   });
+}
+
+function tint(node, part, colour) {
+  if (node && colour && (node.tint !== colour || node.style[`${part}Opacity`] !== "1"))
+    Object.assign(Object.assign(node, { tint: colour }).style, { [part]: colour, [`${part}Opacity`]: 1 });
 }
 
 // Writing the same value again would still make the browser repaint.

@@ -115,7 +115,7 @@ export function create(host, { colours, act }) {
     update(next) {
       shown = next;
       const ratio = Math.min(devicePixelRatio, 2);
-      size = [host.clientWidth, host.clientHeight];
+      if (!shown.isPreview || !size) size = [host.clientWidth, host.clientHeight];
       const [width, height] = size.map((length) => Math.round(length * ratio));
       if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
       pen.setTransform(ratio, 0, 0, ratio, 0, 0);

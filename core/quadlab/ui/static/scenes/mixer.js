@@ -186,7 +186,7 @@ function airframe({ flight, earlier, narrow, colours, theme }) {
       ...(earlier === undefined
         ? []
         : [dots([middle], [level(earlier)], faint(theme.text, 0.6), 9, { marker: { symbol: "x" }, ...on })]),
-      ...(beyond ? [line(...tick(wanted, 0.22), colours.bad, { width: 2.5, ...on })] : []),
+      line(...(beyond ? tick(wanted, 0.22) : [[], []]), colours.bad, { width: 2.5, ...on }),
       words([middle], [foot + BAR.height + 0.24], [`${thrust.toFixed(2)} N`], theme.text, { size, weight: 700, ...on }),
       words([middle], [foot - 0.24], [beyond ? `needs ${signed(wanted, 1)}` : ""], colours.bad, {
         size: size - 1,

@@ -41,7 +41,8 @@ export function paint(pen, camera, { flight, earlier, extra, theme, colours, cap
   paintCraft(pen, camera, pose, flight, time, theme.dark);
   const windy = paintWind(pen, camera, pose, flight, time, colours.wind);
 
-  if (title) paintTitle(pen, camera, title, ink, isFirst);
+  const isSmall = !captioned && innerWidth <= 640; // There the camera's buttons are in the key's place.
+  if (title && !isSmall) paintTitle(pen, camera, title, ink, isFirst);
   if (!isFirst) return;
   const key = [
     ["thrust", colours.thrust],
@@ -52,7 +53,7 @@ export function paint(pen, camera, { flight, earlier, extra, theme, colours, cap
   if (windy) key.push(["wind", colours.wind]);
   const magnified =
     pose.magnified > 1.05 ? ` · craft drawn ${pose.magnified.toFixed(pose.magnified < 3 ? 1 : 0)}× size` : "";
-  if (camera.width > 300) paintKey(pen, camera, key, title || camera.height < 250 ? "" : `1 m grid${magnified}`, ink);
+  if (!isSmall) paintKey(pen, camera, key, title ? "" : `1 m grid${magnified}`, ink);
   paintBanner(pen, camera, banner(flight, time, limits, colours), theme.font);
   if (captioned) paintCaption(pen, flight, time, theme);
 }
@@ -91,7 +92,7 @@ function paintBanner(pen, { width }, shown, font) {
   if (!shown) return;
   const [text, colour] = shown;
   Object.assign(pen, { font: `600 13px ${font}`, textAlign: "center", fillStyle: colour });
-  const [wide, top] = [pen.measureText(text).width + 24, width < 760 ? 50 : 13];
+  const [wide, top] = [pen.measureText(text).width + 24, innerWidth <= 640 ? 8 : 50];
   pen.beginPath();
   pen.roundRect((width - wide) / 2, top, wide, 26, 13);
   pen.fill();
