@@ -85,7 +85,7 @@ def test_a_runs_progress_covers_its_flight_its_rivals_and_its_worlds_in_small_st
 
 
 def test_fusions_sweep_reports_and_so_can_be_stopped():
-    assert len(reports_of(lambda: honesty(find_lab("fusion").params.build({"duration": 5, "gps_noise": 1.23})))) == 20
+    assert len(reports_of(lambda: honesty(find_lab("fusion").params.build({"duration": 5, "gps_noise": 1.23})))) == 220
 
 
 def test_the_worlds_on_offer_leave_room_for_the_rest_of_the_page():

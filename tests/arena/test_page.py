@@ -57,8 +57,8 @@ def test_a_pinned_run_is_a_ghost_and_each_metric_shows_its_change():
     app.slider(key="position_kd").set_value(1.5).run()
     before, after = (quadlab.run("arena", **one).metrics["overshoot_pct"] for one in ({}, {"position_kd": 1.5}))
     assert metric(app, "Overshoot").delta == f"+{after - before:.1f} %"
-    assert played(app)["pinned"]["signals"]["x"] != played(app)["flight"]["signals"]["x"]
-    assert played(open_page("arena", **app.query_params)) == played(app)
+    assert played(app)["pinned"]["flight"]["signals"]["x"] != played(app)["shot"]["flight"]["signals"]["x"]
+    assert played(open_page("arena", **app.query_params)) | {"run": None} == played(app) | {"run": None}
 
 
 def test_a_preset_and_reset():

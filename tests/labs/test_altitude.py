@@ -112,14 +112,15 @@ def test_any_setting_gives_a_flight_within_the_limits_whose_terms_add_up(setting
     assert_presentable(run)
     signals = run.signals
     assert signals["z"].min() >= 0
-    assert (signals["thrust"] == np.clip(signals["command"], 0, run.params.thrust_max)).all()
+    assert 0 <= signals["thrust"].min() <= signals["thrust"].max() <= run.params.thrust_max
+    assert run.params.motor_lag_ms or (signals["thrust"] == np.clip(signals["command"], 0, run.params.thrust_max)).all()
     terms = sum(signals[name] for name in ("feed_forward", "p_term", "i_term", "d_term"))
     assert np.allclose(terms, signals["command"])
     assert sum(values.nbytes for values in signals.values()) < 2e6
 
 
 def test_the_answers_quote_their_flights():
-    figures = ["**0.981 m**", "**0.3924 m**", "**4.51 m**", "**141 N**"]
+    figures = ["**0.981 m**", "**0.3924 m**", "**4.51 m**", "**141 N**", "**86 %**"]
     for experiment, figure in zip(LAB.experiments, figures, strict=True):
         assert figure in LAB.answer(experiment)
 
@@ -135,3 +136,22 @@ def test_no_steady_state_is_promised_when_noise_saturates_the_rotors():
     assert abs(result.metrics["steady_error"]) > 0.1
     assert "Expect" not in result.verdict
     assert f"{result.metrics['saturated_pct']:.0f} % of the time" in result.verdict
+
+
+def test_the_ziegler_nichols_experiment_follows_the_recipe():
+    ultimate, recipe, placed = (LAB.run(settings) for settings in LAB.experiments[-1].setups.values())
+    ku, margins = ultimate.params.kp, ultimate.detail.loops["altitude"].margins
+    period = 2 * np.pi / margins.crossover_rad_s
+    assert margins.phase_margin_deg == approx(0, abs=0.05)
+    assert ku == approx(0.15 / (0.05 + 0.005), rel=0.01)  # drag ÷ (lag + half a sample)
+    assert recipe.params.gains == approx((0.6 * ku, 1.2 * ku / period, 0.075 * ku * period), rel=0.01)
+    assert recipe.metrics["overshoot_pct"] > 5 * placed.metrics["overshoot_pct"]
+
+
+def test_a_lagging_thrust_is_not_a_saturated_one():
+    run = LAB.run({"motor_lag_ms": 100, "target": 0.5, "rate_hz": 20})
+    assert run.metrics["saturated_pct"] == 0
+    # Over the first reading's 50 ms the command is held, and each sample is the mean over its 10 ms.
+    assert run.signals["thrust"][:5] == approx(
+        run.signals["command"][0] * -np.expm1(-(np.arange(5) + 0.5) / 10), rel=0.01
+    )

@@ -151,5 +151,5 @@ def test_the_page_names_what_saturated_and_compares_the_strategies():
     assert "9.63 N from M2 and −2.27 N from M4" in page.error[0].value
     assert "15.357" in page.latex[0].value
     page = open_page("mixer", {"_mixer_section": "Compare the strategies"}, roll="2", yaw="0.2")
-    assert any(r"air mode 2 | 16\.000 |" in text.value for text in page.markdown)
+    assert any(r"air mode 2 | 16\.00 |" in text.value for text in page.markdown)
     assert list(quadlab.run("mixer", preset="aggressive").figure.data[1].y)[1::2] == [8, 0]

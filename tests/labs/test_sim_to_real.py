@@ -7,7 +7,8 @@ from pytest import approx
 import quadlab
 from quadlab.labs.planar import fly_planar, steady_targets
 from quadlab.labs.sim_to_real import LAB
-from quadlab.labs.sim_to_real.episode import fly_episode, lag_delay_map
+from quadlab.labs.sim_to_real.episode import fly_episode
+from quadlab.labs.sim_to_real.lag_delay_map import lag_delay_map
 from quadlab.labs.sim_to_real.params import EFFECTS
 from quadlab.sim.planar import PlanarGains, Reality
 from tests.support import any_settings, assert_presentable, open_page
@@ -129,8 +130,8 @@ def test_a_crash_stops_the_rotors_and_leaves_the_craft_on_the_ground():
 
 def test_the_map_agrees_with_single_flights_and_with_the_margins():
     params = LAB.run({}, ["robust"]).params
-    found = lag_delay_map(params.tune, params.world, params.seed)
-    assert lag_delay_map(params.tune, params.world._replace(delay_ms=7.0), params.seed) is found
+    found = lag_delay_map(params)
+    assert lag_delay_map(LAB.run({"delay_ms": 7}, ["robust"]).params) is found
     for row, column in ((2, 18), (18, 2), (10, 15), (20, 20)):
         alone = fly("robust", motor_lag_ms=found.lags_ms[column], delay_ms=found.delays_ms[row])
         assert alone.metrics["good"] == found.good[row, column]

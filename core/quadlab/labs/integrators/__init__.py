@@ -14,6 +14,6 @@ LAB = Lab(
     metrics=METRICS,
     experiments=EXPERIMENTS,
     troubles=(Trouble("unstable", "attitude_stable", False),),
-    opening=Opening("energy_ratio", "dt_ms", "method", "energy at the end under 1.05, real-time factor over 3"),
+    opening=Opening("energy_ratio", "dt_ms", "method", "energy at the end under 1.05, real-time factor over 1.5"),
     solver=(step, swing, level_out),
 )
