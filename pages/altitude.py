@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.charts.altitude import HEIGHT, TERMS, THRUST
 from quadlab.charts.figure import time_figure
 from quadlab.labs.altitude import LAB

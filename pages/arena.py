@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.charts.arena import PANELS
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.accuracy import TUMBLE_S, measure_accuracy

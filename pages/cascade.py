@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.charts.planar import PANELS
 from quadlab.labs.cascade import LAB
 from quadlab.labs.cascade.params import retargeted
@@ -42,7 +43,7 @@ with controls:
         else:
             page.controls("outer_bw")
             page.controls("inner_bw", disabled=page.params.fully_actuated)
-            with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(horizontal=True, vertical_alignment="center", key="ql-verdict-loops"):
                 show_badge(page.run.detail.badge)
                 if not page.params.fully_actuated:
                     st.markdown(f"ωi / ωo = **{page.run.metrics['bandwidth_ratio']:.3g}**")

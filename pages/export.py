@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.labs.arena.params import ArenaParams
 from quadlab.model.gains import Gains
 from quadlab.ui import site

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.charts.fusion import curves, panels, sweep_figures
 from quadlab.labs.fusion import LAB
 from quadlab.labs.fusion.honesty import SEEDS

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.ui import site
 from quadlab.ui.teaser import show_teaser
 
@@ -16,18 +17,18 @@ PATH = {
 }
 
 site.enter(__file__)
-words, picture = st.columns([1, 1.25], gap="large", vertical_alignment="center")
-with words:
+hero = st.container(key="ql-hero")
+with hero.container():
     st.title("Learn quadrotor control by playing with it", anchor=False)
     st.markdown(
         "Move the slider and watch the craft fly differently. Then pick real parts, fly that very vehicle here, and "
         "take starting gains to Betaflight, PX4 or ArduPilot. There is nothing to sign up for, and every run is a link."
     )
-    with st.container(key="ql-starts", gap="small"):
-        site.page_link("arena", "**Just want to fly?** Open the arena")
-        site.page_link("integrators", "**New to control?** Start with lab 1")
-        site.page_link("kit", "**Building one?** Pick its parts")
-        site.page_link("export", "**Already flying?** Check or export a tune")
+with hero.container(key="ql-starts", gap="small"):
+    site.page_link("arena", "**Just want to fly?** Open the arena")
+    site.page_link("integrators", "**New to control?** Start with lab 1")
+    site.page_link("kit", "**Building one?** Pick its parts")
+    site.page_link("export", "**Already flying?** Check or export a tune")
 
 st.subheader("The path, one idea at a time", anchor=False)
 with st.container(key="ql-path", horizontal=True):
@@ -37,5 +38,5 @@ with st.container(key="ql-path", horizontal=True):
             site.page_link(name, f"**{site.plain(site.PAGE_TITLES[name])}**")
             st.caption(idea)
 
-with picture:  # Last, because it takes longest.
+with hero:  # Last, because it takes longest.
     show_teaser()

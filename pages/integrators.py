@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.base.result import Verdict
 from quadlab.charts import integrators as charts
 from quadlab.charts.figure import Figure
@@ -77,7 +78,7 @@ with controls:
         else:
             page.controls("method", "dt_ms", "periods")
     speed = page.run.metrics["real_time_factor"]
-    with st.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, gap="xsmall", key="ql-verdict-badges"):
         show_badge(attitude_badge(params, page.run.detail[params.method]))
         show_badge(Verdict("good" if speed >= 1 else "warn", f"{speed:.3g}× real time"))
     page.toolbar()

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.ui import site, widgets
 from quadlab.ui.kit import bill, details, own, picks, summary
 from quadlab.ui.kit.page import KitPage

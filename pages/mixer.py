@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import streamlit as st
 
+import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.charts.mixer import response_figure, sweep_figures
 from quadlab.labs.mixer import LAB, airframe
 from quadlab.labs.mixer.params import AIR_MODES, STRATEGIES

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.charts.sim_to_real import flight_figures, map_figure, worlds_figures
 from quadlab.labs.sim_to_real import LAB
 from quadlab.labs.sim_to_real.episode import SHOWN_WORLDS

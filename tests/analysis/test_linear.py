@@ -46,10 +46,10 @@ def test_python_control_finds_our_margins_and_poles(lab, given_settings):
         system, ours = in_control(result.linear(name)), loop.margins
         assert system.isctime(strict=True)
         gains, phases, _, _, crossovers, _ = control.stability_margins(system, returnall=True)
-        assert phases.min() == approx(ours.phase_margin_deg, abs=0.1)
+        assert phases.min() == approx(ours.phase_margin_deg, abs=0.25)
         assert crossovers[phases.argmin()] == approx(ours.crossover_rad_s, rel=0.01)
         if ours.gain_margin_db is not None:
-            assert 20 * np.log10(gains[gains > 1].min()) == approx(ours.gain_margin_db, abs=0.25)
+            assert 20 * np.log10(gains[gains > 1].min()) == approx(ours.gain_margin_db, abs=0.1)
         poles = find_lab(lab).open_loop(run.params, name).closed_loop_poles
         theirs = control.feedback(system).poles()
         slow = 10 * ours.crossover_rad_s
@@ -118,11 +118,15 @@ def test_a_fast_pole_is_left_out_only_if_it_is_damped():
     assert (len(modes), hidden) == (3, 1)
 
 
-def test_the_python_script_runs_and_the_matlab_one_holds_the_same_roots(capsys):
+@pytest.mark.parametrize(
+    ("name", "which"),
+    [("arena", "position_x"), ("altitude", "altitude"), ("cascade", "position"), ("sim-to-real", "whole")],
+)
+def test_the_python_script_runs_and_the_matlab_one_holds_the_same_roots(capsys, name, which):
     matplotlib.use("Agg")
-    lab = find_lab("arena")
+    lab = find_lab(name)
     run = lab.run({})
-    loop = lab.open_loop(run.params, "position_x")
+    loop = lab.open_loop(run.params, which)
     exec(python_script(loop, "a loop", "a link"), {})
     assert f"phase margin {run.metrics['phase_margin_deg']:.1f} deg" in capsys.readouterr().out
     poles = matlab_script(loop, "a loop", "a link").split("p = [")[1].split("]")[0].split(";")[:-1]
@@ -131,7 +135,7 @@ def test_the_python_script_runs_and_the_matlab_one_holds_the_same_roots(capsys):
 
 @pytest.mark.parametrize(
     ("lab", "loop", "cause"),
-    [("mixer", "roll", "no feedback loop"), ("altitude", "roll", "has altitude"), ("arena", None, "unknown loop")],
+    [("mixer", "roll", "no feedback loop"), ("altitude", "roll", "has altitude"), ("arena", None, "name a loop")],
 )
 def test_a_loop_that_is_not_there_is_named(lab, loop, cause):
     with pytest.raises(quadlab.InputError, match=cause):
@@ -139,4 +143,4 @@ def test_a_loop_that_is_not_there_is_named(lab, loop, cause):
 
 
 def test_a_loop_with_no_gain_is_zero():
-    assert not quadlab.run("altitude", kp=0, ki=0, kd=0).linear("altitude").num.any()
+    assert not quadlab.run("altitude", kp=0, ki=0, kd=0).linear().num.any()

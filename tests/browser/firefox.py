@@ -43,11 +43,14 @@ class Tab:
 
     def open(self, address, ready):
         self.call("browsingContext.navigate", context=self.context, url=address, wait="complete")
+        self.wait_for(ready)
+
+    def wait_for(self, ready):
         for _ in range(450):
             if self.evaluate(f"document.querySelector({ready!r}) !== null"):
                 return
             time.sleep(0.2)
-        raise AssertionError(f"{address} never showed {ready}")
+        raise AssertionError(f"{self.evaluate('location.href')} never showed {ready}")
 
 
 @contextmanager

@@ -54,12 +54,13 @@ def test_it_works_in_a_sandboxed_frame_under_a_path_prefix(browser):
 
 
 def test_every_page_opens_in_firefox(site):
-    drawn = {"kit": ".ql-kit-figures", "export": ".ql-plot"}
+    drawn = {"kit": ".ql-kit-figures", "export": ".ql-plot", "arena": ".ql-curves .js-line"}
     with firefox() as tab:
         for path in ("", *TITLES, "kit", "export"):
             tab.open(f"{site}/{path}", drawn.get(path, ".ql-player[data-revision]"))
+            tab.wait_for(".ql-guard")  # It loads last, and leaving sooner would abort that with an error.
             assert tab.evaluate("document.querySelector('[data-testid=stException]')?.textContent ?? ''") == ""
-        assert tab.errors == []
+        assert not tab.errors, str(tab.errors)
 
 
 def test_after_a_cold_start_no_page_waits_for_the_arenas_compiler(tmp_path):

@@ -15,7 +15,7 @@ from quadlab.labs.arena import LAB
 def test_a_step_follows_the_closed_loop(axis):
     """With no D and no filter, the setpoint takes the same path as the feedback, so the response is L / (1 + L)."""
     settings = {f"{axis}_kp": 12, f"{axis}_kd": 0, "angle_kp": 3, "rate_hz": 2000, "filters": "none", "duration": 1}
-    settings["delay_ms"] = 0  # Padé's step response is wrong for as long as the delay lasts.
+    settings["yaw_kp"] = 3  # More would ask for most of the motors' range, where thrust is not linear.
     params, result = LAB.params.build(settings), quadlab.run("arena", **settings)
     for step, name in ((rate_step, axis), (angle_step, "heading" if axis == "yaw" else f"{axis}_angle")):
         time, flown, target = step(params.config, params.base_world, axis)

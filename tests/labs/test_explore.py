@@ -64,8 +64,19 @@ def test_any_goal_survives_its_link_and_its_wording(name, data):
         strategies.sampled_from(["<", "<=", ">", ">="]),
         strategies.integers(-99999, 99999).map(lambda n: n / 100),
     )
-    goal = tuple(data.draw(strategies.lists(limit, max_size=6, unique=True)))
+    drawn = data.draw(strategies.lists(limit, max_size=6, unique=True))
+    goal = tuple(one._replace(of_size=metrics[one.metric].signed) for one in drawn)
     assert read_goal(goal_key(goal), metrics) == read_goal(goal_text(goal, metrics), metrics) == (goal, [])
+
+
+def test_a_goal_on_an_error_limits_its_size():
+    (limit,), _ = read_goal("steady error under 0.01", ALTITUDE.metrics)
+    assert [limit.is_met({"steady_error": error}) for error in (-0.02, -0.005, 0.005, 0.02)] == [
+        False,
+        True,
+        True,
+        False,
+    ]
 
 
 def test_a_map_refines_and_marks_the_region_that_routh_predicts():
@@ -143,6 +154,7 @@ def test_a_mistyped_goal_keeps_the_old_one_and_the_text():
     page.text_input[-1].set_value("overshoot under five").run()
     assert query(page) == {"goal": "overshoot_pct<5"}
     assert page.text_input[-1].value == "overshoot under five"
+    assert "write a metric" in page.error[0].value
 
 
 def test_a_change_shows_how_each_metric_moved_and_a_pin_holds_the_comparison():

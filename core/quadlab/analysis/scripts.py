@@ -2,15 +2,18 @@
 
 from quadlab.analysis.rational import Rational, Roots
 
-_NOTE = "The loop is opened near hover, with the loops inside it closed. Its delay is a third-order Pade approximation."
+_NOTE = "The loop is opened near hover, with the loops inside it closed."
+_METHOD = "Any delay is a third-order Pade approximation. Sampling every T is Tustin's, which adds roots near 2/T."
 
 
 def python_script(loop: Rational, title: str, link: str) -> str:
     return f"""# quadlab: {title}
 # {link}
 # {_NOTE}
+# {_METHOD}
 import control
 import matplotlib.pyplot as plt
+import numpy as np
 
 zeros = [{_rows(loop.zeros, ",")}]
 poles = [{_rows(loop.poles, ",")}]
@@ -23,7 +26,7 @@ control.damp(T)
 
 control.bode_plot(L)
 plt.figure()
-control.root_locus_plot(L)
+control.root_locus_plot(L, gains=np.geomspace(0.01, 10, 400))  # as multiples of the present gain
 plt.show()
 """
 
@@ -32,6 +35,7 @@ def matlab_script(loop: Rational, title: str, link: str) -> str:
     return f"""% quadlab: {title}
 % {link}
 % {_NOTE}
+% {_METHOD}
 % It needs the Control System Toolbox, or in Octave `pkg load control`.
 z = [{_rows(loop.zeros, ";")}];
 p = [{_rows(loop.poles, ";")}];

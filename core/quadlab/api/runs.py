@@ -71,10 +71,11 @@ class Result:
         frame = pd.DataFrame(survey.columns(), copy=True)
         return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="world"))
 
-    def linear(self, loop: str) -> "signal.TransferFunction":
+    def linear(self, loop: str | None = None) -> "signal.TransferFunction":
         """An open loop near hover as a continuous system, with the loops inside it closed and its delay by Padé.
 
-        The altitude lab has "altitude". An unknown name raises InputError, which lists this run's loops.
+        The altitude lab has only "altitude", which is its default. An unknown name raises InputError, which lists this
+        run's loops.
         """
         from scipy import signal
 

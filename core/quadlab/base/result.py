@@ -29,6 +29,7 @@ class Metric(NamedTuple):
     help: str = ""
     kind: Literal["number", "flag", "other"] = "number"  # "other" is a list or a text, which no chart can plot
     about: float = 0.0  # The digits that matter are those of the distance from this.
+    signed: bool = False  # It is an error to either side, so a goal limits its size.
     jumps: bool = False  # It is not continuous in the parameters, so a value between two runs' would be made up.
 
     def show(self, value: Any) -> str:

@@ -147,7 +147,13 @@ def _curve(lab: Lab, found: Explored, values: Any, name: str, goal: Goal, here: 
         for region in regions
         for shape in _bands(*region, edges + ([-0.5, *[0] * (len(places) - 1), 0.5] if along.options else 0))
     ]
-    shapes += [rule("good", "goal", y=limit.bound) for limit in goal if limit.metric == name]
+    bounds = (
+        bound
+        for limit in goal
+        if limit.metric == name
+        for bound in {limit.bound, -limit.bound if limit.of_size else limit.bound}
+    )
+    shapes += [rule("good", "goal", y=bound) for bound in bounds]
     shapes += [rule("second", x=here[0])] if here[1] is None else []
     ticks = {"tickvals": [0, 1], "ticktext": ["no", "yes"], "range": [-0.3, 1.3]} if metric.kind == "flag" else {}
     return figure(
@@ -176,8 +182,6 @@ def _bands(label: str, role: str, region: Any, edges: Any) -> list[dict[str, Any
 def matters_figure(effects: Sequence[Effect], params: Params, metric: Metric) -> Figure:
     """A pair of bars for each parameter: the change in the metric when it is lowered, and when it is raised."""
     effects, declared = effects[:MOST_BARS], params.declared()
-    nudges = [nudge for effect in effects for nudge in (effect.lower, effect.higher) if nudge]
-    reach = 1.1 * max((abs(nudge.change or 0) for nudge in nudges), default=0) or 1.0
 
     def lost(nudge: Nudge) -> str:
         return (nudge.trouble or "no value") if nudge.change is None else ""
@@ -187,21 +191,21 @@ def matters_figure(effects: Sequence[Effect], params: Params, metric: Metric) ->
         rows = [(effect.name, nudge) for effect in effects if (nudge := getattr(effect, side))]
         bars = {
             "y": [declared[name].label for name, _ in rows],
-            "x": [reach if nudge.change is None else nudge.change for _, nudge in rows],
+            "x": [nudge.change or 0 for _, nudge in rows],
             "customdata": [name for name, _ in rows],
-            "text": [lost(nudge) for _, nudge in rows],
+            "text": [lost(nudge) and f"{side}: {lost(nudge)}" for _, nudge in rows],
             "hovertext": [
                 f"at {nudge.value:g}: {lost(nudge) or metric._replace(about=0).show(nudge.change)}" for _, nudge in rows
             ],
         }
-        colours = [faint(role, 0.25 if nudge.change is None else 0.9) for _, nudge in rows]
-        marker = {"color": colours, "pattern": {"shape": pattern, "size": 5, "solidity": 0.75}}
+        marker = {"color": faint(role, 0.9), "pattern": {"shape": pattern, "size": 5, "solidity": 0.75}}
         look = {
             "type": "bar",
             "orientation": "h",
             "hoverinfo": "text",
-            "textposition": "inside",
+            "textposition": "outside",
             "constraintext": "none",
+            "cliponaxis": False,
         }
         data.append(bars | look | {"name": side, "marker": marker})
     order = [declared[effect.name].label for effect in reversed(effects)]

@@ -33,10 +33,12 @@ class Limit(NamedTuple):
     metric: str
     sign: str  # one of <, <=, > and >=
     bound: float
+    of_size: bool = False
 
     def is_met(self, metrics: Mapping[str, Any]) -> bool:
         """A metric that has no value, such as the settling time of a flight that never settles, meets no limit."""
-        return metrics[self.metric] is not None and _TESTS[self.sign](metrics[self.metric], self.bound)
+        value = metrics[self.metric]
+        return value is not None and _TESTS[self.sign](abs(value) if self.of_size else value, self.bound)
 
     def wording(self, metric: Metric) -> str:
         """Such as "under 5 %"."""
@@ -86,7 +88,7 @@ def _limit(text: str, metrics: Mapping[str, Metric]) -> Limit:
     if unit and _UNITS.get(unit, unit) != metrics[name].unit.lower():
         has = f"is in {metrics[name].unit}" if metrics[name].unit else "has no unit"
         raise InputError(f"{_lowered(metrics[name].label)} {has}")
-    return Limit(name, _SIGNS[parts[1]], float(number[0]))
+    return Limit(name, _SIGNS[parts[1]], float(number[0]), metrics[name].signed)
 
 
 def _metric_named(words: str, metrics: Mapping[str, Metric]) -> str:

@@ -82,13 +82,16 @@ class Lab:
             chosen = {**self.presets[name].applied_to(chosen), **given}
         return chosen
 
-    def open_loop(self, params: Params, name: str) -> Rational:
+    def open_loop(self, params: Params, name: str | None) -> Rational:
         """A loop near hover, opened, with those inside it closed."""
         loops = self.open_loops(params)
         if not loops:
             raise InputError(f"the {self.name} lab has no feedback loop to linearise")
+        if name is None and len(loops) == 1:
+            (name,) = loops
         if not isinstance(name, str) or name not in loops:
-            raise InputError(f"unknown loop {quoted(name)}; this run has {listed(loops)}")
+            fault = "name a loop" if name is None else f"unknown loop {quoted(name)}"
+            raise InputError(f"{fault}; this run has {listed(loops)}")
         return loops[name]()
 
     def answer(self, experiment: Experiment) -> str:

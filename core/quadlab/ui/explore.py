@@ -19,6 +19,7 @@ from quadlab.ui.waiting import patiently
 
 REDRAW_S = 0.15  # Levels that follow one another more quickly than this are not all drawn.
 _NO_AXIS = ""
+_GOAL_PROBLEM = "_goal_problem"
 
 
 def show_explore(page: LabPage, curves: Callable[[Run], Sequence[Figure]] | None = None) -> None:
@@ -27,6 +28,9 @@ def show_explore(page: LabPage, curves: Callable[[Run], Sequence[Figure]] | None
     with st.container(key="ql-explore"):
         metric, axes = _choices(page)
         _goal_box(page)
+    with st.container(key="ql-notices-goal"):
+        if problem := st.session_state.pop(_GOAL_PROBLEM, None):
+            st.error(site.sentence(f"The goal was not changed: {problem}"), icon=":material/error:")
     left, right = st.columns([3, 2], gap="medium")
     with right:
         page.charts(lambda run: [_short((curves or page.shown.curves)(run)[0])], "explore-flight")
@@ -65,6 +69,10 @@ def _choices(page: LabPage) -> tuple[str, tuple[Axis, ...]]:
 def _goal_box(page: LabPage) -> None:
     state, key = page.state, _key(page, "goal")
     assert page.lab.opening
+
+    def take(text: str) -> None:
+        st.session_state[_GOAL_PROBLEM] = state.set_goal(text)
+
     example, typed = page.lab.opening.goal, goal_text(state.goal, page.lab.metrics)
     if (
         key not in st.session_state or st.session_state.get(f"{key}:shown") != typed
@@ -78,10 +86,10 @@ def _goal_box(page: LabPage) -> None:
             placeholder=example,
             help="Limits on any metrics, joined by commas. The goal is part of the link, so you can set it as an "
             "exercise.",
-            on_change=lambda: state.set_goal(st.session_state[key]),
+            on_change=lambda: take(st.session_state[key]),
         )
         label, text = ("Clear", "") if state.goal else ("Use this", example)
-        st.button(label, key="explore-goal", on_click=state.set_goal, args=(text,))
+        st.button(label, key="explore-goal", on_click=take, args=(text,))
 
 
 def _show_map(page: LabPage, metric: str, axes: tuple[Axis, ...]) -> None:
@@ -156,5 +164,5 @@ def _show_what_matters(page: LabPage, name: str) -> None:
     plots("explore-matters", [matters_figure(effects, page.params, metric)], put_across)
     st.caption(
         f"Each parameter is moved alone, by {100 * NUDGE:.0f} % of its value, or from zero by a tenth of its slider. "
-        "Click a bar to put it on the map."
+        "One that costs the metric its value comes first. Click a bar to put it on the map."
     )

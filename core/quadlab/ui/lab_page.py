@@ -56,6 +56,8 @@ class LabPage:
         self.notices = self.state.show_notices()
         with self.notices:
             self._thread.runs = patiently(self._simulate)
+            if self.state.goal:
+                show_goal(self.lab, self.run, self.state.goal)
         self._seen = self.state.note_run(self.run.metrics)
 
     def _simulate(self) -> list[Run]:
@@ -102,7 +104,7 @@ class LabPage:
             pinned=self.pinned,
             take=self.state.take,
             starts_at=self.state.starts_at,
-            metrics=for_the_browser(self.lab, stage.metrics, self.run, goal),
+            metrics=for_the_browser(self.lab, stage.metrics, self.run, goal, self._earlier),
             settings=self.params.as_texts(self.state.settings),
             **self._ghost,
         )
@@ -203,11 +205,13 @@ class LabPage:
 
     def metrics(self) -> None:
         """The stage's metrics, each with its change since the pinned run, or else since the run before."""
-        before = self._seen[1].metrics if len(self._seen) > 1 else None
-        earlier = self.pinned.metrics if self.pinned else before
-        show_metrics(self.lab, self.shown.metrics, self.run, self.state.goal, earlier, bool(self.pinned))
-        if self.state.goal:
-            show_goal(self.lab, self.run, self.state.goal)
+        show_metrics(self.lab, self.shown.metrics, self.run, self.state.goal, self._earlier, bool(self.pinned))
+
+    @property
+    def _earlier(self) -> Mapping[str, Any] | None:
+        if self.pinned:
+            return self.pinned.metrics
+        return self._seen[1].metrics if len(self._seen) > 1 else None
 
     def verdict(self) -> None:
         """The verdict, and under it any setting that has no effect."""

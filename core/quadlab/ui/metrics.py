@@ -43,12 +43,17 @@ def show_goal(lab: Lab, run: Run, goal: Goal) -> None:
     st.markdown(f"{state} {plain(goal_text(goal, lab.metrics))}")
 
 
-def for_the_browser(lab: Lab, names: Sequence[str], run: Run, goal: Goal) -> list[dict[str, Any]]:
+def for_the_browser(
+    lab: Lab, names: Sequence[str], run: Run, goal: Goal, earlier: Mapping[str, Any] | None
+) -> list[dict[str, Any]]:
     """What `static/numbers.js` needs to show the same metrics for a preview."""
     return [
         {
             "name": name,
             "value": run.metrics[name],
+            "change": _change(lab.metrics[name], run.metrics[name], earlier[name], False).get("delta")
+            if earlier
+            else None,
             "limits": [limit[1:] for limit in goal if limit.metric == name],
             **{part: getattr(lab.metrics[name], part) for part in ("label", "unit", "decimals", "about", "jumps")},
         }

@@ -35,7 +35,11 @@ def show_poles(page: LabPage, loops: Mapping[str, Loop], first: str = "") -> Non
         modes, fast = visible_modes(poles, crossover)
         if modes:
             widgets.table(HEADER, [_row(mode) for mode in modes])
-        left_out = f" Left out: {fast} much faster, from lag, filters, sampling and delay." if fast else ""
+        left_out = (
+            f" Not listed: {fast} much faster pole{'s' if fast > 1 else ''}, from lag, filters or sampling."
+            if fast
+            else ""
+        )
         st.caption(
             "Each pole is one way in which an error near hover fades or grows. Further left fades sooner, and further "
             f"from the real axis swings faster. Click the locus to fly that value.{left_out}"

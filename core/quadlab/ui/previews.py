@@ -106,7 +106,7 @@ def _preview(lab: Lab, settings: Settings, slider: _Slider, place: int, stage: S
         samples = min(max(FEWEST_SAMPLES, round(16 * run.signals["time"][-1])), MOST_SAMPLES)
         return {
             "place": place,
-            "label": f"{param.label} = {value:g}",
+            "label": f"{param.label} = {value:g} {param.unit}".rstrip(),
             "bad": run.verdict.level == "bad",
             "shot": stage.shot(_without_plans(run), samples),
             "values": {name: run.metrics[name] for name in stage.metrics},

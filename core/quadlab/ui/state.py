@@ -181,14 +181,13 @@ class PageState(Generic[P]):
     def goal(self) -> Goal:
         return self._memory.goal
 
-    def set_goal(self, text: str) -> None:
-        """Take a typed goal. If any of it cannot be read, say why and keep the old one."""
+    def set_goal(self, text: str) -> str | None:
+        """Take a typed goal. If any of it cannot be read, keep the old one and return the reason."""
         goal, problems = read_goal(text, self._metrics or {})
         if problems:
-            self.refuse(problems[0])
-        else:
-            self._memory.goal, self._memory.notices, self._memory.refused = goal, [], False
-            self._memory.edited = True
+            return problems[0]
+        self._memory.goal, self._memory.edited = goal, True
+        return None
 
     def note_run(self, metrics: Mapping[str, Any]) -> list[Seen]:
         """Record that the present settings gave these metrics. Returns this run, and the one before it if any."""

@@ -37,6 +37,7 @@ METRICS = {
         "m",
         3,
         help="Target minus height: the mean of the last quarter, once a payload's swing has died away.",
+        signed=True,
     ),
     "expected_steady_error": Metric("Predicted error", "m", 3),
     "thrust_noise": Metric(

@@ -31,11 +31,15 @@ METRICS = {
         "Settling time", "s", 2, "lower", "From then on x stays within 5 % of its last step.", jumps=True
     ),
     "max_tilt_deg": Metric("Largest tilt", "°", 0),
-    "final_offset": Metric("Final offset", "m", 3, help="x minus the target, at the end."),
-    "final_height_error": Metric("Final height error", "m", 3, help="z minus the target's height, at the end."),
-    "expected_offset": Metric("Predicted offset", "m", 3),
-    "final_tilt_deg": Metric("Final tilt", "°", 1, help="Positive is anticlockwise, which pushes towards −x."),
-    "expected_tilt_deg": Metric("Predicted tilt", "°", 1, help="atan(F / mg)."),
+    "final_offset": Metric("Final offset", "m", 3, help="x minus the target, at the end.", signed=True),
+    "final_height_error": Metric(
+        "Final height error", "m", 3, help="z minus the target's height, at the end.", signed=True
+    ),
+    "expected_offset": Metric("Predicted offset", "m", 3, signed=True),
+    "final_tilt_deg": Metric(
+        "Final tilt", "°", 1, help="Positive is anticlockwise, which pushes towards −x.", signed=True
+    ),
+    "expected_tilt_deg": Metric("Predicted tilt", "°", 1, help="atan(F / mg).", signed=True),
     "stable": flag("Stable", "Whether the position loop is stable near hover."),
     "phase_margin_deg": Metric("Phase margin", "°", 1, "higher", "Of the position loop, with the tilt loop closed."),
     "delay_margin_ms": Metric("Spare delay", "ms", 0, "higher", "How late the measured position may be."),

@@ -13,7 +13,7 @@ LAB = Lab(
     simulate=simulate,
     metrics=METRICS,
     experiments=EXPERIMENTS,
-    troubles=(Trouble("unstable", "attitude_stable", False),),
-    opening=Opening("energy_ratio", "dt_ms", "method", "energy at the end under 1.05, real-time factor over 1.5"),
+    troubles=(Trouble("attitude loop unstable", "attitude_stable", False),),
+    opening=Opening("energy_ratio", "dt_ms", "periods", "energy at the end under 2, real-time factor over 1.5"),
     solver=(step, swing, level_out),
 )

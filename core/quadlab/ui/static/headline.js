@@ -12,10 +12,13 @@ export function showMetrics(strip, metrics, values) {
   );
   const few = metrics.slice(0, IN_STRIP);
   if (strip.children.length !== few.length)
-    strip.replaceChildren(...few.map(() => element("div", {}, element("span"), element("b"))));
-  few.forEach(({ label }, index) => {
-    setText(strip.children[index].firstChild, label);
-    setText(strip.children[index].lastChild, texts[index]);
+    strip.replaceChildren(...few.map(() => element("div", {}, element("span"), element("b"), element("small"))));
+  few.forEach(({ label, limits, change }, index) => {
+    const [name, value, moved] = strip.children[index].children;
+    setText(name, [label, ...limits.map(([sign, bound]) => `${sign} ${bound}`)].join(" "));
+    setText(value, texts[index]);
+    setText(moved, !values && /^[+-]/.test(change) ? change.split(" ")[0].replace("-", "−") : "");
+    value.dataset.tick = texts[index].at(-1);
   });
   // React owns the row's text, so a preview is laid over it by the style sheet.
   document.querySelectorAll(".st-key-ql-metrics [data-testid=stMetricValue]").forEach((node, index) => {

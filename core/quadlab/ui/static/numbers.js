@@ -22,6 +22,8 @@ function digits(value, decimals, about) {
 
 /** A metric's value, with a tick or a cross if the goal has limits for it. */
 export function withTick(value, metric) {
-  const isMet = value !== null && metric.limits.every(([sign, bound]) => TESTS[sign](value, bound));
+  const isMet =
+    value !== null &&
+    metric.limits.every(([sign, bound, ofSize]) => TESTS[sign](ofSize ? Math.abs(value) : value, bound));
   return show(value, metric) + (metric.limits.length ? (isMet ? " ✓" : " ✗") : "");
 }

@@ -42,8 +42,8 @@ export function mount(host, context) {
   const [strip, curveBox] = ["ql-strip", "ql-curves"].map((className) => element("div", { className }));
   const badge = element("div", { className: "ql-badge", hidden: true });
   const curves = createCurves(curveBox, context);
-  const transport = element("div", { className: "ql-transport" }, ...timeControls, actions);
-  host.append(stage, badge, curveBox, transport, readouts, strip);
+  const transport = element("div", { className: "ql-transport" }, ...timeControls, actions, badge);
+  host.append(stage, curveBox, transport, readouts, strip);
   // A preview is {held, runs, make}. It is made at most once a frame, however often the pointer moves.
   shared.preview = (next) => {
     if (!preview && !next?.make) return;
@@ -131,7 +131,7 @@ export function mount(host, context) {
     badge.hidden = !made;
     if (made) {
       preview.due = false;
-      setText(badge, made.label ? `Preview: the run at ${made.label}` : "≈ Preview");
+      setText(badge, made.label ? `Preview: the run at ${made.label}` : "≈ Preview. Let go for the exact run.");
       host.dataset.previews = ++previews; // for the benchmark to count
     }
     showMetrics(strip, content.metrics ?? [], made?.values);
