@@ -47,6 +47,8 @@ def response_figure(run: MixerRun) -> Figure:
     fixed = {name: value for name, value in vars(params).items() if name != "roll"}
     motors = np.transpose(sweep(LAB, {"roll": rolls}, ["motors"], fixed).columns["motors"])
     data = [trace(rolls, row, line.label, line.role, line.dash) for line, row in zip(MOTOR_LINES, motors, strict=True)]
+    for line in data:  # Motors often move in pairs, so the dashed one of a pair must show on the solid one.
+        line["line"] |= {"width": 4} if line["line"]["dash"] == "solid" else {"width": 2.5, "dash": "dot"}
     now = trace(
         np.full(4, params.roll),
         np.array(run.metrics["motors"]),
