@@ -28,7 +28,8 @@ with hero.container(key="ql-starts", gap="small"):
     site.page_link("arena", "**Just want to fly?** Open the arena")
     site.page_link("integrators", "**New to control?** Start with lab 1")
     site.page_link("kit", "**Building one?** Pick its parts")
-    site.page_link("export", "**Already flying?** Check or export a tune")
+    site.page_link("export", "**Ready to fly?** Check or export a tune")
+    site.page_link("log", "**Already flying?** Tune from a flight log")
 
 st.subheader("The path, one idea at a time", anchor=False)
 with st.container(key="ql-path", horizontal=True):

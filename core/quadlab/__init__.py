@@ -8,6 +8,7 @@ The names below are the whole public library. Everything in the submodules is in
 """
 
 from quadlab.api.kits import KitReport, build_kit
+from quadlab.api.logs import Log, read_log
 from quadlab.api.runs import Result, fly, run, sweep
 from quadlab.api.tunes import Export, Tune, export, import_settings, tune
 from quadlab.base.params import InputError
@@ -16,12 +17,14 @@ __all__ = [
     "Export",
     "InputError",
     "KitReport",
+    "Log",
     "Result",
     "Tune",
     "build_kit",
     "export",
     "fly",
     "import_settings",
+    "read_log",
     "run",
     "sweep",
     "tune",

@@ -29,7 +29,7 @@ class Tune:
         from quadlab.workflow.to_firmware import check_in_arena
         from quadlab.workflow.tune import TuneParams
 
-        used, unused = only_the_tune({"vehicle": _vehicle_text(vehicle), **settings})
+        used, unused = only_the_tune({"vehicle": vehicle_text_of(vehicle), **settings})
         self._params = TuneParams.build(used)
         self._check: MarginCheck = check_in_arena(self._params)
         self._warnings = [*warned(unused), *self._check.warnings]
@@ -124,7 +124,7 @@ def tune(vehicle: Path | KitReport, style: str = "balanced", firmware: str | Non
     from quadlab.labs.arena.params import only_the_tune
     from quadlab.workflow.tuning import advice, replaced_by_the_tuner, tuned, tuner_record
 
-    chosen = {"vehicle": _vehicle_text(vehicle), **settings, **({} if firmware is None else {"firmware": firmware})}
+    chosen = {"vehicle": vehicle_text_of(vehicle), **settings, **({} if firmware is None else {"firmware": firmware})}
     used, unused = only_the_tune(chosen)
     unused = warned([*unused, *replaced_by_the_tuner(used)])
     params, found = tuned(used, style)
@@ -180,7 +180,7 @@ def import_settings(path: Path, vehicle: Path | KitReport, version: str | None =
 
     name = text_of(path, "a file")
     report = import_file(
-        files.read_bytes(name), _vehicle_text(vehicle), None if version is None else str(version), name
+        files.read_bytes(name), vehicle_text_of(vehicle), None if version is None else str(version), name
     )
     if isinstance(report, OtherCraft):
         raise InputError(no_verdict(report.config))
@@ -203,9 +203,11 @@ def warned(warnings: list[str]) -> list[str]:
     return warnings
 
 
-def _vehicle_text(vehicle: Path | KitReport) -> str:
+def vehicle_text_of(vehicle: Path | KitReport | None) -> str:
     from quadlab.vehicles.registry import vehicle_argument
 
+    if vehicle is None:
+        raise InputError("the vehicle is None, as it is for a log or a kit that gives none; its verdict says why")
     if isinstance(vehicle, KitReport):
         if vehicle.vehicle is None:
             raise InputError(f"this kit cannot be flown. {vehicle.verdict}")

@@ -4,8 +4,10 @@ import json
 import math
 import sys
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from charset_normalizer import from_bytes
 
@@ -16,13 +18,22 @@ MOST_BYTES = 1_000_000  # A whole flight controller's settings take about 50 kB.
 MOST_LINES = 20_000  # and under 2,000 lines
 
 
-def read_bytes(path: str | Path) -> bytes:
-    """A file's content, without reading far past the size limit."""
+@contextmanager
+def opened(path: str | Path) -> Iterator[BinaryIO]:
+    """A file to read, whose failures are InputErrors."""
+    if "\0" in str(path):
+        raise InputError(f"cannot read {str(path)[:200]!r}: a name cannot hold a null byte")
     try:
         with open(path, "rb") as file:
-            return file.read(MOST_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {str(path)[:200]!r}: {getattr(error, 'strerror', error)}") from None
+            yield file
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot read {str(path)[:200]!r}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_bytes(path: str | Path) -> bytes:
+    """A file's content, without reading far past the size limit."""
+    with opened(path) as file:
+        return file.read(MOST_BYTES + 1)
 
 
 def read_standard_input() -> bytes:

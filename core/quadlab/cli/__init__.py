@@ -19,6 +19,7 @@ COMMANDS = {
     "tune": "find all the gains for a vehicle",
     "export": "write gains for Betaflight, PX4 or ArduPilot",
     "import": "read a flight controller's settings and check them",
+    "log": "measure a craft from its flight log",
 }
 
 

@@ -3,10 +3,11 @@
 import sys
 
 from quadlab.cli.common import Parser, assignments, print_table, print_warnings, progress_bar
+from quadlab.cli.log import add_log, chosen_vehicle
 from quadlab.firmware import CAUTION, FIRMWARES
 from quadlab.labs.arena.params import ArenaParams, only_the_tune
 from quadlab.tuning.problems import STYLES
-from quadlab.vehicles.registry import VEHICLE_NAMES, vehicle_argument
+from quadlab.vehicles.registry import VEHICLE_NAMES
 from quadlab.workflow import gains_file
 from quadlab.workflow.tune import TuneParams
 from quadlab.workflow.tuning import COMPARISON_HEADER, advice, compare, replaced_by_the_tuner, tuned, tuner_record
@@ -16,19 +17,22 @@ def main(arguments: list[str]) -> None:
     parser = Parser(
         "tune", "Find the gains that hold attitude and position best, within margins, noise and range limits."
     )
-    parser.add_argument("--vehicle", required=True, metavar="V", help=f"{', '.join(VEHICLE_NAMES)}, or a saved file")
+    parser.add_argument("--vehicle", metavar="V", help=f"{', '.join(VEHICLE_NAMES)}, or a saved file")
     parser.add_argument("--style", choices=list(STYLES), default="balanced", type=str.lower, help="default: balanced")
     parser.add_argument(
         "--for", dest="firmware", choices=list(FIRMWARES), type=str.lower, help="default: the vehicle's own"
     )
+    add_log(parser)
     parser.add_first_flight()
     parser.add_set("name=value", "set the rest of the tune, such as filters")
     parser.add_argument("--json", action="store_true", help=f"print a {gains_file.FILE_NAME}")
     options = parser.parse_args(arguments)
 
+    if options.vehicle is None and options.log is None:
+        parser.error("name a vehicle with --vehicle, or give a --log")
     given = assignments(options.set, ArenaParams)
     flags = {
-        "vehicle": vehicle_argument(options.vehicle),
+        "vehicle": chosen_vehicle(options) or "",
         **({"firmware": options.firmware} if options.firmware else {}),
         **({"first_flight": "true"} if options.first_flight else {}),
     }
@@ -44,4 +48,9 @@ def main(arguments: list[str]) -> None:
     print(f"{after.nominal_vehicle.name}, {options.style}. Gains are Kp / Ki / Kd, with the phase margin after them.")
     print("They are in physical units, which `quadlab export` converts. Before is the default gains, or yours.\n")
     print_table([COMPARISON_HEADER, *compare(before, after, tune)])
+    if after.nominal_vehicle.flown:
+        from quadlab.workflow.log_report import next_numbers
+
+        print()
+        print_table(next_numbers(after))
     print("", *advice(tune), CAUTION, sep="\n")

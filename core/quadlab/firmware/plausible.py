@@ -4,6 +4,7 @@ The craft are a fixed, even sample of the vehicle's uncertainty. The numbers sta
 under them, so each is converted anew.
 """
 
+import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from quadlab.analysis.margins import Margins, Status
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.loops import ByLoop, failing, margins_of, plants_of
 from quadlab.firmware.release import FirmwareGains
-from quadlab.model.vehicle import Span, Uncertainty
+from quadlab.model.vehicle import Source, Span, Uncertainty
 
 COUNT = 64
 POINTS = 240
@@ -99,6 +100,8 @@ def _margins_with(
     conversion: Conversion, numbers: FirmwareGains, mass: float, inertia: float, thrust: float, lag: float, delay: float
 ) -> ByLoop:
     vehicle = conversion.vehicle
+    if vehicle.sources.inertia is Source.LOGGED:  # The log measured the authority, whatever the mass and thrust are.
+        inertia *= math.sqrt(mass * thrust)
     roll, pitch, yaw = (one * inertia for one in vehicle.inertia_kg_m2)
     craft = replace(
         vehicle,

@@ -32,7 +32,7 @@ LARGEST = 1e6  # of any value
 
 _OWN = re.compile(r"#\s*quadlab export, format (\d{1,6}), for (betaflight|px4|ardupilot) ([\d.]+)", re.I | re.A)
 _ASSUMED = re.compile(r"#\s*assumed: (\w+) = (\S+)", re.I)
-_LOG = re.compile(r"H Product:\s*Blackbox|ULog|FMT,\s*\d+", re.I)
+_LOG = re.compile(rb"(?s).{0,4000}?H Product:\s*Blackbox|ULog|FMT,\s*\d+|\xa3\x95\x80", re.I)
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")  # A serial terminal's log keeps its colours.
 _INCLUDED = re.compile(r"presets(/\w[\w.+ -]*)+\.txt", re.A)  # No such path leaves the folder of presets.
 # How the names start that a preset's filters/defaults.txt resets, and those that neither it nor the tune's does.
@@ -63,7 +63,7 @@ class ParsedConfig:
 
     @cached_property
     def stock(self) -> FirmwareSettings:
-        return _stock(self.release, self.version)
+        return stock_of(self.release, self.version)
 
     @cached_property
     def setup(self) -> FirmwareSettings:
@@ -81,7 +81,7 @@ class ParsedConfig:
         return name if self.profile is None else f"{name}, profile {self.profile}"
 
 
-def _stock(release: Release, version: str | None) -> FirmwareSettings:
+def stock_of(release: Release, version: str | None) -> FirmwareSettings:
     return {**release.stock, **release.older_stock.get(short_version(version or "") or "", {})}
 
 
@@ -91,13 +91,12 @@ def read_settings(data: bytes | str, version: str | None = None, path: str | Non
     `version` counts only for a file that does not say which version it is from. With the file's `path`, what a
     Betaflight preset includes is looked for in the folders above it.
     """
+    refuse_a_log(data)
     lines = _lines(data)
-    if _LOG.match(lines[0]):
-        raise InputError("this is a flight log; save the flight controller's settings instead, as text")
     scan = _scan(lines, partial(_included, path))
     warnings = list(scan.warnings)
     release, told = _release(scan, version, warnings)
-    values = _values(scan, release, _stock(release, told), warnings)
+    values = _values(scan, release, stock_of(release, told), warnings)
     craft = other_craft(scan.firmware, scan.said)
     if not craft and not release.numbers(values):
         missing = f". {scan.warnings[-1]}" if scan.is_recipe and scan.warnings else ""
@@ -107,6 +106,11 @@ def read_settings(data: bytes | str, version: str | None = None, path: str | Non
     warnings += release.cautions({**release.stock, **values, "mixer": scan.said.get("MIXER")})
     unique = tuple(dict.fromkeys(warnings))
     return ParsedConfig(release, told, values, scan.profile, unique, craft, scan.vehicle_id, scan.is_recipe)
+
+
+def refuse_a_log(data: bytes | str) -> None:
+    if _LOG.match(data[:5000].encode(errors="replace") if isinstance(data, str) else data):
+        raise InputError("this is a flight log; measure it on the Flight log page, or with `quadlab log`")
 
 
 def read_settings_file(path: str, version: str | None = None) -> ParsedConfig:
@@ -130,7 +134,7 @@ def _values(scan: Scan, release: Release, stock: FirmwareSettings, warnings: lis
         if name in release.settings:
             setting = release.settings[name]
             try:
-                value = _value(release, setting, entry, warnings)
+                value = read_value(release, setting, entry, warnings)
                 if values.get(name, value) != value and not scan.last_wins:
                     raise InputError(f"line {entry.line} gives {name} a second, different value; keep one")
                 values[name] = value
@@ -219,7 +223,7 @@ def _preset_release(offered: list[str], hint: str | None, warnings: list[str]) -
     return known[version], version
 
 
-def _value(release: Release, setting: Setting, entry: Entry, warnings: list[str]) -> Any:
+def read_value(release: Release, setting: Setting, entry: Entry, warnings: list[str]) -> Any:
     where = f"line {entry.line}: {entry.name} is {quoted(entry.text)}"
     if setting.pattern:
         if not re.fullmatch(setting.pattern, text := entry.text.replace(" ", ""), re.A):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.first_flight import first_flight_settings
+from quadlab.firmware.flown import flown_on
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import SLOTS, Release
 from quadlab.firmware.versions import RELEASES
@@ -21,10 +22,16 @@ class Board(NamedTuple):
 
     def conversion(self, airframe: Airframe, release: Release | None = None) -> Conversion:
         """By default that of its own version, or else of the newest."""
-        release = release or self._releases[-1]
-        setup = self.current.setup if self.current else release.stock
+        board = self.on(airframe)
+        release = release or board._releases[-1]
+        setup = board.current.setup if board.current else release.stock
         added = first_flight_settings(release, setup, airframe) if self.first_flight else {}
         return Conversion(release, {**setup, **added}, airframe)
+
+    def on(self, airframe: Airframe) -> "Board":
+        """On a measured airframe, the settings of its log take the place of stock ones, if they are of this version."""
+        flown = None if self.current else flown_on(airframe, self.firmware)
+        return self._replace(current=flown) if flown and self.release in (None, flown.release) else self
 
     @property
     def _releases(self) -> tuple[Release, ...]:
@@ -44,10 +51,15 @@ class Board(NamedTuple):
         release = conversion.release
         return conversion.to_gains(release.numbers(self.current.stock if self.current else release.stock))
 
+    def flown_gains(self, airframe: Airframe) -> dict[str, float]:
+        """The gains of the log that this airframe was measured from. Empty without one on this firmware."""
+        flown = flown_on(airframe, self.firmware)
+        return Conversion(flown.release, flown.setup, airframe).to_gains(flown.numbers) if flown else {}
+
     def gain_ranges(self, airframe: Airframe) -> dict[str, Span]:
         """For each rate and angle gain, the range that every version takes without a clamp. An end may be infinite."""
         spans: dict[str, list[Span]] = {}
-        for release in self._releases:
+        for release in self.on(airframe)._releases:
             for slot, factor in self.conversion(airframe, release).factors.items():
                 setting = release.gains[slot]
                 spans.setdefault(SLOTS[slot].gain, []).append((setting.low * factor, setting.high * factor))
@@ -58,7 +70,7 @@ class Board(NamedTuple):
 
         They are in the terms kd = P, kp = x·P + I and ki = x·I. None if the firmware is given no such gains.
         """
-        conversions = [self.conversion(airframe, one) for one in self._releases if loop in one.outer_loops]
+        conversions = [self.conversion(airframe, one) for one in self.on(airframe)._releases if loop in one.outer_loops]
 
         def span(term: str) -> Span:
             spans = []

@@ -46,6 +46,7 @@ class Source(StrEnum):
     TYPED = "typed"
     PUBLISHED = "published"
     MEASURED = "measured"
+    LOGGED = "logged"  # fitted to a flight log. For an inertia, what was measured is the torque per command over it.
 
 
 class Sources(NamedTuple):
@@ -56,6 +57,13 @@ class Sources(NamedTuple):
     thrust: Source
     lag: Source
     delay: Source = Source.ASSUMED
+
+
+class Flown(NamedTuple):
+    """What a measured vehicle keeps of its flight log."""
+
+    settings: str  # the flight controller's, as `firmware/flown.py` writes them
+    axes: tuple[str, ...]  # those that could be measured
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +85,7 @@ class Airframe:
     battery: Battery | None = None
     uncertainty: Uncertainty = Uncertainty()
     sources: Sources
+    flown: Flown | None = None
     parts_query: str | None = None  # the query of its page in the kit builder, if it was built from parts
 
     @property

@@ -41,45 +41,51 @@ class TunerResult(NamedTuple):
     eased: tuple[str, ...] = ()  # the loops whose gains only come as near to the limits as any can
     noisy: bool = False  # Roll and pitch pass on more noise than their style allows, since the craft is so slow.
     failure: str = ""
+    measured: tuple[str, ...] | None = None  # the axes that a log measured, if these gains are a step from its tune
 
     @property
     def kept_stock(self) -> list[str]:
         return [loop for loop in LOOPS if self.held_by.get(loop) == [STOCK_IS_AS_GOOD]]
 
 
-class _NoGainsError(Exception):
+class NoGainsError(Exception):
     """Its message names the loop, and the limits that conflict."""
 
 
 def tune(config: ControllerConfig, stock: Stock, style: str, watch: Watcher | None = None) -> TunerResult:
     """Find all the gains. Those in `config` play no part. `watch` is shown each problem and the answer found."""
-    tuner = _Tuner(Problems(config, stock, STYLES[style]), watch)
-    # Yaw goes first, since roll and pitch get the noise that it leaves.
-    steps = {"yaw": tuner.yaw, "roll and pitch": tuner.tilt, "position": tuner.position, "altitude": tuner.altitude}
-    try:
-        for done, (name, step) in enumerate(steps.items()):
-            progress.report(done / len(steps), f"Tuning {name}")
-            step()
-    except _NoGainsError as error:
-        return TunerResult(None, tuner.held_by, failure=str(error))
-    held_by = {loop: tuner.held_by[loop] for loop in LOOPS}
-    return TunerResult(tuner.gains, held_by, tuple(loop for loop in LOOPS if loop in tuner.eased), tuner.is_noisy())
+    return Tuner(Problems(config, stock, STYLES[style]), watch).run()
 
 
-class _Tuner:
-    def __init__(self, problems: Problems, watch: Watcher | None) -> None:
+class Tuner:
+    attempts: Sequence[Attempt] = ATTEMPTS
+    as_good = STOCK_IS_AS_GOOD
+
+    def __init__(self, problems: Problems, watch: Watcher | None = None) -> None:
         self.problems, self.watch, self.gains = problems, watch, Gains()
         self.held_by: dict[str, list[str]] = {}
         self.eased: set[str] = set()
 
+    def run(self) -> TunerResult:
+        # Yaw goes first, since roll and pitch get the noise that it leaves.
+        steps = {"yaw": self.yaw, "roll and pitch": self.tilt, "position": self.position, "altitude": self.altitude}
+        try:
+            for done, (name, step) in enumerate(steps.items()):
+                progress.report(done / len(steps), f"Tuning {name}")
+                step()
+        except NoGainsError as error:
+            return TunerResult(None, self.held_by, failure=str(error))
+        held_by = {loop: self.held_by[loop] for loop in LOOPS}
+        return TunerResult(self.gains, held_by, tuple(loop for loop in LOOPS if loop in self.eased), self.is_noisy())
+
     def yaw(self) -> None:
-        self._attitude("yaw", ATTEMPTS)
+        self._attitude("yaw", self.attempts)
         self._prefer_stock(AXES[2:], "heading")
 
     def tilt(self) -> None:
         """Roll and pitch share one angle gain. The axis that wants less decides it, and the other is tuned again."""
         angles, held_by, attempts = {}, {}, {}
-        left: Sequence[Attempt] = ATTEMPTS
+        left = self.attempts
         for axis in ("pitch", "roll"):
             left = attempts[axis] = left[left.index(self._attitude(axis, left)) :]
             angles[axis], held_by[axis] = self.gains.angle_kp, self.held_by["angle"]
@@ -145,7 +151,7 @@ class _Tuner:
             cascades += close_cascade(plant, axis, *inner, *([gains.pid(loop)] if loop == "position" else [])).nested
         if not all(one.margins.meets(*LAST_RESORT) for one in cascades):
             conflict = "; ".join(self.held_by[loop])
-            raise _NoGainsError(f"found no {LOOPS[loop].lower()} gains that keep these limits together: {conflict}")
+            raise NoGainsError(f"found no {LOOPS[loop].lower()} gains that keep these limits together: {conflict}")
 
     def _prefer_stock(self, axes: tuple[str, ...], outer: str) -> None:
         """Go back to the stock gains where they keep the limits and the new ones are not clearly better."""
@@ -170,5 +176,5 @@ class _Tuner:
             kept = [axis for axis in axes if stock_will_do(axis, angle) and gain(axis, angle) > AS_GOOD]
         names = [one for one in Gains._fields if one.partition("_")[0] in kept]
         self.gains = self.gains._replace(**{one: significant(getattr(stock, one), 6) for one in names})
-        self.held_by |= {loop: [STOCK_IS_AS_GOOD] for loop in kept}
+        self.held_by |= {loop: [self.as_good] for loop in kept}
         self.eased -= {*kept}

@@ -17,6 +17,7 @@ PAGE_TITLES = {
     "arena": "Arena",
     "kit": "Kit builder",
     "export": "Export",
+    "log": "Flight log",
 }
 _STYLE = f"<style>{(STATIC / 'site.css').read_text(encoding='utf-8')}</style>"
 

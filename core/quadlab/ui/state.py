@@ -29,6 +29,11 @@ MOST_UNDOS = 10
 _TRACKING_PREFIXES = ("utm_", "fbclid", "gclid")  # added to links by other sites
 
 
+def vehicle_in_hand() -> str | None:
+    """The vehicle that the visitor last had in the arena or in Export."""
+    return st.session_state.get(_IN_HAND, ("", {}))[1].get("vehicle")
+
+
 class Replaced(NamedTuple):
     """What the visitor had before something replaced it."""
 

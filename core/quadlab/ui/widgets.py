@@ -136,7 +136,9 @@ def download(label: str, content: Any, file_name: str, mime: str, key: str = "",
     st.download_button(label, content, file_name, mime, f"download-{key or file_name}", on_click="ignore", **more)
 
 
-def uploader(label: str, key: str, take: Callable[[str, bytes], object]) -> None:
+def uploader(
+    label: str, key: str, take: Callable[[str, bytes], object], megabytes: int = MOST_BYTES // 1_000_000
+) -> None:
     """Hands a file's name and content to `take`, and then lets go of the file."""
     count = st.session_state.get(f"{key}:count", 0)
 
@@ -147,4 +149,4 @@ def uploader(label: str, key: str, take: Callable[[str, bytes], object]) -> None
             take(upload.name, upload.getvalue())
 
     with st.container(key=key):
-        st.file_uploader(label, key=f"{key}:{count}", on_change=opened, max_upload_size=MOST_BYTES // 1_000_000)
+        st.file_uploader(label, key=f"{key}:{count}", on_change=opened, max_upload_size=megabytes)

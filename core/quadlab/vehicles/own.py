@@ -10,14 +10,15 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from quadlab.base import files
-from quadlab.base.params import DERIVED, InputError, Params, choice, integer, number, span, text
+from quadlab.base.params import DERIVED, InputError, Params, choice, integer, list_items, number, span, text
 from quadlab.firmware import FIRMWARES
+from quadlab.firmware.flown import flown_text, read_flown_text
 from quadlab.firmware.stock import on_firmware
 from quadlab.kit.inertia import GYRATION
 from quadlab.kit.kit import Kit
 from quadlab.kit.propulsion import GRAM_FORCE, INCH, RPM, thrust_constant
 from quadlab.kit.specs import one_line
-from quadlab.model.gains import significant
+from quadlab.model.gains import AXES, significant
 from quadlab.model.vehicle import (
     ARENA,
     CHEMISTRIES,
@@ -25,6 +26,7 @@ from quadlab.model.vehicle import (
     ESTIMATED_LAG,
     Airframe,
     Battery,
+    Flown,
     Source,
     Sources,
     Span,
@@ -46,7 +48,8 @@ FIGURES = {  # the parameters behind each field of Uncertainty and of Sources
     "lag": ("motor_lag_ms",),
     "delay": ("delay_ms",),
 }
-PROVENANCE = (*(f"{figure}_source" for figure in FIGURES), "basis", "parts")
+_HISTORY = ("basis", "parts", "flown_settings", "measured_axes")
+PROVENANCE = (*(f"{figure}_source" for figure in FIGURES), *_HISTORY)
 _OTHER_FLIGHT_CONTROLLERS = {"arena": ARENA.flight_controller, "crazyflie": CRAZYFLIE.flight_controller}
 
 
@@ -77,6 +80,17 @@ def _basis(given: str) -> str:
 def _parts(query: str) -> str:
     """The standard spelling of a kit's query. It is only shown as a link, so its values are not checked here."""
     return urlencode([pair for pair in parse_qsl(query) if pair[0] in Kit.declared()], safe=",:")
+
+
+def _flown(given: str) -> str:
+    return given and flown_text(read_flown_text(given))
+
+
+def _axes(given: str) -> str:
+    named = list_items(given.lower())
+    if not set(named) <= set(AXES):
+        raise ValueError(f"the axes are {', '.join(AXES)}")
+    return ",".join(axis for axis in AXES if axis in named)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +133,8 @@ class OwnVehicle(Params):
     delay_source: str = _source("Delay")
     basis: str = text("", _basis, "text", "Basis", "A sentence on where the figures come from.")
     parts: str = text("", _parts, "the query of a kit's link", "Parts", "The kit that it was worked out from.")
+    flown_settings: str = text("", _flown, "what `quadlab log` writes", "Flown settings", "Those of its flight log.")
+    measured_axes: str = text("", _axes, "such as roll,pitch", "Measured axes", "Those that its log could measure.")
 
     @classmethod
     def derived(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -190,6 +206,7 @@ class OwnVehicle(Params):
             battery=Battery(self.cells, self.chemistry) if self.cells else None,
             uncertainty=Uncertainty(*(getattr(self, f"{figure}_range") for figure in FIGURES)),
             sources=Sources(*(Source(getattr(self, f"{figure}_source")) for figure in FIGURES)),
+            flown=Flown(self.flown_settings, tuple(list_items(self.measured_axes))) if self.flown_settings else None,
             parts_query=self.parts or None,
         )
         if self.firmware in FIRMWARES:
@@ -202,7 +219,7 @@ class OwnVehicle(Params):
         same = [
             figure for figure, names in FIGURES.items() if all(getattr(new, one) == getattr(self, one) for one in names)
         ]
-        kept = [*(f"{figure}_source" for figure in same), *(("basis", "parts") if len(same) == len(FIGURES) else ())]
+        kept = [*(f"{figure}_source" for figure in same), *(_HISTORY if len(same) == len(FIGURES) else ())]
         return own_vehicle({**typed, **{name: getattr(self, name) for name in kept}})
 
     @classmethod
@@ -228,6 +245,8 @@ class OwnVehicle(Params):
             "name": vehicle.name,
             "basis": vehicle.basis,
             "parts": vehicle.parts_query or "",
+            "flown_settings": vehicle.flown.settings if vehicle.flown else "",
+            "measured_axes": ",".join(vehicle.flown.axes) if vehicle.flown else "",
         }
         firmware = vehicle.firmware or (
             "crazyflie" if vehicle.flight_controller.gyro == CRAZYFLIE.flight_controller.gyro else "arena"

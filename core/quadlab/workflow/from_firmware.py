@@ -13,7 +13,7 @@ from quadlab.base.cache import cached
 from quadlab.base.params import Number, Settings
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.importing import Import, import_tune
-from quadlab.firmware.reading import ParsedConfig
+from quadlab.firmware.reading import ParsedConfig, refuse_a_log
 from quadlab.firmware.release import clamp
 from quadlab.firmware.stock import Board
 from quadlab.model.gains import significant
@@ -34,6 +34,7 @@ class Imported(NamedTuple):
 
 def is_gains_file(data: bytes | str) -> bool:
     """Whether this is JSON, as quadlab's own gains file is and no firmware's settings are."""
+    refuse_a_log(data)
     return re.match(r'\s*\{\s*["}]', files.decode(data)) is not None
 
 

@@ -11,9 +11,11 @@ from quadlab.base.params import InputError, Settings, choice, switch, text
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.check import MarginCheck, instability
 from quadlab.firmware.exporting import Export, check_writable, export_tune
+from quadlab.firmware.flown import flown_on
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import Release
-from quadlab.firmware.versions import find_release
+from quadlab.firmware.stock import Board
+from quadlab.firmware.versions import RELEASES, find_release
 from quadlab.firmware.writing import file_name, undo_gap, write_export, write_undo
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import Gains
@@ -126,6 +128,10 @@ def export_for(
 ) -> Export:
     """With `current`, only the gains named in `asked` are written."""
     vehicle = params.nominal_vehicle
+    current, flown = (
+        Board(params.target, False, current, params.release).on(vehicle).current,
+        flown_on(vehicle, params.target),
+    )
     export = export_tune(
         params.release,
         vehicle,
@@ -141,6 +147,11 @@ def export_for(
     if not is_stock and _filtering(vehicle.flight_controller) != _filtering(checked):
         whose = "the imported ones" if current else "the stock ones; import your settings to use your own"
         warnings.append(f"The filters and loop rate set in the arena are not exported. The check uses {whose}.")
+    if flown and not current:
+        warnings.append(
+            f"The log was flown on {flown.label}. This file is for {params.release.label}, and is checked with its "
+            "stock filters. Do not load it into the other version."
+        )
     if params.vehicle == "arena":
         warnings.insert(bool(export.refusal), TEACHING_VEHICLE)
     if params.controller != "pid":
@@ -189,6 +200,14 @@ def write_for(
         reason = instability(check.hover)
         refusal = reason and f"this tune is unstable on the nominal vehicle: {reason}"
         return Written(write_gains(tune, warnings=check.warnings), FILE_NAME, check.warnings, refusal)
+    flown = None if current else flown_on(find_vehicle(settings.get("vehicle", "arena")), to)
+    if flown and version is None and not flown.release.is_written:
+        raise InputError(
+            f"the log is from {flown.label}, and exports start at {RELEASES[to][0].label}; `quadlab tune` gives the "
+            "numbers to type in, or update the firmware and name its version"
+        )
+    if flown and (version is None or find_release(to, version) is flown.release):
+        current = flown
     if current:
         check_writable(current)
     if version is None:
@@ -197,7 +216,7 @@ def write_for(
     named = tuple(name for name in Gains._fields if name in (settings if asked is None else asked))
     export = export_for(params, current, named or Gains._fields)
     optimal = [] if params.controller == "pid" else [f"Not exported: {export.left_out[0]}"]
-    whole = [ALL_REPLACED] if current and not named else []
+    whole = [ALL_REPLACED] if current and not named and not flown else []
     undo = (write_undo(export), undo_gap(export)) if current else ()
     warnings = [*export.warnings, *optimal, *whole]
     return Written(export_text(params, export), file_name(export), warnings, export.refusal, *undo)

@@ -4,15 +4,15 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from quadlab.base.cache import cached
-from quadlab.base.params import DERIVED, Params, Settings, choice, number, switch, text
+from quadlab.base.params import DERIVED, Number, Params, Settings, choice, number, switch, text
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.stock import Board
 from quadlab.model.config import ControllerConfig
 from quadlab.model.flight_controller import FlightController
-from quadlab.model.gains import AXES, Gains
+from quadlab.model.gains import AXES, Gains, significant
 from quadlab.model.lqr import Weights
 from quadlab.model.vehicle import Span, Vehicle
 from quadlab.tuning.defaults import default_gains
@@ -169,7 +169,15 @@ def _defaults(text: str, firmware: str, first_flight: bool) -> Mapping[str, Any]
     vehicle = _vehicle(text, firmware, first_flight)
     if vehicle.firmware:
         board = Board(vehicle.firmware, first_flight)
-        gains = default_gains(vehicle, *_bounds_and_start(board, vehicle))
+        (bounds, start), flown = _bounds_and_start(board, vehicle), board.flown_gains(vehicle)
+        # A measured craft has the gains that it flew with, and any loop that its firmware lacks is made to suit those.
+        flown = {
+            name: min(significant(gain, 6), cast(Number, TuneParams.declared()[name]).high)
+            for name, gain in flown.items()
+        }
+        gains = default_gains(vehicle, bounds | {name: (gain, gain) for name, gain in flown.items()}, start)._replace(
+            **flown
+        )
     else:
         gains = default_gains(vehicle)
     return gains._asdict() | {"rate_hz": vehicle.flight_controller.rate_hz}

@@ -8,13 +8,16 @@ from quadlab.analysis.plant import Plant
 from quadlab.base.cache import cached
 from quadlab.base.params import InputError, Settings, unknown
 from quadlab.base.result import listed
+from quadlab.firmware import FIRMWARES
 from quadlab.firmware.stock import Board, overlap
 from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains, significant
 from quadlab.model.vehicle import Span, Vehicle
 from quadlab.tuning.defaults import default_gains
 from quadlab.tuning.problems import POINTS, STYLES, Stock
+from quadlab.tuning.retune import STEP, retune
 from quadlab.tuning.tuner import LOOPS, TunerResult, tune
+from quadlab.vehicles.registry import find_vehicle
 from quadlab.workflow.tune import TuneParams
 
 # A vehicle with none of the three firmwares is kept within the ranges of these. ArduPilot's lower ends would conflict.
@@ -62,6 +65,13 @@ def advice(found: TunerResult) -> list[str]:
         notes.append("Keep stock: the tuner finds no rate or angle gains that are clearly better.")
     elif kept:
         notes.append(f"Keep stock for {listed(kept)}: the tuner finds nothing clearly better there.")
+    if found.measured is not None:
+        kept = [axis for axis in AXES if axis not in found.measured]
+        notes.append(
+            f"These gains are one step from the flown ones: at most {100 * (STEP[1] - 1):.0f} % up or "
+            f"{100 * (1 - STEP[0]):.0f} % down. Fly them with care, record another log, and measure again."
+            + (f" Not measured, and so kept as flown: {listed(kept)}." if kept else "")
+        )
     if found.noisy:
         notes.append("This craft is slow, so its gains send the motors more gyro noise than usual. Watch their heat.")
     if found.eased:
@@ -81,6 +91,14 @@ def tuned(settings: Settings, style: str) -> tuple[TuneParams, TunerResult]:
     return TuneParams.build({**settings, **found.gains._asdict()}), found
 
 
+def next_step(settings: Settings, firmware: str) -> tuple[dict[str, float], list[str]]:
+    """For a vehicle that was measured from a log, with no gain named: the balanced tuner's gains, and its advice."""
+    if not find_vehicle(settings.get("vehicle", "arena")).flown or settings.keys() & Gains._fields:
+        return {}, []
+    params, found = tuned({**settings, **({"firmware": firmware} if firmware in FIRMWARES else {})}, "balanced")
+    return params.gains._asdict(), advice(found)
+
+
 def tuner_record(style: str, found: TunerResult) -> dict[str, Any]:
     """What a gains file says of how it was tuned."""
     return {"style": style.lower(), "held_by": found.held_by, "kept_stock": found.kept_stock, "advice": advice(found)}
@@ -93,7 +111,13 @@ def replaced_by_the_tuner(settings: Settings) -> list[str]:
 
 @cached(megabytes=2)
 def _tune(config: ControllerConfig, board: Board | None, style: str) -> TunerResult:
-    return tune(config, stock_for(config.vehicle, board), style)
+    vehicle, stock = config.vehicle, stock_for(config.vehicle, board)
+    flown = board.flown_gains(vehicle) if board else {}
+    if not (board and vehicle.flown and all(flown.get(f"{axis}_kp") for axis in AXES)):
+        return tune(config, stock, style)
+    gains, plant = stock.gains._replace(**flown), Plant(Board(board.firmware).vehicle(vehicle), points=POINTS)
+    noise = {axis: plant.gyro_noise(axis, gains.pid(axis)) for axis in AXES}
+    return retune(config, replace(stock, gains=gains, noise=noise), style, flown, vehicle.flown.axes)
 
 
 COMPARISON_HEADER = ["Loop", "Before", "After", "Held back by"]

@@ -90,6 +90,8 @@ def _show_settings(state: State, params: ExportParams) -> None:
             st.markdown(f"**{site.plain(reading.label)}**, from {site.plain(file.name[:60])}", width="stretch")
             st.button("Remove", icon=":material/close:", on_click=imported_file.forget, args=(state,))
     else:
+        if reading and reading.release is params.release:
+            st.markdown(f"**{site.plain(reading.label)}**, with the settings of your log")
         with st.expander("Import its present settings", icon=":material/upload_file:"):
             _ask(state)
     if outcome := st.session_state.pop(_OUTCOME, None):
@@ -101,6 +103,7 @@ def _ask(state: State) -> None:
         "A Betaflight `diff`, `dump` or preset, a PX4 `.params` or airframe script, or an ArduPilot `.param`. "
         "Your tune is then checked, your filters count, and you get an undo file."
     )
+    site.page_link("log", "Have a flight log? Measure it instead", icon=":material/monitoring:")
     widgets.uploader("Upload the file", _UPLOAD, partial(_take, state))
     with st.form("_import_form", border=False):
         st.text_area("Or paste it", key=_PASTE, height=90, placeholder="# Betaflight / STM32F405 (S405) 4.5.1 …")

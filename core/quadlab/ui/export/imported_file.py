@@ -7,8 +7,10 @@ import streamlit as st
 
 from quadlab.base.cache import cached
 from quadlab.base.params import InputError
+from quadlab.firmware.flown import flown_on
 from quadlab.firmware.reading import ParsedConfig, read_settings
 from quadlab.ui.state import PageState
+from quadlab.vehicles.registry import find_vehicle
 from quadlab.workflow.to_firmware import AS_IMPORTED, NEWEST, ExportParams
 
 State = PageState[ExportParams]
@@ -47,9 +49,12 @@ def is_gone(params: ExportParams) -> bool:
 
 
 def kept_settings(params: ExportParams) -> ParsedConfig | None:
-    """A file that does not give its version is read as the chosen one, if its names allow that."""
+    """A file that does not give its version is read as the chosen one, if its names allow that.
+
+    With no file, a vehicle that was measured from a log has that log's settings.
+    """
     if (file := kept_file()) is None:
-        return None
+        return flown_on(find_vehicle(params.vehicle), params.target)
     reading = _read(file.text, None)
     is_chosen = reading.release.firmware == params.target and params.firmware_version != NEWEST
     if reading.version is None and is_chosen and reading.release is not params.release:

@@ -1,0 +1,68 @@
+"""The settings that a flight log was flown with, and the short text in which a measured vehicle carries them."""
+
+from collections.abc import Collection, Mapping
+
+from quadlab.base.cache import cached
+from quadlab.base.params import InputError, quoted
+from quadlab.firmware.craft import Craft
+from quadlab.firmware.reading import ParsedConfig, read_value, stock_of
+from quadlab.firmware.release import Release
+from quadlab.firmware.scanning import Entry
+from quadlab.firmware.versions import READ, find_release, short_version
+from quadlab.model.vehicle import Airframe
+
+_UNKNOWN = "unknown"
+
+
+def nearest_release(firmware: str, version: str | None, names: Collection[str]) -> Release:
+    """The newest release that is no newer than this version, or else the oldest. With no version, by the names."""
+    releases = READ[firmware]
+    if not (short := short_version(version or "")):
+        return max(reversed(releases), key=lambda one: len(one.names.intersection(names)))
+
+    def order(one: str) -> list[int]:
+        return [int(part) for part in one.split(".")]
+
+    older = [one for one in releases if min(map(order, (one.version, *one.reads))) <= order(short)]
+    return older[-1] if older else releases[0]
+
+
+def flown_settings(
+    release: Release, version: str | None, said: Mapping[str, str], craft: Craft | None = None
+) -> ParsedConfig:
+    """The settings among a log's names and values. One that cannot be read is left out, with a warning."""
+    values, warnings = {}, list[str]()
+    for name, text in said.items():
+        if setting := release.settings.get(release.aliases.get(name, name)):
+            try:
+                values[setting.name] = read_value(release, setting, Entry(name, text, 0), [])
+            except InputError:
+                warnings.append(f"The log's {name} is {quoted(text)}, which cannot be right, so stock is assumed.")
+    warnings += release.cautions({**release.stock, **values, "mixer": None})
+    return ParsedConfig(release, version, values, None, tuple(warnings), craft)
+
+
+def flown_text(settings: ParsedConfig) -> str:
+    """Such as "betaflight/4.5/4.5.1/p_roll:52": the release, the version, and all that differs from stock."""
+    changed = [f"{name}:{value}" for name, value in settings.values.items() if value != settings.stock[name]]
+    return "/".join([settings.release.firmware, settings.release.version, settings.version or _UNKNOWN, *changed])
+
+
+@cached(megabytes=1)
+def read_flown_text(text: str) -> ParsedConfig:
+    firmware, table, version, *pairs = [*text.split("/"), "", ""][: max(3, text.count("/") + 1)]
+    if firmware not in READ or not (version == _UNKNOWN or short_version(version)):
+        raise InputError(f"{quoted(text)} is not what quadlab writes for a log's settings")
+    release, told = find_release(firmware, table, reading=True), None if version == _UNKNOWN else version
+    values = dict(stock_of(release, told))
+    for name, _, value in (pair.partition(":") for pair in pairs):
+        if name not in release.settings:
+            raise InputError(f"{release.label} has no setting {quoted(name)}")
+        values[name] = read_value(release, release.settings[name], Entry(name, value, 1), [])
+    return ParsedConfig(release, told, values, None, tuple(release.cautions({**values, "mixer": None})))
+
+
+def flown_on(airframe: Airframe, firmware: str | None) -> ParsedConfig | None:
+    """The settings of the log that this airframe was measured from, if that was on this firmware."""
+    settings = read_flown_text(airframe.flown.settings) if airframe.flown else None
+    return settings if settings and settings.release.firmware == firmware else None

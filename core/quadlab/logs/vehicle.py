@@ -1,0 +1,152 @@
+"""A vehicle whose rate loops answer as the measured ones do."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from quadlab.analysis.domains import Frequencies
+from quadlab.analysis.plant import Plant
+from quadlab.base.params import InputError
+from quadlab.base.result import listed
+from quadlab.firmware.convert import Conversion
+from quadlab.firmware.flown import flown_text
+from quadlab.logs.fit import LAG_RANGE_S, LEAD_RANGE_S, Fit, Model
+from quadlab.logs.measurement import Measurement, filter_delay_s, flown_margins, output_scale
+from quadlab.logs.spectra import Array, Complex
+from quadlab.model.gains import AXES
+from quadlab.model.vehicle import Flown, Source, Span, Vehicle
+from quadlab.vehicles.own import OwnVehicle
+
+NAME = "My measured quad"
+SPREADS = 2  # Flights of one craft differ by about twice what resampling one of them shows.
+LEAST_DOUBT = 0.1  # of a gain or a lag
+LEAST_DELAY_DOUBT_S = 0.0005
+_AROUND_CROSSOVER = np.geomspace(0.5, 2.5, 9)
+
+
+def parts_response(conversion: Conversion, axis: str, hz: Array) -> Complex:
+    """What a vehicle's own model says that a log would measure."""
+    vehicle = conversion.vehicle.with_flight_controller(conversion.flight_controller(axis))
+    plant = Plant(vehicle, domain=Frequencies(math.tau * hz))
+    return (
+        conversion.authority(axis)
+        * output_scale(conversion, axis)
+        * plant.motors[axis]
+        * plant.integrals[0]
+        * plant.gyro
+    )
+
+
+def measured_vehicle(found: Measurement, like: Vehicle) -> OwnVehicle:
+    """`like`, with the measured axes' gains, lag and delay. A log shows nothing of mass and thrust, so those stay."""
+    if not found.fits or not found.settings:
+        raise InputError(f"no axis of this log can be measured. {found.axes['roll'].reason}".removesuffix("."))
+    conversion, fits = Conversion(found.settings.release, found.settings.setup, like), found.fits
+    crossovers = {
+        axis: flown_margins(conversion, axis, fit.model).crossover_hz or float(fit.hz[-1]) for axis, fit in fits.items()
+    }
+    models = _with_one_lag(fits, crossovers)
+    vehicle = _with_gains(conversion, models)
+    if lead := next((axis for axis in AXES[:2] if axis in fits), None):  # Yaw alone says little of the lag.
+        # The model adds the gyro's filters and half a step by itself.
+        delay_s = max(models[lead].delay_s - filter_delay_s(conversion) - conversion.flight_controller().dt / 2, 1e-4)
+        vehicle = replace(vehicle, motor_lag_s=models[lead].lag_s, known_delay_s=delay_s)
+        vehicle = replace(
+            vehicle, sources=like.sources._replace(inertia=Source.LOGGED, lag=Source.LOGGED, delay=Source.LOGGED)
+        )
+        if fits.keys() >= {"roll", "pitch"}:  # One range stands for all axes, so a guessed axis keeps it wide.
+            vehicle = replace(
+                vehicle, uncertainty=like.uncertainty._replace(**_ranges(fits, crossovers, models, delay_s))
+            )
+    guessed = [axis for axis in AXES if axis not in fits]
+    vehicle = replace(
+        vehicle,
+        name=NAME,
+        firmware=found.firmware,
+        parts_query=None,
+        flown=Flown(flown_text(found.settings), tuple(fits)) if found.has_gains else None,
+        basis=f"Measured from a flight log on {listed(fits)}. {listed([*guessed, 'mass', 'thrust']).capitalize()} are "
+        f"not measured, and are those of {like.name}.",
+    )
+    try:
+        return OwnVehicle.like(vehicle, digits=4)
+    except InputError:
+        raise InputError(
+            f"this craft turns too unlike {like.name} to be built on it; choose a vehicle nearer its size"
+        ) from None
+
+
+def _with_one_lag(fits: Mapping[str, Fit], crossovers: Mapping[str, float]) -> dict[str, Model]:
+    """A vehicle has one lag and one delay. These models share them, and are nearest the fits around crossover."""
+    first = next(iter(fits.values())).model
+
+    def models_at(x: Array) -> dict[str, Model]:
+        lag_s, delay_s, lead_s = math.exp(x[0]), float(x[1]) / 100, math.exp(x[2])
+        return {
+            axis: Model(math.exp(gain), lag_s, delay_s, lead_s * (axis == "yaw"))
+            for axis, gain in zip(fits, x[3:], strict=True)
+        }
+
+    def misses(x: Array) -> Array:
+        rows = []
+        for axis, model in models_at(x).items():
+            hz = crossovers[axis] * _AROUND_CROSSOVER
+            rows.append(np.log(model.response(hz) / fits[axis].model.response(hz)) * (0.3 if axis == "yaw" else 1))
+        return np.concatenate(rows).view(float)
+
+    lead_s = fits["yaw"].model.lead_s if "yaw" in fits else 0.1
+    start = [
+        math.log(first.lag_s),
+        100 * first.delay_s,
+        math.log(lead_s),
+        *(math.log(fit.model.gain) for fit in fits.values()),
+    ]
+    bounds = np.transpose([np.log(LAG_RANGE_S), (0, 10), np.log(LEAD_RANGE_S), *[(-20, 20)] * len(fits)])
+    return models_at(least_squares(misses, np.clip(start, *bounds), bounds=bounds).x)
+
+
+def _with_gains(conversion: Conversion, models: Mapping[str, Model]) -> Vehicle:
+    """Roll's and pitch's gain go into their inertias, and yaw's gain and lead into the rotors' drag and inertia."""
+    like = conversion.vehicle
+    assert isinstance(like, Vehicle)
+    times = {
+        axis: model.gain / output_scale(conversion, axis) / conversion.authority(axis) for axis, model in models.items()
+    }
+    roll, pitch, yaw = like.inertia_kg_m2
+    vehicle = replace(like, inertia_kg_m2=(roll / times.get("roll", 1), pitch / times.get("pitch", 1), yaw))
+    if "yaw" not in models:
+        return vehicle
+    drag_m = like.levers_m[2] * times["yaw"]
+    momentum = models["yaw"].lead_s * 2 * drag_m * like.thrust_max_n * like.hover_speed
+    return replace(
+        vehicle, levers_m=(*like.levers_m[:2], drag_m), rotor_inertia_kg_m2=momentum / like.rotor_speed_max_rad_s
+    )
+
+
+def _ranges(
+    fits: Mapping[str, Fit], crossovers: Mapping[str, float], models: Mapping[str, Model], delay_s: float
+) -> dict[str, Span]:
+    """Twice the larger spread of roll and pitch, and whatever sharing a lag has cost.
+
+    G, τ and T trade against each other, so the ranges of gain and delay come from the response at crossover.
+    """
+    gain, lag, late_s = LEAST_DOUBT, LEAST_DOUBT, LEAST_DELAY_DOUBT_S
+    for axis in AXES[:2]:
+        fit, hz = fits[axis], crossovers[axis]
+        gain_spread, phase_spread = fit.spread_at(hz)
+        shared = complex(np.log(models[axis].response(hz) / fit.model.response(hz)))
+        gain = max(gain, SPREADS * gain_spread + abs(shared.real))
+        lag = max(lag, min(SPREADS * fit.spread.lag_s / fit.model.lag_s, 0.5))
+        late_s = max(late_s, (SPREADS * math.radians(phase_spread) + abs(shared.imag)) / (math.tau * hz))
+
+    def rounded(low: float, high: float) -> Span:
+        return round(max(low, 0.1), 2), round(min(high, 5.0), 2)
+
+    return {
+        "inertia": rounded(1 / (1 + gain), 1 + gain),
+        "lag": rounded(1 / (1 + lag), 1 + lag),
+        "delay": rounded(1 - late_s / delay_s, 1 + late_s / delay_s),
+    }

@@ -1,0 +1,1 @@
+"""The Log page: a flight log goes in, and a measured vehicle comes out."""

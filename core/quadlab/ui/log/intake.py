@@ -1,0 +1,75 @@
+"""Taking a log in. Only its measurements stay in the session, and nothing of it goes into a link or a shared cache."""
+
+import io
+from typing import NamedTuple
+
+import streamlit as st
+
+from quadlab.base.params import InputError
+from quadlab.ui import site, widgets
+from quadlab.ui.waiting import patiently
+from quadlab.workflow.log_report import LogReport, measure_recordings, simulated_report
+
+MOST_MEGABYTES = 20  # .streamlit/config.toml has the same limit. A whole 16 MiB flash chip fits.
+_WAITING, _MEASURED = "_log_waiting", "_log_measured"
+HOW_TO_RECORD = {
+    "Betaflight": "In the Configurator's **Blackbox** tab, log at 500 Hz or more, or 1 kHz to see noise. Leave gyro, "
+    "setpoint and motors on. Fly in acro mode. Take the `.bbl` or `.bfl` file off in mass-storage mode.",
+    "PX4": "Set `SDLOG_PROFILE` to 17, for the high-rate topics, and reboot. Fly in Stabilized or Acro. Download the "
+    "`.ulg` file in QGroundControl, under Analyze Tools.",
+    "ArduPilot": "Set bit 0 of `LOG_BITMASK`, fast attitude: the usual 10 Hz is too slow. Fly in Stabilize or AltHold. "
+    "Download the `.bin` file, and not the `.tlog`. ArduPilot is unproven here: only simulated logs have been tried.",
+}
+
+
+class Measured(NamedTuple):
+    name: str  # the file's, or empty for the simulated flight
+    reports: dict[int, LogReport]  # by recording, the best first
+
+
+def measured() -> Measured | None:
+    """Measure a file that has just come, and let go of it. An earlier result stays if the new file is no log."""
+    with st.container(key="ql-notices"):
+        if waiting := st.session_state.get(_WAITING):
+            name, data = waiting
+            try:
+                keep(Measured(name, patiently(lambda: measure_recordings(io.BytesIO(data)))))
+            except InputError as error:
+                st.error(site.sentence(f"{name[:60]} was not read: {error}"), icon=":material/error:")
+            del st.session_state[_WAITING]  # Not sooner: a click meanwhile stops this run, and the next one goes on.
+    return st.session_state.get(_MEASURED)
+
+
+def keep(found: Measured | None) -> None:
+    st.session_state[_MEASURED] = found
+    for key in [key for key in st.session_state if str(key).startswith("_log_choice")]:
+        del st.session_state[key]
+
+
+def ask_for_a_log() -> None:
+    def take(name: str, data: bytes) -> None:
+        st.session_state[_WAITING] = name, data
+
+    label = "A Betaflight .bbl or .bfl, a PX4 .ulg or an ArduPilot .bin"
+    widgets.uploader(label, "_log_upload", take, MOST_MEGABYTES)
+    st.caption(
+        f"Up to {MOST_MEGABYTES} MB here; `quadlab log` takes larger ones. Its positions are never read, and the file "
+        "is dropped as soon as it has been measured."
+    )
+
+
+def offer_the_simulated_flight() -> None:
+    def use() -> None:
+        keep(Measured("", {1: simulated_report()}))
+
+    st.button("No log at hand? Try a simulated flight", icon=":material/science:", on_click=use)
+
+
+def show_how_to_record() -> None:
+    for tab, steps in zip(st.tabs(list(HOW_TO_RECORD)), HOW_TO_RECORD.values(), strict=True):
+        tab.markdown(
+            f"1. {steps}\n"
+            "2. In calm air, with room around you, hover for a minute on the tune that you have.\n"
+            "3. Give quick taps of roll for 20 s, a few each second. Then do the same on pitch, and on yaw. Keep them "
+            "small enough that the motors do not reach their limits."
+        )

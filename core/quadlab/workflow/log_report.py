@@ -1,0 +1,260 @@
+"""A flight log from its file to a measured vehicle: what the page, the command and the library all show."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, BinaryIO
+
+from quadlab.analysis.margins import Margins
+from quadlab.base import files, progress
+from quadlab.base.cache import cached
+from quadlab.base.params import InputError, Number
+from quadlab.base.result import NO_VALUE, Metric, Verdict, listed
+from quadlab.firmware import FIRMWARES
+from quadlab.firmware.convert import Conversion
+from quadlab.firmware.flown import flown_on
+from quadlab.firmware.release import TERMS
+from quadlab.firmware.writing import shown
+from quadlab.logs.flight import Contents, Flight, Recording, only_recording
+from quadlab.logs.formats import open_log
+from quadlab.logs.measurement import SHORTEST_S, Measurement, flown_margins, measure
+from quadlab.logs.simulated import simulated_flight
+from quadlab.logs.vehicle import measured_vehicle
+from quadlab.model.gains import AXES, significant
+from quadlab.model.vehicle import Vehicle
+from quadlab.vehicles.own import OwnVehicle
+from quadlab.vehicles.registry import find_vehicle, vehicle_text
+from quadlab.workflow.tune import TuneParams
+
+MOST_MEASURED = 8  # recordings of one upload
+HOVER = Number(
+    name="hover",
+    default=0.3,
+    low=0.05,
+    high=0.9,
+    label="Hover command",
+    help="The mean motor command at which the craft hovers, from 0 to 1. Roll's and pitch's gain go with its square "
+    "root.",
+)
+_NUMBER = Number(name="recording", default=1, low=1, high=1e6, whole=True, label="", help="")
+UNPROVEN = "ArduPilot is unproven: the fit has been tested on simulated ArduPilot logs only."
+HEADER = ["Axis", "Gain G (1/s²)", "Lag τ (ms)", "Delay T (ms)", "Crossover", "Phase margin", "Gain margin"]
+THIN_PHASE_DEG, THIN_GAIN_DB = 30, 6
+
+
+def usual_vehicle(firmware: str) -> str:
+    """What a craft is taken to be like, if its owner does not say."""
+    return "research-x500" if firmware in ("px4", "ardupilot") else "freestyle-5in"
+
+
+@dataclass(frozen=True, eq=False)
+class LogReport:
+    """One recording of a log, on the vehicle that stands for all that a log cannot show."""
+
+    recordings: list[Recording]
+    number: int
+    found: Measurement
+    like_text: str
+    more_notes: tuple[str, ...] = ()
+
+    @property
+    def like(self) -> Vehicle:
+        return find_vehicle(self.like_text)
+
+    @property
+    def label(self) -> str:
+        return f"{FIRMWARES.get(self.found.firmware, self.found.firmware)} {self.found.version or '(version unknown)'}"
+
+    @cached_property
+    def conversion(self) -> Conversion | None:
+        settings = self.found.settings
+        return Conversion(settings.release, settings.setup, self.like) if settings else None
+
+    @cached_property
+    def margins(self) -> dict[str, Margins]:
+        """Of the flown rate loops, on the usable axes."""
+        if not (self.conversion and self.found.has_gains):
+            return {}
+        return {axis: flown_margins(self.conversion, axis, fit.model) for axis, fit in self.found.fits.items()}
+
+    @property
+    def is_too_old(self) -> bool:
+        return bool(self.found.settings and not self.found.settings.release.is_written)
+
+    @property
+    def notes(self) -> list[str]:
+        found = self.found
+        notes = [*([UNPROVEN] if found.firmware == "ardupilot" else []), *self.more_notes, *found.notes]
+        if found.fits and not found.has_gains:
+            notes.append("The log does not hold its gains, so there are no flown margins, and no tune to step from.")
+        return notes
+
+    @property
+    def verdict(self) -> Verdict:
+        fits = self.found.fits
+        if not fits:
+            return Verdict("bad", "No axis could be measured.")
+        text = f"Measured on {listed(fits)}."
+        if thin := [axis for axis, one in self.margins.items() if not one.meets(THIN_PHASE_DEG, THIN_GAIN_DB)]:
+            return Verdict(
+                "warn", f"{text} The flown tune has under {THIN_PHASE_DEG}° or {THIN_GAIN_DB} dB on {listed(thin)}."
+            )
+        if self.margins:
+            least = min(one.rank for one in self.margins.values())
+            text += f" The flown tune has at least {least:.0f}° of phase margin there."
+        return Verdict("good" if len(fits) == len(AXES) else "warn", text)
+
+    def with_hover(self, hover: object) -> "LogReport":
+        value = HOVER.parse(hover)
+        if self.found.firmware != "betaflight":
+            return replace(self, more_notes=(*self.more_notes, "The hover command is used for Betaflight logs only."))
+        return replace(self, found=self.found.at_hover(value))
+
+    def own_vehicle(self) -> OwnVehicle:
+        """Raises InputError, with the reason, if there is none."""
+        return measured_vehicle(self.found, self.like)
+
+    def vehicle_text(self) -> str:
+        return vehicle_text(self.own_vehicle())
+
+    def is_extrapolated(self, axis: str) -> bool:
+        """Whether the gain margin lies beyond the measured band: where the phase reaches −180°, about."""
+        margins = self.margins.get(axis)
+        if not margins or margins.gain_margin_db is None or not margins.crossover_hz:
+            return False
+        return margins.crossover_hz * 10 ** (margins.gain_margin_db / 20) > self.found.fits[axis].hz[-1]
+
+    def rows(self) -> list[list[str]]:
+        """Each axis's entries under HEADER, with the spread of each figure."""
+        rows = []
+        for axis in AXES:
+            if (fit := self.found.fits.get(axis)) is None:
+                rows.append([axis.capitalize(), "not measured", *[NO_VALUE] * (len(HEADER) - 2)])
+                continue
+            model, spread, margins = fit.model, fit.spread, self.margins.get(axis)
+            figures = [
+                f"{significant(model.gain):,g} ± {100 * spread.gain / model.gain:.0f} %",
+                f"{1000 * model.lag_s:.0f} ± {max(1000 * spread.lag_s, 0.6):.0f}",
+                f"{1000 * model.delay_s:.1f} ± {max(1000 * spread.delay_s, 0.06):.1f}",
+            ]
+            flown = [NO_VALUE] * 3
+            if margins:
+                gain = ("≈ " if self.is_extrapolated(axis) else "") + Metric("", "dB", 0).show(margins.gain_margin_db)
+                flown = [Metric("", "Hz", 1).show(margins.crossover_hz), margins.phase_text, gain]
+            rows.append([axis.capitalize(), *figures, *flown])
+        return rows
+
+    def refusals(self) -> dict[str, str]:
+        """Each reason, by the axes that it is for."""
+        axes_of: dict[str, list[str]] = {}
+        for axis, result in self.found.axes.items():
+            if result.reason:
+                axes_of.setdefault(result.reason, []).append(axis)
+        return {listed(axes).capitalize(): reason for reason, axes in axes_of.items()}
+
+    def as_json(self) -> dict[str, Any]:
+        found = self.found
+        try:
+            vehicle, problems = self.vehicle_text() if found.fits else None, []
+        except InputError as error:
+            vehicle, problems = None, [f"There is no vehicle: {error}."]
+        return {
+            "firmware": found.firmware,
+            "version": found.version,
+            "recordings": [
+                {
+                    "number": one.number,
+                    **{name: round(getattr(one, name), 1) for name in ("duration_s", "rate_hz", "moving_s")},
+                }
+                for one in self.recordings
+            ],
+            "recording": self.number,
+            "usable_s": round(found.usable_s, 1),
+            "hover": found.hover,
+            "axes": {axis: self._axis_json(axis) for axis in AXES},
+            "verdict": self.verdict.text,
+            "warnings": [*self.notes, *problems],
+            "vehicle": vehicle,
+        }
+
+    def _axis_json(self, axis: str) -> dict[str, Any]:
+        fit, margins = self.found.fits.get(axis), self.margins.get(axis)
+        names = ("gain_per_s2", "lag_ms", "delay_ms", "lead_ms")
+
+        def figures(model: Any) -> dict[str, float]:
+            return {
+                name: value * (1000 if name.endswith("_ms") else 1) for name, value in zip(names, model, strict=True)
+            }
+
+        return {
+            "usable": fit is not None,
+            "reason": self.found.axes[axis].reason or None,
+            **(figures(fit.model) if fit else dict.fromkeys(names)),
+            "spread": fit and figures(fit.spread),
+            "band_hz": fit and [float(fit.hz[0]), float(fit.hz[-1])],
+            "margins": margins and margins.as_json(),
+        }
+
+
+def _best_first(recordings: list[Recording]) -> list[Recording]:
+    """The more of a recording the craft spends turning, the more there is to measure."""
+    return sorted(recordings, key=lambda one: (-one.moving_s, -one.duration_s))
+
+
+def _report(contents: Contents, number: int, like: str | None) -> LogReport:
+    with progress.part(0, 0.6):
+        flight = contents.read(number)
+    like = like or usual_vehicle(flight.firmware)
+    with progress.part(0.6, 1):
+        return LogReport(contents.recordings, number, measure(flight, find_vehicle(like)), like, contents.notes)
+
+
+def read_log_file(path: str, recording: object = None, hover: object = None, like: str | None = None) -> LogReport:
+    """Measure one recording, by default the best. Raises InputError for a file that is no log."""
+    number = None if recording is None else _NUMBER.parse(recording)
+    if hover is not None:
+        HOVER.parse(hover)
+    with files.opened(path) as file:
+        with progress.part(0, 0.4):
+            contents = open_log(file)
+        if number and number > (count := len(contents.recordings)):
+            raise InputError(
+                f"recording: the file has {f'only {count}' if count > 1 else 'only one'}, and not {number}"
+            )
+        with progress.part(0.4, 1):
+            report = _report(contents, number or _best_first(contents.recordings)[0].number, like)
+    return report if hover is None else report.with_hover(hover)
+
+
+def measure_recordings(file: BinaryIO) -> dict[int, LogReport]:
+    """The best recording, and then the next few that are long enough. After this the file is no longer needed."""
+    with progress.part(0, 0.3):
+        contents = open_log(file)
+    best, *others = _best_first(contents.recordings)
+    chosen = [best, *(one for one in others if one.duration_s >= SHORTEST_S)][:MOST_MEASURED]
+    with progress.part(0.3, 1):
+        return {one.number: one for one in progress.each(chosen, lambda one: _report(contents, one.number, None))}
+
+
+@cached(megabytes=1)
+def simulated_report() -> LogReport:
+    like = usual_vehicle("betaflight")
+    flight: Flight = simulated_flight(find_vehicle(like))
+    return _report(only_recording(flight), 1, like)
+
+
+def next_numbers(tune: TuneParams) -> list[list[str]]:
+    """A measured vehicle's flown rate gains beside this tune's, in the numbers of the log's own firmware."""
+    vehicle = tune.nominal_vehicle
+    if not (flown := flown_on(vehicle, vehicle.firmware)):
+        return []
+    new = Conversion(flown.release, flown.setup, vehicle).to_numbers(tune.gains)
+
+    def row(numbers: Mapping[str, float], axis: str) -> str:
+        values = (numbers[f"{axis}_{term}"] for term in TERMS)
+        return " / ".join(shown(round(one) if flown.release.whole_numbers else significant(one)) for one in values)
+
+    return [
+        [flown.label, "Flown P / I / D", "Next"],
+        *([axis.capitalize(), row(flown.numbers, axis), row(new, axis)] for axis in AXES),
+    ]

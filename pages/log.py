@@ -1,0 +1,39 @@
+"""Log: measure the real craft from a flight."""
+
+import streamlit as st
+
+import quadlab.ui  # noqa: F401 (It must load before the rest.)
+from quadlab.ui import site
+from quadlab.ui.log import intake, results
+
+site.enter(__file__)
+site.heading("Flight log", "Measure your real craft from an ordinary flight, and tune on that.")
+found = intake.measured()
+if found is None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Drop in a log", anchor=False)
+        intake.ask_for_a_log()
+        intake.offer_the_simulated_flight()
+    with right:
+        st.subheader("Record a good one", anchor=False)
+        intake.show_how_to_record()
+    st.stop()
+
+left, right = st.columns([2, 1], gap="large")
+with right:
+    report = results.chosen_report(found)
+    with st.expander("Measure another log", expanded=not report.found.fits, icon=":material/upload_file:"):
+        intake.ask_for_a_log()
+    with st.expander("Record a good one", icon=":material/checklist:"):
+        intake.show_how_to_record()
+with left:
+    if found.name:
+        used = f", {report.found.usable_s:.0f} s used" if report.found.fits else ""
+        st.markdown(f"**{site.plain(found.name[:60])}**: {site.plain(report.label)}{used}")
+    else:
+        st.markdown(":violet-badge[:material/science: Simulated flight] A made-up 5-inch quad on stock Betaflight.")
+    results.show_summary(report)
+    if report.found.fits:
+        results.show_way_on(report, is_simulated=not found.name)
+results.show_charts(report)
