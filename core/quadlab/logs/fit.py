@@ -15,6 +15,7 @@ from quadlab.logs.spectra import OVERLAP_VARIANCE, Array, Complex, Spectra
 FEWEST_BINS = 4
 SIGNIFICANT = 8.0  # times the variance of independent windows. With their overlap, chance passes it once in 70.
 MODEL_ERROR = 0.05  # at the lowest frequency. It grows with the square root of the frequency.
+MOST_ERROR = 0.6  # of a measured value, as a share of it
 REWEIGHINGS = 4
 DRAWS, WINDOWS_IN_A_BLOCK = 30, 12
 LAG_RANGE_S, DELAY_RANGE_S, LEAD_RANGE_S = (0.003, 0.3), (0.0, 0.1), (0.002, 3.0)
@@ -40,7 +41,10 @@ class Fit(NamedTuple):
 
     @property
     def misfit(self) -> float:
-        return float(np.median(np.abs(self.measured / self.model.response(self.hz) - 1)))
+        """How far the usual measured value is from the model, as a share of it, beyond what its noise explains."""
+        expected = self.model.response(self.hz)
+        miss, noise = np.abs(self.measured / expected - 1), self.error * np.abs(self.measured / expected)
+        return math.sqrt(max(0.0, np.median(miss) ** 2 - math.log(2) * np.median(noise) ** 2 / OVERLAP_VARIANCE))
 
     @property
     def spread(self) -> Model:
@@ -66,6 +70,8 @@ def fit_plant(spectra: Spectra, has_lead: bool) -> Fit | None:
         count = _band(instrument, sticks, output)
         if model is None:  # Until the windows are weighed, a few wild ones can hide the whole band.
             count = min(max(count, 2 * FEWEST_BINS), len(hz))
+        else:
+            count = min(count, _clear_of_noise(instrument, output, rates, model.response(hz)))
         pushed, turned = (instrument[:, :count] * one[:, :count] for one in (output, rates))
         if count < FEWEST_BINS or not (pushed.sum(axis=0).all() and turned.sum(axis=0).all()):
             return None
@@ -90,15 +96,24 @@ def fit_plant(spectra: Spectra, has_lead: bool) -> Fit | None:
 
 
 def _band(instrument: Complex, sticks: Complex, output: Complex) -> int:
-    """How many frequencies, from the lowest, have an output that follows the sticks by more than chance.
+    """How many frequencies, from the lowest, reach the end of the best stretch where the output follows the sticks.
 
-    The band ends at the first two in a row that do not.
+    That stretch may start higher up: slow turns take so little output that gusts can hide it.
     """
     together = (instrument * output).sum(axis=0)
     unexplained = output - sticks * together / ((instrument * sticks).sum(axis=0) + 1e-30)
     chance = (np.abs(instrument * unexplained) ** 2).sum(axis=0)
-    fails = np.append(np.abs(together) ** 2 <= SIGNIFICANT * chance, [True, True])
-    return int(np.argmax(fails[:-1] & fails[1:]))
+    score = np.cumsum([0, *np.where(np.abs(together) ** 2 > SIGNIFICANT * chance, 1, -1)])
+    best = score - np.minimum.accumulate(score)
+    return int(np.argmax(best)) if best.max() >= FEWEST_BINS else 0
+
+
+def _clear_of_noise(instrument: Complex, output: Complex, rates: Complex, expected: Complex) -> int:
+    """How many frequencies, from the lowest, until the craft's answer is lost in the gyro's noise for good."""
+    noise = OVERLAP_VARIANCE * (np.abs(instrument * (rates - expected * output)) ** 2).sum(axis=0)
+    answer = np.abs(expected * (instrument * output).sum(axis=0)) ** 2
+    clear = np.convolve(noise < MOST_ERROR**2 * answer, np.ones(5), "same") >= 3
+    return int(np.flatnonzero(clear).max(initial=-1)) + 1
 
 
 def _first_guess(hz: Array, measured: Complex, has_lead: bool) -> Model:

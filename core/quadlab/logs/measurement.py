@@ -26,6 +26,7 @@ SHORTEST_S = 25
 HIGHEST_HZ, HIGHEST_SHARE = 60, 0.3  # of the band; the second is a share of the log's rate
 BAND_REACHES = 0.8  # of the crossover
 MOST_GAIN_SPREAD, MOST_PHASE_SPREAD_DEG, MOST_MISFIT = 0.12, 6.0, 0.25
+STILL_STICK_RAD_S = math.radians(0.5)
 THROTTLE_LAG_S = 0.03
 LOG_FASTER = {
     "betaflight": "Set the Blackbox rate to 500 Hz or more.",
@@ -148,7 +149,7 @@ def _measure_axis(track: Track, axis: str, hover: float | None, conversion: Conv
     if usable_s < SHORTEST_S:
         reason = f"Only {int(usable_s)} s are in the air and clear of gaps and impacts, and it takes {SHORTEST_S}. "
         reason += "Fly for a minute."
-    elif fit is None:
+    elif fit is None or track.sticks[index, track.usable].std() < STILL_STICK_RAD_S:
         reason = f"The sticks hardly moved on {axis}. {TAPS}"
     else:
         reason = _doubt(fit, flown_margins(conversion, axis, fit.model), logged_hz, conversion)

@@ -1,0 +1,140 @@
+"""From a log to a tune, by the command, the library and the pages."""
+
+import json
+from urllib.parse import parse_qsl
+
+import control
+import numpy as np
+import pytest
+from pytest import approx
+
+import quadlab
+from quadlab.analysis.plant import Plant
+from quadlab.base.cache import CACHES, size_of
+from quadlab.model.gains import AXES
+from quadlab.tuning.retune import STEP
+from quadlab.vehicles.registry import find_vehicle
+from tests.logs import writers
+from tests.logs.conftest import good_log
+from tests.logs.plant import RACER, fly
+from tests.support import SAMPLES, open_page, press
+
+RATE_GAINS = [f"{axis}_k{term}" for axis in AXES for term in "pid"]
+
+
+@pytest.mark.parametrize("firmware", ["betaflight", "px4", "ardupilot"])
+@pytest.mark.parametrize(("style", "most_noise"), [("balanced", 1.0), ("sharp", 1.5)])
+def test_a_tune_is_a_bounded_step_from_the_flown_one_and_no_noisier(log_file, firmware, style, most_noise):
+    vehicle = quadlab.read_log(log_file(firmware)).vehicle
+    flown, tuned = quadlab.Tune(vehicle).gains, quadlab.tune(vehicle, style)
+    assert tuned.gains != flown
+    for name in (*RATE_GAINS, "angle_kp"):
+        assert 0.995 * STEP[0] * flown[name] <= tuned.gains[name] <= 1.005 * STEP[1] * flown[name], name
+    plant = Plant(find_vehicle(vehicle))
+    for axis in AXES[:2]:
+        before, after = (
+            plant.gyro_noise(axis, tuple(gains[f"{axis}_k{term}"] for term in "pid")) for gains in (flown, tuned.gains)
+        )
+        assert after <= 1.01 * most_noise * before
+    assert any("another log" in warning for warning in tuned.warnings)
+
+
+def test_the_exported_numbers_keep_their_margin_on_the_true_craft(command, log_file, tmp_path):
+    status, out, _ = command(
+        "export", "--log", log_file("betaflight"), "--to", "betaflight", "--undo", tmp_path / "undo.txt"
+    )
+    assert (status, "for Betaflight 4.5" in out) == (0, True)
+    numbers = dict(line[4:].split(" = ") for line in out.splitlines() if line.startswith("set "))
+    kp, ki, kd = (
+        np.degrees(scale) / 1000 * int(numbers[f"{term}_roll"])
+        for term, scale in zip("pid", (0.032029, 0.244381, 0.000529), strict=True)
+    )
+    s = 1j * np.geomspace(1, 600, 900)
+    loop = (kp + ki / s + kd * s / (1 + s / (2 * np.pi * 70))) * RACER.response(0, s.imag / (2 * np.pi))
+    assert control.stability_margins(control.frd(loop, s.imag))[1] > 42
+    assert {"set p_roll = 45", "set d_roll = 40", "set d_min_roll = 30"} <= {
+        *(tmp_path / "undo.txt").read_text().splitlines()
+    }
+
+
+def test_an_axis_that_was_not_measured_keeps_its_model_its_doubt_and_its_gains(log_file):
+    log = quadlab.read_log(log_file(writers.blackbox(fly(RACER, taps=(1, 0, 0)))))
+    assert [axis["usable"] for axis in log.axes.values()] == [True, False, False]
+    vehicle, parts = find_vehicle(log.vehicle), find_vehicle("freestyle-5in")
+    assert vehicle.inertia_kg_m2[1:] == approx(parts.inertia_kg_m2[1:], rel=1e-3)
+    assert vehicle.uncertainty == parts.uncertainty
+    flown, tuned = quadlab.Tune(log.vehicle).gains, quadlab.tune(log.vehicle).gains
+    assert {name for name in (*RATE_GAINS, "angle_kp") if tuned[name] != approx(flown[name])} <= set(RATE_GAINS[:3])
+
+
+def test_the_vehicle_saves_lives_in_a_link_and_flies(command, log_file, tmp_path):
+    status, out, _ = command("log", log_file("betaflight"), "--json", "--save-vehicle", tmp_path / "mine.json")
+    found = json.loads(out)
+    assert (status, found) == (0, quadlab.read_log(log_file("betaflight")).as_json())
+    tune = quadlab.Tune(tmp_path / "mine.json")
+    assert tune.vehicle == found["vehicle"] == dict(parse_qsl(tune.link.partition("?")[2]))["vehicle"]
+    low, high = find_vehicle(tune.vehicle).uncertainty.inertia
+    assert 0.8 < low < 1 < high < 1.25
+    assert not quadlab.fly(tune).metrics["crashed"]
+
+
+def test_a_saved_measured_vehicle_still_opens():
+    vehicle = find_vehicle(quadlab.Tune(SAMPLES / "vehicle-v2-measured.json").vehicle)
+    assert vehicle.flown.axes == AXES
+    assert vehicle.flight_controller.gyro == ()  # the log's own filters
+
+
+def test_a_firmware_too_old_to_export_for_is_measured_and_tuned(command, log_file):
+    path = log_file(writers.blackbox(fly(RACER), header={"Firmware revision": "Betaflight 4.2.8 (x)"}))
+    status, out, _ = command("tune", "--log", path)
+    assert (status, "45 / 80 / 30" in out) == (0, True)
+    status, _, err = command("export", "--log", path, "--to", "betaflight")
+    assert (status, "4.2.8" in err) == (2, True)
+    status, _, err = command("export", "--log", path, "--to", "betaflight", "--firmware-version", "4.5")
+    assert (status, "flown on Betaflight 4.2.8" in err) == (0, True)
+
+
+def test_an_unusable_log_is_a_result_but_nothing_to_tune_on(command, log_file, tmp_path):
+    path = log_file(writers.blackbox(fly(RACER, duration_s=15)))
+    status, out, err = command("log", path, "--save-vehicle", tmp_path / "none.json")
+    assert (status, "Fly for a minute" in out, "No vehicle was saved" in err) == (0, True, True)
+    status, _, err = command("tune", "--log", path)
+    assert (status, "Fly for a minute" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("flag", "value", "cause"),
+    [("--hover", "35", "0.05 to 0.9"), ("--recording", "x", "not a number"), ("--vehicle", "nope", "unknown vehicle")],
+)
+def test_a_bad_flag_is_named(command, log_file, flag, value, cause):
+    status, _, err = command("log", log_file("betaflight"), flag, value)
+    assert (status, cause in err) == (2, True)
+
+
+def test_the_page_measures_an_upload_and_keeps_none_of_it():
+    page = open_page("log", {"_log_waiting": ("mine.bbl", good_log("betaflight"))})
+    assert "Measured on roll, pitch and yaw" in page.success[0].value
+    assert "_log_waiting" not in page.session_state
+    assert not page.query_params
+    assert size_of([one.found.axes for one in page.session_state["_log_measured"].reports.values()]) < 200_000
+    assert not any(isinstance(part, bytes) for cache in CACHES for key in cache for part in key)
+    page.text_input[0].set_value("0,3").run()
+    assert "decimals with a point" in page.warning[0].value
+
+
+def test_a_file_that_is_no_log_leaves_the_simulated_flight_in_place():
+    page = open_page("log")
+    press(page, "No log at hand? Try a simulated flight")
+    page.session_state["_log_waiting"] = "notes.txt", b"hello"
+    page.run()
+    assert "not a flight log" in page.error[0].value
+    assert any("Simulated flight" in text.value for text in page.markdown)
+
+
+def test_export_opens_on_the_step_from_the_logs_settings(log_file):
+    page = open_page("export", vehicle=quadlab.read_log(log_file("betaflight")).vehicle)
+    text = " ".join(one.value for one in page.markdown).replace("\\", "")
+    assert all(
+        words in text for words in ("Betaflight 4.5.1**, with the settings of your log", "Your settings", "another log")
+    )
+    assert STEP[0] * 45 <= int(page.text_input(key="_number_roll_p").value) <= STEP[1] * 45

@@ -1,0 +1,328 @@
+"""Writes a flight as each firmware would, from the descriptions of their formats. Each log also holds a position."""
+
+import struct
+
+import numpy as np
+
+LATITUDE = 473977420  # 1e-7 degrees
+BLACKBOX_HEADER = {
+    "Data version": "2",
+    "Firmware revision": "Betaflight 4.5.1 (77d01ba3b) STM32F405",
+    "motorOutput": "48,2047",
+    "vbatref": "1650",
+    "looptime": "125",
+    "pid_process_denom": "2",
+    "rollPID": "45,80,40",
+    "pitchPID": "47,84,46",
+    "yawPID": "45,80,0",
+    "d_min": "30,34,0",
+    "levelPID": "50,75,75",
+    "dterm_lpf1_dyn_hz": "0,0",
+    "dterm_lpf1_static_hz": "70",
+    "dterm_lpf2_static_hz": "0",
+    "gyro_lpf1_dyn_hz": "0,0",
+    "gyro_lpf1_static_hz": "0",
+    "gyro_lpf2_static_hz": "0",
+    "yaw_lowpass_hz": "0",
+    "Field S name": "flightModeFlags,a,b,c",
+    "Field S predictor": "0,0,0,0",
+    "Field S encoding": "1,7,7,7",
+    "Field H name": "GPS_home[0],GPS_home[1]",
+    "Field H predictor": "0,0",
+    "Field H encoding": "0,0",
+    "Field G name": "time,GPS_coord[0],GPS_coord[1]",
+    "Field G predictor": "10,7,7",
+    "Field G encoding": "1,0,0",
+}
+# A group's name and size, then its predictor and encoding in whole frames, and in the frames between.
+GROUPS = [
+    ("loopIteration", 0, 0, 1, 6, 9),
+    ("time", 0, 0, 1, 2, 0),
+    ("axisI", 3, 0, 0, 1, 7),
+    ("rcCommand", 4, 0, 0, 1, 8),
+    ("setpoint", 4, 0, 0, 1, 8),
+    ("vbatLatest", 0, 9, 3, 1, 6),
+    ("rssi", 0, 0, 1, 1, 6),
+    ("gyroADC", 3, 0, 0, 3, 0),
+    ("motor", 4, 5, 0, 3, 0),
+]
+
+
+def unsigned(number):
+    number &= 0xFFFFFFFF
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + unsigned(number >> 7)
+
+
+def signed(number):
+    return unsigned(2 * number if number >= 0 else -2 * number - 1)
+
+
+def fits(number, bits):
+    return -(1 << bits - 1) <= number < 1 << bits - 1
+
+
+def three(numbers):
+    a, b, c = numbers
+    if all(fits(one, 2) for one in numbers):
+        return bytes([(a & 3) << 4 | (b & 3) << 2 | c & 3])
+    if all(fits(one, 4) for one in numbers):
+        return bytes([0x40 | a & 15, (b & 15) << 4 | c & 15])
+    if all(fits(one, 6) for one in numbers):
+        return bytes([0x80 | a & 63, b & 255, c & 255])
+    sizes = [next(size for size in (1, 2, 3, 4) if fits(one, 8 * size)) for one in numbers]
+    lead = 0xC0 | sum(size - 1 << 2 * place for place, size in enumerate(sizes))
+    return bytes([lead]) + b"".join(
+        one.to_bytes(size, "little", signed=True) for one, size in zip(numbers, sizes, strict=True)
+    )
+
+
+def four(numbers):
+    kinds = [0 if not one else 1 if fits(one, 4) else 2 if fits(one, 8) else 3 for one in numbers]
+    digits = "".join(f"{one & 0xFFFF:04x}"[4 - (0, 1, 2, 4)[kind] :] for one, kind in zip(numbers, kinds, strict=True))
+    return bytes([sum(kind << 2 * place for place, kind in enumerate(kinds))]) + bytes.fromhex(
+        digits + "0" * (len(digits) % 2)
+    )
+
+
+def eight(numbers):
+    return bytes([sum(bool(one) << place for place, one in enumerate(numbers))]) + b"".join(
+        signed(one) for one in numbers if one
+    )
+
+
+def encoded(numbers, encodings):
+    out, at = [], 0
+    while at < len(numbers):
+        encoding = encodings[at]
+        size, write = {6: (2, eight), 7: (3, three), 8: (4, four)}.get(encoding, (1, None))
+        one = numbers[at]
+        out.append(
+            write(numbers[at : at + size])
+            if write
+            else b""
+            if encoding == 9
+            else signed(one)
+            if encoding == 0
+            else unsigned(-one & 0x3FFF if encoding == 3 else one)
+        )
+        at += size
+    return b"".join(out)
+
+
+def blackbox_of(columns, header=None, modes=1):
+    """A recording of these integer columns, by group. Groups that are missing are not logged."""
+    groups = [group for group in GROUPS if group[0] in columns]
+    fields = [
+        (f"{name}[{index}]" if size else name, *rest)
+        for name, size, *rest in groups
+        for index in range(len(columns[name]) if size else 1)
+    ]
+    names, whole_predictors, whole_encodings, predictors, encodings = map(list, zip(*fields, strict=True))
+    table = np.vstack([columns[group[0]] for group in groups]).T.astype(np.int64)
+    if "motor[0]" in names:
+        whole_predictors[names.index("motor[0]")], whole_encodings[names.index("motor[0]")] = 11, 1
+    lines = {
+        "Field I name": names,
+        "Field I signed": [int(one in (0, 7, 8)) for one in whole_encodings],
+        "Field I predictor": whole_predictors,
+        "Field I encoding": whole_encodings,
+        "Field P predictor": predictors,
+        "Field P encoding": encodings,
+    }
+    lines = (
+        {"I interval": "32", "P interval": "1"}
+        | {name: ",".join(map(str, values)) for name, values in lines.items()}
+        | BLACKBOX_HEADER
+        | (header or {})
+    )
+    out = [
+        b"H Product:Blackbox flight data recorder by Nicholas Sherlock\n",
+        *(f"H {name}:{value}\n".encode() for name, value in lines.items()),
+    ]
+    last = before = None
+    for index, row in enumerate(table.tolist()):
+        if index % 32 == 0:
+            constants = {0: 0, 9: 1650, 11: 48, 5: row[names.index("motor[0]")] if "motor[0]" in names else 0}
+            out.append(
+                b"I"
+                + encoded(
+                    [value - constants[one] for value, one in zip(row, whole_predictors, strict=True)], whole_encodings
+                )
+            )
+            last = row
+        else:
+            guesses = [
+                a if kind == 1 else 2 * a - b if kind == 2 else int((a + b) / 2)
+                for a, b, kind in zip(last, before, predictors, strict=True)
+            ]
+            out.append(b"P" + encoded([value - guess for value, guess in zip(row, guesses, strict=True)], encodings))
+        before, last = last, row
+        if index % 500 == 0:
+            out += [
+                b"S" + unsigned(modes) + three([0, 1, 1]),
+                b"H" + signed(LATITUDE) + signed(85455940),
+                b"G" + unsigned(9) + signed(300) + signed(-70),
+                b"E\x00" + unsigned(index),
+            ]
+    return b"".join([*out, b"E\xffEnd of log\x00"])
+
+
+def blackbox_columns(flown, every=1, counts_per_degree=1, start_us=5_000_000):
+    roll, pitch, yaw = flown.output
+    motors = flown.throttle + np.array(
+        [-roll + pitch + yaw, -roll - pitch - yaw, roll + pitch - yaw, roll - pitch + yaw]
+    )
+    setpoint, count = counts_per_degree * np.degrees(flown.setpoint), len(flown.time)
+    columns = {
+        "loopIteration": np.arange(count) // every,
+        "time": start_us + 1e6 * flown.time,
+        "axisI": 1000 * flown.output,
+        "rcCommand": np.vstack([2.5 * np.degrees(flown.wanted_angle), np.full(count, 1300)]),
+        "setpoint": np.vstack([setpoint, 1000 * flown.throttle]),
+        "vbatLatest": 1650 - flown.time,
+        "rssi": np.full(count, 1000),
+        "gyroADC": counts_per_degree * np.degrees(flown.rates),
+        "motor": np.clip(48 + 1999 * motors, 48, 2047),
+    }
+    return {name: np.round(values[..., ::every]).astype(np.int64) for name, values in columns.items()}
+
+
+def blackbox(flown, every=2, header=None):
+    return blackbox_of(blackbox_columns(flown, every), header)
+
+
+def _records(*columns):
+    """Rows of (type, values) columns, packed as bytes."""
+    count = max(np.size(values) for _, values in columns)
+    rows = np.zeros(count, [(f"f{place}", kind) for place, (kind, _) in enumerate(columns)])
+    for place, (_, values) in enumerate(columns):
+        rows[f"f{place}"] = values
+    return [row.tobytes() for row in rows]
+
+
+def _in_order(*streams):
+    """Streams of (times, messages), merged by time."""
+    times, messages = np.concatenate([one[0] for one in streams]), [message for one in streams for message in one[1]]
+    return b"".join(messages[index] for index in np.argsort(times, kind="stable"))
+
+
+PX4_PARAMETERS = {
+    "MC_ROLLRATE_P": 0.15,
+    "MC_ROLLRATE_D": 0.003,
+    "MC_PITCHRATE_P": 0.15,
+    "MC_YAWRATE_P": 0.3,
+    "MC_ROLL_P": 5.0,
+    "MC_PITCH_P": 5.0,
+    "IMU_GYRO_CUTOFF": 0.0,
+    "IMU_DGYRO_CUTOFF": 40.0,
+    "MC_YAW_TQ_CUTOFF": 0.0,
+}
+
+
+def ulog(flown, every=2, parameters=None):
+    def message(kind, body):
+        return struct.pack("<HB", len(body), ord(kind)) + body
+
+    def keyed(kind, key, value):
+        return message(kind, bytes([len(key)]) + key.encode() + value)
+
+    time_us = (1e6 * (flown.time + 3)).round()
+    half = flown.wanted_angle / 2
+    (cr, cp, cy), (sr, sp, sy) = np.cos(half), np.sin(half)
+    attitude = [
+        cr * cp * cy + sr * sp * sy,
+        sr * cp * cy - cr * sp * sy,
+        cr * sp * cy + sr * cp * sy,
+        cr * cp * sy - sr * sp * cy,
+    ]
+    topics = {
+        "vehicle_angular_velocity": ("float[3] xyz", flown.rates, every),
+        "vehicle_torque_setpoint": ("float[3] xyz", flown.output, every),
+        "vehicle_thrust_setpoint": ("float[3] xyz", [0 * flown.time, 0 * flown.time, -flown.throttle], 8),
+        "vehicle_rates_setpoint": ("float roll;float pitch;float yaw", flown.setpoint, every),
+        "vehicle_attitude_setpoint": ("float[4] q_d", attitude, every),
+        "vehicle_land_detected": ("float landed", [flown.throttle < 0.1], 100),
+        "vehicle_global_position": ("float lat", [np.full(len(time_us), LATITUDE / 1e7)], 100),
+    }
+    head = [
+        b"ULog\x01\x12\x35\x01" + bytes(8),
+        message("B", bytes(40)),
+        keyed("I", "uint32_t ver_sw_release", struct.pack("<I", 0x011001FF)),
+    ]
+    head += [message("F", f"{name}:uint64_t timestamp;{fields};".encode()) for name, (fields, _, _) in topics.items()]
+    head += [
+        keyed("P", f"float {name}", struct.pack("<f", value))
+        for name, value in (PX4_PARAMETERS | (parameters or {})).items()
+    ]
+    head += [message("A", struct.pack("<BH", 0, number) + name.encode()) for number, name in enumerate(topics)]
+    streams = [
+        (
+            time_us[::step],
+            _records(
+                ("<u2", 10 + 4 * len(rows)),
+                ("u1", ord("D")),
+                ("<u2", number),
+                ("<u8", time_us[::step]),
+                *(("<f4", row[::step]) for row in rows),
+            ),
+        )
+        for number, (_, rows, step) in enumerate(topics.values())
+    ]
+    return b"".join(head) + _in_order(*streams)
+
+
+ARDUPILOT_PARAMETERS = {
+    "ATC_RAT_RLL_P": 0.15,
+    "ATC_RAT_PIT_P": 0.15,
+    "ATC_RAT_YAW_P": 0.3,
+    "ATC_RAT_RLL_D": 0.003,
+    "ATC_RAT_PIT_D": 0.003,
+    "ATC_RAT_RLL_FLTD": 30,
+    "ATC_RAT_PIT_FLTD": 30,
+    "ATC_RAT_YAW_FLTE": 0,
+    "INS_GYRO_FILTER": 0,
+    "FRAME_CLASS": 1,
+}
+
+
+def dataflash(flown, every=1, parameters=None):
+    types = {"Q": "<u8", "f": "<f4", "c": "<i2", "C": "<u2", "N": "S16", "Z": "S64", "L": "<i4"}
+    time_us, (rates, setpoint, angles) = (
+        (1e6 * (flown.time + 3)).round(),
+        np.degrees([flown.rates, flown.setpoint, flown.wanted_angle]),
+    )
+    by_axis = [row for axis in range(3) for row in (setpoint[axis], rates[axis], flown.output[axis])]
+    settings = ARDUPILOT_PARAMETERS | (parameters or {})
+    tables = {
+        "MSG": ("QZ", "TimeUS,Message", [[0], [b"ArduCopter V4.5.7 (2a3dc4b7)"]], 1),
+        "PARM": ("QNf", "TimeUS,Name,Value", [[1] * len(settings), list(settings), list(settings.values())], 1),
+        "GPS": ("QL", "TimeUS,Lat", [time_us, np.full(len(time_us), LATITUDE)], 80),
+        "ATT": (
+            "QccC",
+            "TimeUS,DesRoll,DesPitch,DesYaw",
+            [time_us, *(100 * angles[:2]).round(), (100 * angles[2]).round() % 36000],
+            every,
+        ),
+        "RATE": (
+            "Q" + "f" * 10,
+            "TimeUS,RDes,R,ROut,PDes,P,POut,YDes,Y,YOut,AOut",
+            [time_us, *by_axis, flown.throttle],
+            every,
+        ),
+    }
+
+    def form(kind, length, name, letters, labels):
+        return b"\xa3\x95\x80" + struct.pack(
+            "<BB4s16s64s", kind, length, name.encode(), letters.encode(), labels.encode()
+        )
+
+    head, streams = [form(128, 89, "FMT", "BBnNZ", "Type,Length,Name,Format,Columns")], []
+    for kind, (name, (letters, labels, columns, step)) in enumerate(tables.items(), 30):
+        rows = _records(
+            ("<u2", 0x95A3),
+            ("u1", kind),
+            *((types[letter], column[::step]) for letter, column in zip(letters, columns, strict=True)),
+        )
+        head.append(form(kind, len(rows[0]), name, letters, labels))
+        streams.append((columns[0][::step], rows))
+    return b"".join(head) + _in_order(*streams)
