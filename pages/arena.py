@@ -68,8 +68,13 @@ def show_loops(page: LabPage) -> None:
     )
 
 
+def show_charts(page: LabPage) -> None:
+    # Unless the attitude controls are open, the position is the curve under the picture.
+    page.panels(PANELS if st.session_state.get("_arena_controls") == "Attitude" else PANELS[1:])
+
+
 SECTIONS: dict[str, Callable[[LabPage], None]] = {
-    "Charts": lambda page: page.panels(PANELS),
+    "Charts": show_charts,
     "Explore": show_explore,
     "Margins": show_loops,
     "Poles": lambda page: show_poles(page, page.run.detail.analysis.every_loop, "altitude"),

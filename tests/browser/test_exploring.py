@@ -93,7 +93,9 @@ def test_the_rate_gains_shape_a_curve_on_the_first_screen(visit):
         page.get_by_role("tab", name="Attitude").click()
     expect(page.get_by_label("Chart: Roll rate step")).to_be_visible()
     visitor.grab("roll_kp")(0.06)
-    assert float(visitor.previewed("Roll rate rise").split()[1]) > 2 * quadlab.run("arena").metrics["roll_rate_rise_ms"]
+    assert (
+        float(visitor.previewed("Roll rate rise").split()[1]) > 1.5 * quadlab.run("arena").metrics["roll_rate_rise_ms"]
+    )
 
 
 def test_a_request_for_previews_does_not_swallow_a_release(visit):

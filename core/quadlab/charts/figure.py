@@ -11,7 +11,8 @@ from quadlab.charts.palette import COLOURS, faint
 
 Figure = dict[str, Any]
 
-MOST_POINTS = 850  # in one line: more than a chart is wide
+MOST_POINTS = 700  # in one line: as many as a chart is wide
+EVEN = "even"  # the `meta` of a line whose x is evenly spaced
 
 
 class Line(NamedTuple):
@@ -115,7 +116,15 @@ def _traces(lines: Sequence[Line], run: Run) -> list[dict[str, Any]]:
     every = stride(len(run.signals["time"]))
     time = run.signals["time"][::every]
     return [
-        trace(time, run.signals[line.signal][::every], line.label, line.role, line.dash, showlegend=line.in_legend)
+        trace(
+            time,
+            run.signals[line.signal][::every],
+            line.label,
+            line.role,
+            line.dash,
+            showlegend=line.in_legend,
+            meta=EVEN,
+        )
         for line in lines
         if line.signal in run.signals
     ]

@@ -47,6 +47,7 @@ class Mission:
 
     def plan(self, time: Array) -> Array:
         """The rows that the kernel reads: target position, target velocity, gust, and whether it is judged."""
-        return np.column_stack(
-            [self.trajectory.reference(time)[:, :2].reshape(-1, 6), self.gust(time), self.judged(time)]
-        )
+        plan, reference = np.empty((len(time), 9)), self.trajectory.reference(time)
+        plan[:, :3], plan[:, 3:6] = reference[:, 0], reference[:, 1]
+        plan[:, 6:8], plan[:, 8] = self.gust(time), self.judged(time)
+        return plan

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from streamlit import runtime
 from streamlit.components.v1 import declare_component
 
-from quadlab.charts.figure import Figure
+from quadlab.charts.figure import EVEN, Figure
 from quadlab.charts.palette import COLOURS
 from quadlab.ui.site import STATIC
 
@@ -71,10 +71,11 @@ def _lean(trace: dict[str, Any]) -> dict[str, Any]:
         return trace | {"z": list(trace["z"])}  # row by row
     if trace.get("type") != "scatter" or not isinstance(x, np.ndarray) or len(x) < 100:
         return trace
-    step = (x[-1] - x[0]) / (len(x) - 1)
-    if not np.abs(x[1:] - x[:-1] - step).max() < 1e-6 * step:
+    first, step = float(x[0]), float(x[-1] - x[0]) / (len(x) - 1)
+    # A run's times are always even. Any other x is checked.
+    if trace.get("meta") != EVEN and not np.abs(x[1:] - x[:-1] - step).max() < 1e-6 * step:
         return trace
-    return {key: value for key, value in trace.items() if key != "x"} | {"x0": x[0], "dx": step}
+    return {key: value for key, value in trace.items() if key != "x"} | {"x0": first, "dx": step}
 
 
 def _bridge() -> tuple[Callable[..., Any], dict[str, str]]:

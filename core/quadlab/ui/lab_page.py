@@ -215,8 +215,7 @@ class LabPage:
 
     def verdict(self) -> None:
         """The verdict, and under it any setting that has no effect."""
-        with st.container(key="ql-verdict"):
-            show_verdict(self.run.verdict)
+        show_verdict(self.run.verdict)
         declared, names_by_reason = self.params.declared(), dict[str, list[str]]()
         for name, why in self.params.idle_settings().items():
             names_by_reason.setdefault(why, []).append(f"“{declared[name].label}”")

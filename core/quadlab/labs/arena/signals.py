@@ -73,4 +73,4 @@ def read_signals(simulator: Simulator, flown: FlightBatch, world: World) -> dict
         **{name: signal(name) for name in ("state_cost", "input_cost", "cost")},
         **{name: np.degrees(signal(name)) for name in WANTED_RATES},
     }
-    return {name: np.array(values) for name, values in found.items()}
+    return {name: values if values.base is None else values.copy() for name, values in found.items()}

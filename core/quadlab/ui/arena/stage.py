@@ -40,12 +40,13 @@ def show_flight(page: LabPage, group: str) -> None:
     params = page.params
     is_optimal = group == "LQR, MPC" or params.controller != "pid"
     first = ("overshoot_pct", "settling_time") if params.path == "step" else ("rms_error", "final_error")
-    metrics = [*first, "phase_margin_deg", "rms_error", "max_tilt_deg", "cost" if is_optimal else "delay_margin_ms"]
+    metrics = [*first, "phase_margin_deg", "rms_error", "max_tilt_deg", *(["cost"] if is_optimal else [])]
     stage = Stage("arena", SIGNALS, READOUTS + (COSTS if is_optimal else ()), metrics, position_curve, _extra)
     if group == "Attitude":
         axis = st.session_state.get(_RATE_AXIS, "roll")
         metrics = [*RATE_METRICS[axis], "phase_margin_deg", "delay_margin_ms", *first]
         stage = stage._replace(metrics=metrics, curves=partial(step_figures, axis_name=axis))
+    metrics += ["delay_margin_ms"] if group == "World" else []
     metrics += ["good_worlds"] if params.worlds else []
     gust = Action("gust", page.at_playhead("gust_at", RECOVERY_S), "Throw a gust", "G")
 
