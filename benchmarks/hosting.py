@@ -17,7 +17,7 @@ from tests.scripted import visiting
 from tests.serving import serve
 
 VISITORS = 120
-PAGES = ["", *TITLES, "kit", "export"]
+PAGES = ["", *TITLES, "kit", "export", "log"]
 
 
 @contextmanager

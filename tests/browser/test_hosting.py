@@ -54,9 +54,14 @@ def test_it_works_in_a_sandboxed_frame_under_a_path_prefix(browser):
 
 
 def test_every_page_opens_in_firefox(site):
-    drawn = {"kit": ".ql-kit-figures", "export": ".ql-plot", "arena": ".ql-curves .js-line"}
+    drawn = {
+        "kit": ".ql-kit-figures",
+        "export": ".ql-plot",
+        "log": "[data-testid=stFileUploader]",
+        "arena": ".ql-curves .js-line",
+    }
     with firefox() as tab:
-        for path in ("", *TITLES, "kit", "export"):
+        for path in ("", *TITLES, "kit", "export", "log"):
             tab.open(f"{site}/{path}", drawn.get(path, ".ql-player[data-revision]"))
             tab.wait_for(".ql-guard")  # It loads last, and leaving sooner would abort that with an error.
             assert tab.evaluate("document.querySelector('[data-testid=stException]')?.textContent ?? ''") == ""

@@ -1,5 +1,6 @@
 """From a log to a tune, by the command, the library and the pages."""
 
+import io
 import json
 from urllib.parse import parse_qsl
 
@@ -112,9 +113,10 @@ def test_a_bad_flag_is_named(command, log_file, flag, value, cause):
 
 
 def test_the_page_measures_an_upload_and_keeps_none_of_it():
-    page = open_page("log", {"_log_waiting": ("mine.bbl", good_log("betaflight"))})
+    page = open_page("log", {"_log_waiting": ("mine.bbl", file := io.BytesIO(good_log("betaflight")))})
     assert "Measured on roll, pitch and yaw" in page.success[0].value
     assert "_log_waiting" not in page.session_state
+    assert file.closed
     assert not page.query_params
     assert size_of([one.found.axes for one in page.session_state["_log_measured"].reports.values()]) < 200_000
     assert not any(isinstance(part, bytes) for cache in CACHES for key in cache for part in key)
@@ -125,7 +127,7 @@ def test_the_page_measures_an_upload_and_keeps_none_of_it():
 def test_a_file_that_is_no_log_leaves_the_simulated_flight_in_place():
     page = open_page("log")
     press(page, "No log at hand? Try a simulated flight")
-    page.session_state["_log_waiting"] = "notes.txt", b"hello"
+    page.session_state["_log_waiting"] = "notes.txt", io.BytesIO(b"hello")
     page.run()
     assert "not a flight log" in page.error[0].value
     assert any("Simulated flight" in text.value for text in page.markdown)

@@ -109,8 +109,8 @@ def encoded(numbers, encodings):
     return b"".join(out)
 
 
-def blackbox_of(columns, header=None, modes=1):
-    """A recording of these integer columns, by group. Groups that are missing are not logged."""
+def blackbox_of(columns, header=None, modes=1, laps=1):
+    """A recording of these integer columns, by group, flown `laps` times. Groups that are missing are not logged."""
     groups = [group for group in GROUPS if group[0] in columns]
     fields = [
         (f"{name}[{index}]" if size else name, *rest)
@@ -139,16 +139,18 @@ def blackbox_of(columns, header=None, modes=1):
         b"H Product:Blackbox flight data recorder by Nicholas Sherlock\n",
         *(f"H {name}:{value}\n".encode() for name, value in lines.items()),
     ]
-    last = before = None
+
+    def whole_frame(row, later_us=0):
+        constants = {0: 0, 9: 1650, 11: 48, 5: row[names.index("motor[0]")] if "motor[0]" in names else 0}
+        misses = [value - constants[one] for value, one in zip(row, whole_predictors, strict=True)]
+        misses[names.index("time")] += later_us
+        return b"I" + encoded(misses, whole_encodings)
+
+    last, before, first, whole_rows = None, None, len(out), {}
     for index, row in enumerate(table.tolist()):
         if index % 32 == 0:
-            constants = {0: 0, 9: 1650, 11: 48, 5: row[names.index("motor[0]")] if "motor[0]" in names else 0}
-            out.append(
-                b"I"
-                + encoded(
-                    [value - constants[one] for value, one in zip(row, whole_predictors, strict=True)], whole_encodings
-                )
-            )
+            whole_rows[len(out) - first] = row
+            out.append(whole_frame(row))
             last = row
         else:
             guesses = [
@@ -164,6 +166,11 @@ def blackbox_of(columns, header=None, modes=1):
                 b"G" + unsigned(9) + signed(300) + signed(-70),
                 b"E\x00" + unsigned(index),
             ]
+    lap, times = out[first:], columns["time"]
+    for number in range(1, laps):  # Only a whole frame holds the time itself.
+        for place, row in whole_rows.items():
+            lap[place] = whole_frame(row, number * int(times[-1] + times[1] - 2 * times[0]))
+        out.append(b"".join(lap))
     return b"".join([*out, b"E\xffEnd of log\x00"])
 
 

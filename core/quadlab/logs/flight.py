@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from quadlab.firmware.reading import ParsedConfig
 
-MOST_SAMPLES = 900_000  # of one recording: a quarter of an hour at 1 kHz
+MOST_SAMPLES = 600_000  # of one recording: ten minutes at 1 kHz
 TURNING_RAD_S = 0.2  # A craft that rolls or pitches faster than this is being flown.
 
 
@@ -58,21 +58,29 @@ class Contents(NamedTuple):
 
 def cleaned(time_s: Any, rows: Any) -> Signal:
     """A signal without the samples that damage has made absurd, or has put out of order."""
-    time, values = np.asarray(time_s, float)[:MOST_SAMPLES], np.atleast_2d(rows)[:, :MOST_SAMPLES]
+    time = np.asarray(time_s[:MOST_SAMPLES], float)
+    sound = np.abs(time) < 1e10
     with np.errstate(invalid="ignore"):
-        sound = (np.abs(values) < 1e4).all(axis=0) & (np.abs(time) < 1e10)
-    time, values = time[sound], values[:, sound]
-    if len(time) > 8:
-        near = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(time, 3, "reflect"), 7), axis=1)
-        time, values = time[np.abs(time - near) < 5], values[:, np.abs(time - near) < 5]
-    rising = time > np.maximum.accumulate(np.concatenate([[-np.inf], time]))[:-1]
-    return Signal(time[rising], values[:, rising].astype(np.float32))
+        for row in rows:
+            sound &= np.abs(row[:MOST_SAMPLES]) < 1e4
+    kept = np.flatnonzero(sound)
+    if len(kept) > 8:  # A time that is seconds from the median of its neighbours is damaged.
+        windows = np.lib.stride_tricks.sliding_window_view(np.pad(time[kept], 3, "reflect"), 7)
+        near = np.concatenate([np.median(some, axis=1) for some in np.array_split(windows, 1 + len(kept) // 50_000)])
+        kept = kept[np.abs(time[kept] - near) < 5]
+    kept = kept[time[kept] > np.maximum.accumulate(np.concatenate([[-np.inf], time[kept]]))[:-1]]
+    values = np.empty((len(rows), len(kept)), np.float32)
+    for place, row in enumerate(rows):  # One at a time, since each copy of a long log is tens of megabytes.
+        values[place] = row[kept]
+    return Signal(time[kept], values)
 
 
 def rate_of_change(angles: Signal) -> Signal:
     if len(angles.time) < 2:
         return angles
-    return Signal(angles.time, np.gradient(np.unwrap(angles.values), angles.time, axis=1).astype(np.float32))
+    return Signal(
+        angles.time, np.array([np.gradient(np.unwrap(row), angles.time).astype(np.float32) for row in angles.values])
+    )
 
 
 def only_recording(flight: Flight) -> Contents:

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.logs.flight import Signal, Signals
+from quadlab.logs.flight import MOST_SAMPLES, Signal, Signals
 
 SLOWEST_KEPT_HZ = 400  # A faster log is averaged down to between this and twice this.
-MOST_POINTS = 500_000
 GAP_STEPS = 2.5  # Samples this many of their usual steps apart have a gap between them.
 LIFTING = 0.5  # of the usual throttle: the craft has left the ground once it has had this much
 IDLE = 0.1  # of full throttle
@@ -46,7 +45,7 @@ def even_track(signals: Signals, logged_hz: float) -> Track:
     first, last = (signals.rates.time[end] for end in (0, -1))
     lifted = signals.throttle.time[signals.throttle.values[0] > IDLE]
     first = max(first, lifted[0] - 1) if len(lifted) else first
-    time = first + np.arange(max(1, min(int((last - first) * rate_hz), MOST_POINTS)), dtype=float) / rate_hz
+    time = first + np.arange(max(1, min(int((last - first) * rate_hz), MOST_SAMPLES)), dtype=float) / rate_hz
     rates, output, setpoint, sticks, (throttle,) = (_resampled(one, time, rate_hz) for one in signals[:5] if one)
 
     def share(flags: Any, seconds: float) -> Any:

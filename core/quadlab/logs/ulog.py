@@ -110,6 +110,7 @@ def open_ulog(file: BinaryIO, size: int) -> Contents:
     flight = Flight(firmware="px4", version=version, settings=settings, signals=None, notes=tuple(notes))
     tables = {one.name: one.data for one in reversed(log.data_list)}  # the first instance of each
     found = {name: signal for name, choices in _TOPICS.items() if (signal := _signal(tables, choices))}
+    del log, tables
     if absent := [name for name in ("rates", "output", "setpoint", "throttle") if name not in found]:
         problem = f"The log has no {next(iter(_TOPICS[absent[0]]))}. Set SDLOG_PROFILE to 17, and fly again."
         return only_recording(replace(flight, problem=problem))
@@ -125,7 +126,7 @@ def _signal(tables: Mapping[str, Any], choices: Mapping[str, Sequence[str]]) -> 
             sampled = table.get("timestamp_sample", table["timestamp"])
             with np.errstate(all="ignore"):  # Damage can make any float.
                 stamps = np.where(sampled, sampled, table["timestamp"]) / 1e6
-                signal = cleaned(stamps, np.array([table[field] for field in fields], np.float32))
+                signal = cleaned(stamps, [table[field] for field in fields])
             return signal if len(signal.time) else None
     return None
 

@@ -118,10 +118,13 @@ def newer_request_waits() -> bool:
     return bool(context and context.script_requests and context.script_requests._state is ScriptRequestType.RERUN)
 
 
-def forget_upload(upload: UploadedFile) -> None:
-    """Streamlit would keep the file until the visitor leaves, even after its widget has gone."""
+def taken_upload(upload: UploadedFile) -> bytes:
+    """An upload's content. Streamlit would keep it until the visitor leaves, even after its widget has gone."""
     if context := get_script_run_ctx():
         context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)  # type: ignore[attr-defined]
+    data = upload.getvalue()
+    upload.truncate(0)
+    return data
 
 
 @contextmanager

@@ -54,7 +54,7 @@ class Queue:
             self._moved.notify_all()
 
 
-_turns, _long_work = Queue(1), Queue(LONG_AT_ONCE)
+_turns, _long_work, _large_work = Queue(1), Queue(LONG_AT_ONCE), Queue(1)
 
 
 @contextmanager
@@ -115,6 +115,22 @@ def patiently(work: Callable[[], Value], key: str = "ql-progress") -> Value:
     if had_turn and not _turns.holds_me():
         _await_turn()
     return result
+
+
+def one_at_a_time(work: Callable[[], Value]) -> Value:
+    """The same for work that needs too much memory to run beside another of its kind."""
+    try:
+        if _large_work.wait(0):
+            bar, had_turn = _Bar("ql-progress-queue"), _turns.holds_me()
+            _turns.leave()
+            while place := _large_work.wait(REDRAW_S):
+                bar.show(0, f"Other visitors' files are being read. You are number {place} in the queue.")
+            bar.clear()
+            if had_turn:
+                _await_turn()
+        return patiently(work)
+    finally:
+        _large_work.leave()
 
 
 class _Bar:

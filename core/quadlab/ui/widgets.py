@@ -145,8 +145,7 @@ def uploader(
     def opened() -> None:
         if upload := st.session_state[f"{key}:{count}"]:
             st.session_state[f"{key}:count"] = count + 1  # A new key gives a new, empty widget.
-            internals.forget_upload(upload)
-            take(upload.name, upload.getvalue())
+            take(upload.name, internals.taken_upload(upload))
 
     with st.container(key=key):
         st.file_uploader(label, key=f"{key}:{count}", on_change=opened, max_upload_size=megabytes)

@@ -1,13 +1,13 @@
 """Taking a log in. Only its measurements stay in the session, and nothing of it goes into a link or a shared cache."""
 
-import io
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import streamlit as st
 
 from quadlab.base.params import InputError
 from quadlab.ui import site, widgets
-from quadlab.ui.waiting import patiently
+from quadlab.ui.waiting import one_at_a_time
 from quadlab.workflow.log_report import LogReport, measure_recordings, simulated_report
 
 MOST_MEGABYTES = 20  # .streamlit/config.toml has the same limit. A whole 16 MiB flash chip fits.
@@ -31,12 +31,13 @@ def measured() -> Measured | None:
     """Measure a file that has just come, and let go of it. An earlier result stays if the new file is no log."""
     with st.container(key="ql-notices"):
         if waiting := st.session_state.get(_WAITING):
-            name, data = waiting
+            name, file = waiting
             try:
-                keep(Measured(name, patiently(lambda: measure_recordings(io.BytesIO(data)))))
+                keep(Measured(name, one_at_a_time(lambda: measure_recordings(file))))
             except InputError as error:
                 st.error(site.sentence(f"{name[:60]} was not read: {error}"), icon=":material/error:")
             del st.session_state[_WAITING]  # Not sooner: a click meanwhile stops this run, and the next one goes on.
+            file.close()
     return st.session_state.get(_MEASURED)
 
 
@@ -48,7 +49,9 @@ def keep(found: Measured | None) -> None:
 
 def ask_for_a_log() -> None:
     def take(name: str, data: bytes) -> None:
-        st.session_state[_WAITING] = name, data
+        file = TemporaryFile()  # noqa: SIM115 (It waits on disk, with no name, and is gone once closed or dropped.)
+        file.write(data)
+        st.session_state[_WAITING] = name, file
 
     label = "A Betaflight .bbl or .bfl, a PX4 .ulg or an ArduPilot .bin"
     widgets.uploader(label, "_log_upload", take, MOST_MEGABYTES)

@@ -1,0 +1,76 @@
+"""Large flight logs: the command's time and memory, and the site's memory while visitors upload at once."""
+
+import asyncio
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.hosting import PAGES, look, peak_memory
+from benchmarks.report import report
+from benchmarks.worlds import measure
+from quadlab.flight.simulator import compile_kernel
+from quadlab.ui.log.intake import MOST_MEGABYTES
+from tests.browser.visitor import Visitor
+from tests.logs import writers
+from tests.logs.plant import LIFTER, RACER, Flown, fly
+from tests.serving import chromium, serve
+
+UPLOADERS = 6
+
+
+def repeated(flown, laps):
+    time = np.arange(laps * len(flown.time)) * flown.time[1]
+    return Flown(time, *(np.tile(one, laps) for one in flown[1:]))
+
+
+WRITERS = {
+    "Blackbox": lambda laps: writers.blackbox_of(writers.blackbox_columns(fly(RACER)), laps=laps),
+    "ULog": lambda laps: writers.ulog(repeated(fly(LIFTER), laps), every=1),
+    "DataFlash": lambda laps: writers.dataflash(repeated(fly(LIFTER), laps)),
+}
+
+
+def saved(folder, kind, megabytes):
+    """One long flight, cut to this size. It holds only what is read, which is the worst case."""
+    size, path = int(megabytes * 1e6), Path(folder, f"{kind}-{megabytes}.bin")
+    path.write_bytes(WRITERS[kind](size // len(WRITERS[kind](1)) + 2)[:size])
+    return str(path)
+
+
+def from_the_command(folder):
+    for kind in WRITERS:
+        (small_s, small_mb), (half_s, _), (large_s, large_mb) = (
+            measure("log", saved(folder, kind, megabytes)) for megabytes in (1, 50, 100)
+        )
+        report(f"{kind}: 100 MB, with start-up and the fit", large_s, "s", at_most=5)
+        report("    its time beyond 1 MB's ÷ that of 50 MB", (large_s - small_s) / (half_s - small_s), "×", at_most=2.2)
+        report("    its peak memory beyond 1 MB's", large_mb - small_mb, "MB", at_most=200)
+
+
+def on_the_site(folder):
+    paths = [saved(folder, kind, MOST_MEGABYTES - 0.1) for kind in WRITERS] * (UPLOADERS // len(WRITERS))
+    with serve() as (address, process), peak_memory(psutil.Process(process.pid)) as peaks:
+        for page in PAGES:
+            asyncio.run(look(address, page))
+        with chromium() as browser:
+            pages = [Visitor(browser, address, "log", ready="[data-testid=stFileUploader]").page for _ in paths]
+            report("server memory, with every page loaded", peaks[-1], "MB")
+            began = time.perf_counter()
+            for page, path in zip(pages, paths, strict=True):
+                page.locator("input[type=file]").set_input_files(path)
+            for page in pages:
+                page.get_by_text("Measured on roll").wait_for()
+            report(
+                f"{len(paths)} uploads of {MOST_MEGABYTES} MB at once, until the last", time.perf_counter() - began, "s"
+            )
+            report("    peak memory", peaks[-1], "MB", at_most=600)
+
+
+def main():
+    compile_kernel()
+    with tempfile.TemporaryDirectory() as folder:
+        from_the_command(folder)
+        on_the_site(folder)

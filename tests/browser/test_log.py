@@ -1,0 +1,21 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.logs.conftest import good_log
+
+
+@pytest.mark.parametrize("width", [1440, 390])
+def test_from_a_log_to_a_tune(visit, width):
+    visitor = visit("log", ready="[data-testid=stFileUploader]", viewport={"width": width, "height": 850})
+    page = visitor.page
+    upload = {"name": "**mine**.BBL", "mimeType": "", "buffer": good_log("betaflight")}
+    page.locator("input[type=file]").set_input_files(upload)
+    expect(page.get_by_text("Measured on roll, pitch and yaw")).to_be_visible(timeout=90_000)
+    expect(page.get_by_text("**mine**.BBL")).to_be_visible()
+    expect(page.get_by_label("Chart: Roll: from mixer to gyro")).to_be_visible()
+    assert visitor.query == {}
+    assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+    page.get_by_role("link", name="Tune on this craft").click()
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Download for Betaflight 4.5").click()
+    assert "Vehicle: My measured quad" in started.value.path().read_text()
