@@ -48,8 +48,8 @@ def _give_back_large_blocks() -> None:
     """By default glibc keeps tens of freed megabytes for each thread, and every visitor has a thread."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3  # as numbered in malloc.h
-        ctypes.CDLL(None).mallopt(mmap_threshold, 4 << 20)
-        ctypes.CDLL(None).mallopt(trim_threshold, 8 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 20)
+        ctypes.CDLL(None).mallopt(trim_threshold, 4 << 20)
 
 
 def _calm_the_collector() -> None:
