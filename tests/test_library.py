@@ -12,6 +12,7 @@ from scipy import signal
 import quadlab
 from quadlab import InputError, Tune
 from quadlab.labs.arena import LAB
+from tests.logs.conftest import good_log
 from tests.support import ROOT, SAMPLES
 
 DIFF = SAMPLES / "betaflight-diff-all.txt"
@@ -20,6 +21,9 @@ DIFF = SAMPLES / "betaflight-diff-all.txt"
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
 def test_each_example_runs(script, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    if "log" in script.name:
+        (tmp_path / "flight.bbl").write_bytes(good_log("betaflight"))
+        monkeypatch.setattr("sys.argv", [script.name, "flight.bbl"])
     runpy.run_path(str(script))
     printed = capsys.readouterr().out
     assert len(printed.splitlines()) >= 2
