@@ -12,7 +12,7 @@ from benchmarks.hosting import PAGES, look, peak_memory
 from benchmarks.report import report
 from benchmarks.worlds import measure
 from quadlab.flight.simulator import compile_kernel
-from quadlab.ui.log.intake import MOST_MEGABYTES
+from quadlab.ui.widgets import MOST_MEGABYTES
 from tests.browser.visitor import Visitor
 from tests.logs import writers
 from tests.logs.plant import LIFTER, RACER, Flown, fly

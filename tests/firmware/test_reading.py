@@ -131,7 +131,8 @@ def test_notes_above_the_header_set_nothing():
     ("content", "cause"),
     [
         (b"", "empty"),
-        (b"\xa3\x95\x80\x80\x59FMT\0\0\x01\x02", "binary"),
+        (b"\xa3\x95\x80\x80\x59FMT\0\0\x01\x02", "flight log"),
+        (b"PK\x03\x04\0\0\x01\x02", "binary"),
         (b"H Product:Blackbox flight data recorder by Nicholas Sherlock\nH rollPID:45,80,40\n", "flight log"),
         (b"x" * 1_000_001, "1 MB"),
         (b"x\n" * 20_001, "20,000 lines"),

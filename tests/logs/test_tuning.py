@@ -14,7 +14,9 @@ from quadlab.analysis.plant import Plant
 from quadlab.base.cache import CACHES, size_of
 from quadlab.model.gains import AXES
 from quadlab.tuning.retune import STEP
-from quadlab.vehicles.registry import find_vehicle
+from quadlab.vehicles.main_figures import SIZES, with_main_figures
+from quadlab.vehicles.own import PROVENANCE
+from quadlab.vehicles.registry import design_of, find_vehicle, vehicle_text
 from tests.logs import writers
 from tests.logs.conftest import good_log
 from tests.logs.plant import RACER, fly
@@ -79,6 +81,28 @@ def test_the_vehicle_saves_lives_in_a_link_and_flies(command, log_file, tmp_path
     assert not quadlab.fly(tune).metrics["crashed"]
 
 
+@pytest.mark.parametrize("firmware", ["betaflight", "px4"])
+@pytest.mark.parametrize("change", [{"wheelbase_mm": 1.1}, {"mass_kg": 0.7}, {"max_thrust_per_motor_n": 0.6}])
+def test_correcting_a_measured_crafts_size_keeps_its_response(log_file, firmware, change):
+    text = quadlab.read_log(log_file(firmware)).vehicle
+    own = design_of(text)
+    typed = {name: getattr(own, name) * change.get(name, 1) for name in SIZES}
+    in_the_arena = {name: value for name, value in own.settings().items() if name not in PROVENANCE} | typed
+    assert own.cells == 0
+    for changed in (with_main_figures(text, typed, SIZES), vehicle_text(own.edited(in_the_arena))):
+        assert find_vehicle(changed).flown == find_vehicle(text).flown
+        for axis in AXES:
+            before, after = (quadlab.Tune(one).margins[axis] for one in (text, changed))
+            assert after["crossover_hz"] == approx(before["crossover_hz"], rel=0.02)
+            assert after["phase_margin_deg"] == approx(before["phase_margin_deg"], abs=1)
+
+
+def test_an_export_says_what_the_log_does_not_cover(command, log_file):
+    path = log_file(writers.blackbox(fly(RACER, taps=(1, 1, 0))))
+    _, out, _ = command("export", "--log", path, "--to", "px4")
+    assert all(words in out for words in ("did not measure yaw", "another firmware", "flight log, on roll, pitch."))
+
+
 def test_a_saved_measured_vehicle_still_opens():
     vehicle = find_vehicle(quadlab.Tune(SAMPLES / "vehicle-v2-measured.json").vehicle)
     assert vehicle.flown.axes == AXES
@@ -88,7 +112,7 @@ def test_a_saved_measured_vehicle_still_opens():
 def test_a_firmware_too_old_to_export_for_is_measured_and_tuned(command, log_file):
     path = log_file(writers.blackbox(fly(RACER), header={"Firmware revision": "Betaflight 4.2.8 (x)"}))
     status, out, _ = command("tune", "--log", path)
-    assert (status, "45 / 80 / 30" in out) == (0, True)
+    assert (status, "45 / 80 / 30" in out, "set d_min_roll to 0" in out) == (0, True, True)
     status, _, err = command("export", "--log", path, "--to", "betaflight")
     assert (status, "4.2.8" in err) == (2, True)
     status, _, err = command("export", "--log", path, "--to", "betaflight", "--firmware-version", "4.5")

@@ -82,7 +82,8 @@ def _print(report: "LogReport") -> None:
     found, recordings = report.found, report.recordings
     print(f"{report.label}, recording {report.number} of {len(recordings)}. {report.verdict.text}")
     if len(recordings) > 1:
-        longest = sorted(sorted(recordings, key=lambda one: -one.duration_s)[:MOST_LISTED])
+        flown = [one for one in recordings if one.duration_s >= 1] or recordings
+        longest = sorted(sorted(flown, key=lambda one: -one.duration_s)[:MOST_LISTED])
         print(f"The longest recordings: {', '.join(f'{one.number} ({one.duration_s:.0f} s)' for one in longest)}.")
     if found.fits:
         hover = f" Roll's and pitch's G are for a hover command of {found.hover:.2f}." if found.hover else ""

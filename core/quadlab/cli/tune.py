@@ -49,8 +49,9 @@ def main(arguments: list[str]) -> None:
     print("They are in physical units, which `quadlab export` converts. Before is the default gains, or yours.\n")
     print_table([COMPARISON_HEADER, *compare(before, after, tune)])
     if after.nominal_vehicle.flown:
-        from quadlab.workflow.log_report import next_numbers
+        from quadlab.workflow.log_report import next_numbers, typing_notes
 
         print()
         print_table(next_numbers(after))
+        print("", *typing_notes(after), sep="\n")
     print("", *advice(tune), CAUTION, sep="\n")

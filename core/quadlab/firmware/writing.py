@@ -154,6 +154,7 @@ def write_export(export: Export, vehicle_id: str | None, parts_link: str | None)
         # One line, cut short: a name can then neither start a line of its own nor outgrow the firmware's buffer.
         _ascii(f"# Vehicle: {vehicle.name}" + (f" ({vehicle_id})" if vehicle_id else ""))[:WIDTH].rstrip(),
         *_link("Bill of materials", parts_link, form.longest_line),
+        *(_comment(f"Its response is from a flight log, on {', '.join(vehicle.flown.axes)}.") if vehicle.flown else ()),
         *_comment(CAUTION),
         *(line for warning in export.warnings for line in _comment(f"WARNING: {warning}")),
         "#",

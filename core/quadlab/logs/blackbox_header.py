@@ -69,7 +69,7 @@ def motor_range(header: Header) -> tuple[int, int]:
     """The commands for idle and for full throttle."""
     ends = numbers(header, "motorOutput") or [number(header, "minthrottle"), number(header, "maxthrottle")]
     if len(ends) != 2 or ends[0] >= ends[1]:
-        raise InputError("its header does not give the range of the motors' commands")
+        raise InputError("its header is cut off, or does not give the range of the motors' commands")
     return ends[0], ends[1]
 
 

@@ -67,6 +67,7 @@ def measured_vehicle(found: Measurement, like: Vehicle) -> OwnVehicle:
         name=NAME,
         firmware=found.firmware,
         parts_query=None,
+        battery=None,  # The stand-in's would lead to wrong advice on voltages.
         flown=Flown(flown_text(found.settings), tuple(fits)) if found.has_gains else None,
         basis=f"Measured from a flight log on {listed(fits)}. {listed([*guessed, 'mass', 'thrust']).capitalize()} are "
         f"not measured, and are those of {like.name}.",

@@ -14,6 +14,7 @@ from quadlab.ui.state import PageState
 
 TYPING_KEY = "_type_values"
 MOST_STOPS = 5000
+MOST_MEGABYTES = 20  # of any upload, as in .streamlit/config.toml. A whole 16 MiB flash chip fits.
 
 
 def controls(state: PageState[Any], *names: str, disabled: bool = False) -> None:

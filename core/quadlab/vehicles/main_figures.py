@@ -27,12 +27,14 @@ def with_main_figures(text: str, typed: Mapping[str, object], names: Collection[
     """The text of the vehicle with these figures. One of `names` that is not in `typed` is not known.
 
     With the same wheelbase and props it is the same craft, and keeps its other figures. Otherwise it is another,
-    and those come from rules of thumb, unless the owner had typed them in.
+    and those come from rules of thumb, unless the owner had typed them in. A measured craft is always the same one.
     """
     vehicle, design, before = find_vehicle(text), design_of(text), main_figures(text)
     given = OwnVehicle.parse(typed)
     if given == {name: value for name, value in before.items() if name in names}:
         return text
+    if isinstance(design, OwnVehicle) and design.flown_settings:
+        return vehicle_text(design.resized(given))
     if isinstance(design, OwnVehicle) and not design.basis:
         kept = {name: value for name, value in design.settings().items() if name not in names}
     elif all(given.get(name) == before[name] for name in _SHAPE):

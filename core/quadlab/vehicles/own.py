@@ -5,13 +5,14 @@ Only its mass and wheelbase are needed. The rest has rules of thumb.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from quadlab.base import files
 from quadlab.base.params import DERIVED, InputError, Params, choice, integer, list_items, number, span, text
 from quadlab.firmware import FIRMWARES
+from quadlab.firmware.convert import Conversion
 from quadlab.firmware.flown import flown_text, read_flown_text
 from quadlab.firmware.stock import on_firmware
 from quadlab.kit.inertia import GYRATION
@@ -219,8 +220,42 @@ class OwnVehicle(Params):
         same = [
             figure for figure, names in FIGURES.items() if all(getattr(new, one) == getattr(self, one) for one in names)
         ]
-        kept = [*(f"{figure}_source" for figure in same), *(_HISTORY if len(same) == len(FIGURES) else ())]
-        return own_vehicle({**typed, **{name: getattr(self, name) for name in kept}})
+        is_measured = bool(self.flown_settings) and {"inertia", "lag", "delay"} <= {*same}
+        kept = [
+            *(f"{figure}_source" for figure in same),
+            *(_HISTORY if is_measured or len(same) == len(FIGURES) else ()),
+        ]
+        new = own_vehicle({**typed, **{name: getattr(self, name) for name in kept}})
+        return self.resized(vars(new)) if is_measured else new
+
+    def resized(self, figures: Mapping[str, Any]) -> "OwnVehicle":
+        """A measured vehicle with another mass, size or thrust, whose measured axes still answer as in its log."""
+        flown, before, sized = read_flown_text(self.flown_settings), self.vehicle(), replace(self, **figures)
+        check_lift(4 * sized.max_thrust_per_motor_n, 1000 * sized.mass_kg)
+        after = sized.vehicle()
+        old, new = (Conversion(flown.release, flown.setup, one) for one in (before, after))
+        by_size = sized.mass_kg / self.mass_kg * (sized.wheelbase_mm / self.wheelbase_mm) ** 2
+        factors = {
+            name: new.authority(axis) / old.authority(axis) if axis in self.measured_axes else by_size
+            for axis, name in zip(AXES, INERTIAS, strict=True)
+        }
+        if "yaw" in self.measured_axes:  # Its lead is the rotors' momentum over their drag.
+            was, now = (
+                one.levers_m[2] * one.thrust_max_n * one.hover_speed / one.rotor_speed_max_rad_s
+                for one in (before, after)
+            )
+            factors["rotor_inertia_kg_m2"] = now / was
+        changes: dict[str, Any] = {
+            name: significant(getattr(sized, name) * factor, 4) for name, factor in factors.items()
+        }
+        for figure in ("mass", "thrust"):
+            if any(getattr(sized, name) != getattr(self, name) for name in FIGURES[figure]):
+                changes[f"{figure}_source"] = Source.TYPED.value
+                changes["basis"] = f"{self.basis.partition('. ')[0]}. The figures that you typed leave that as it is."
+        try:
+            return self.build(vars(sized) | changes)
+        except InputError:
+            raise InputError("no craft with these figures could turn as yours did in its log; check them") from None
 
     @classmethod
     def like(cls, vehicle: Vehicle, digits: int = 12) -> "OwnVehicle":

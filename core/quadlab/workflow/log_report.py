@@ -1,5 +1,6 @@
 """A flight log from its file to a measured vehicle: what the page, the command and the library all show."""
 
+import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ from quadlab.base.cache import cached
 from quadlab.base.params import InputError, Number
 from quadlab.base.result import NO_VALUE, Metric, Verdict, listed
 from quadlab.firmware import FIRMWARES
+from quadlab.firmware.check import check
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.flown import flown_on
 from quadlab.firmware.release import TERMS
@@ -77,6 +79,16 @@ class LogReport:
             return {}
         return {axis: flown_margins(self.conversion, axis, fit.model) for axis, fit in self.found.fits.items()}
 
+    @cached_property
+    def phase_spreads_deg(self) -> dict[str, float]:
+        """The standard deviation of each flown phase margin."""
+        spreads = {}
+        for axis in self.margins:
+            assert self.conversion
+            draws = (flown_margins(self.conversion, axis, model) for model in self.found.fits[axis].draws)
+            spreads[axis] = statistics.pstdev([one.phase_margin_deg or 0.0 for one in draws])
+        return spreads
+
     @property
     def is_too_old(self) -> bool:
         return bool(self.found.settings and not self.found.settings.release.is_written)
@@ -85,6 +97,8 @@ class LogReport:
     def notes(self) -> list[str]:
         found = self.found
         notes = [*([UNPROVEN] if found.firmware == "ardupilot" else []), *self.more_notes, *found.notes]
+        if not found.fits and (best := _best_first(self.recordings)[0]).number != self.number:
+            notes.append(f"Recording {best.number} has the most flying in it.")
         if found.fits and not found.has_gains:
             notes.append("The log does not hold its gains, so there are no flown margins, and no tune to step from.")
         return notes
@@ -96,9 +110,8 @@ class LogReport:
             return Verdict("bad", "No axis could be measured.")
         text = f"Measured on {listed(fits)}."
         if thin := [axis for axis, one in self.margins.items() if not one.meets(THIN_PHASE_DEG, THIN_GAIN_DB)]:
-            return Verdict(
-                "warn", f"{text} The flown tune has under {THIN_PHASE_DEG}° or {THIN_GAIN_DB} dB on {listed(thin)}."
-            )
+            wanted = f"a sound loop keeps over {THIN_PHASE_DEG}° and {THIN_GAIN_DB} dB"
+            return Verdict("warn", f"{text} The flown gains are too near oscillation on {listed(thin)}: {wanted}.")
         if self.margins:
             least = min(one.rank for one in self.margins.values())
             text += f" The flown tune has at least {least:.0f}° of phase margin there."
@@ -133,14 +146,18 @@ class LogReport:
                 continue
             model, spread, margins = fit.model, fit.spread, self.margins.get(axis)
             figures = [
-                f"{significant(model.gain):,g} ± {100 * spread.gain / model.gain:.0f} %",
+                f"{significant(model.gain, 3 if spread.gain < 0.1 * model.gain else 2):,g} ± "
+                f"{100 * spread.gain / model.gain:.0f} %",
                 f"{1000 * model.lag_s:.0f} ± {max(1000 * spread.lag_s, 0.6):.0f}",
                 f"{1000 * model.delay_s:.1f} ± {max(1000 * spread.delay_s, 0.06):.1f}",
             ]
             flown = [NO_VALUE] * 3
             if margins:
                 gain = ("≈ " if self.is_extrapolated(axis) else "") + Metric("", "dB", 0).show(margins.gain_margin_db)
-                flown = [Metric("", "Hz", 1).show(margins.crossover_hz), margins.phase_text, gain]
+                phase = margins.phase_text + (
+                    f" ± {max(self.phase_spreads_deg[axis], 1):.0f}" if margins.stable else ""
+                )
+                flown = [Metric("", "Hz", 1).show(margins.crossover_hz), phase, gain]
             rows.append([axis.capitalize(), *figures, *flown])
         return rows
 
@@ -257,4 +274,23 @@ def next_numbers(tune: TuneParams) -> list[list[str]]:
     return [
         [flown.label, "Flown P / I / D", "Next"],
         *([axis.capitalize(), row(flown.numbers, axis), row(new, axis)] for axis in AXES),
+    ]
+
+
+def typing_notes(tune: TuneParams) -> list[str]:
+    """What someone who types those numbers in must know: what to set with them, and how they check out."""
+    vehicle = tune.nominal_vehicle
+    if not (flown := flown_on(vehicle, vehicle.firmware)):
+        return []
+    conversion, release = Conversion(flown.release, flown.setup, vehicle), flown.release
+    new = conversion.to_numbers(tune.gains)
+    pinned = {name: value for slot in conversion.factors for name, value in release.pinned.get(slot, {}).items()}
+    pinned |= {name: 1 for slot, name in release.multipliers.items() if slot in conversion.factors}
+    also = [f"{name} to {shown(value)}" for name, value in pinned.items() if flown.setup.get(name, value) != value]
+    peaks = " The flown D is its value in hover, and the next is constant." if release.peaks(flown.setup) else ""
+    checked = check(conversion, {slot: new[slot] for slot in conversion.factors})
+    return [
+        *([f"With these numbers, set {listed(also)}.{peaks}"] if also else []),
+        checked.verdict.text,
+        *checked.warnings,
     ]

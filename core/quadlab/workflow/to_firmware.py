@@ -8,6 +8,7 @@ from quadlab.analysis.hover import analyse
 from quadlab.base.cache import cached
 from quadlab.base.links import link
 from quadlab.base.params import InputError, Settings, choice, switch, text
+from quadlab.base.result import listed
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.check import MarginCheck, instability
 from quadlab.firmware.exporting import Export, check_writable, export_tune
@@ -18,7 +19,7 @@ from quadlab.firmware.stock import Board
 from quadlab.firmware.versions import RELEASES, find_release
 from quadlab.firmware.writing import file_name, undo_gap, write_export, write_undo
 from quadlab.model.flight_controller import FlightController
-from quadlab.model.gains import Gains
+from quadlab.model.gains import AXES, Gains
 from quadlab.model.vehicle import Vehicle
 from quadlab.tuning.problems import STYLES
 from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
@@ -152,6 +153,10 @@ def export_for(
             f"The log was flown on {flown.label}. This file is for {params.release.label}, and is checked with its "
             "stock filters. Do not load it into the other version."
         )
+    if vehicle.flown and not flown:
+        warnings.append("The log was flown on another firmware, so these gains are no small step from the flown ones.")
+    if guessed := [axis for axis in AXES if vehicle.flown and axis not in vehicle.flown.axes]:
+        warnings.append(f"The log did not measure {listed(guessed)}, so any margin given there is only a guess.")
     if params.vehicle == "arena":
         warnings.insert(bool(export.refusal), TEACHING_VEHICLE)
     if params.controller != "pid":

@@ -68,7 +68,7 @@ def advice(found: TunerResult) -> list[str]:
     if found.measured is not None:
         kept = [axis for axis in AXES if axis not in found.measured]
         notes.append(
-            f"These gains are one step from the flown ones: at most {100 * (STEP[1] - 1):.0f} % up or "
+            f"The tuner's gains are one step from the flown ones: at most {100 * (STEP[1] - 1):.0f} % up or "
             f"{100 * (1 - STEP[0]):.0f} % down. Fly them with care, record another log, and measure again."
             + (f" Not measured, and so kept as flown: {listed(kept)}." if kept else "")
         )
@@ -77,7 +77,9 @@ def advice(found: TunerResult) -> list[str]:
     if found.eased:
         missed = "; ".join(dict.fromkeys(limit for loop in found.eased for limit in found.held_by[loop]))
         loops = listed(LOOPS[loop].lower() for loop in found.eased)
-        notes.append(f"No {loops} gains keep all of these limits, so the nearest are given: {missed}.")
+        notes.append(
+            f"The {loops} gains are the nearest that the tuner can get. They cannot keep all of these: {missed}."
+        )
     return notes
 
 

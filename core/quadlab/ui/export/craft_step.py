@@ -8,7 +8,7 @@ import streamlit as st
 from quadlab.base import files
 from quadlab.base.params import InputError
 from quadlab.firmware import FIRMWARES
-from quadlab.firmware.reading import ParsedConfig, read_settings
+from quadlab.firmware.reading import ParsedConfig, read_settings, refuse_a_log
 from quadlab.firmware.versions import RELEASES
 from quadlab.model.gains import Gains, significant
 from quadlab.ui import site, widgets
@@ -16,6 +16,7 @@ from quadlab.ui.arena.vehicle import choose_vehicle, vehicle_menu
 from quadlab.ui.export import imported_file
 from quadlab.ui.export.imported_file import State
 from quadlab.ui.kit import forms
+from quadlab.ui.widgets import MOST_MEGABYTES
 from quadlab.vehicles.main_figures import PACK, SIZES, main_figures, with_main_figures
 from quadlab.vehicles.own import OwnVehicle
 from quadlab.vehicles.registry import find_vehicle
@@ -104,7 +105,9 @@ def _ask(state: State) -> None:
         "Your tune is then checked, your filters count, and you get an undo file."
     )
     site.page_link("log", "Have a flight log? Measure it instead", icon=":material/monitoring:")
-    widgets.uploader("Upload the file", _UPLOAD, partial(_take, state))
+    widgets.uploader(
+        "Upload the file", _UPLOAD, partial(_take, state), MOST_MEGABYTES
+    )  # A log then gets its own message.
     with st.form("_import_form", border=False):
         st.text_area("Or paste it", key=_PASTE, height=90, placeholder="# Betaflight / STM32F405 (S405) 4.5.1 …")
         st.form_submit_button("Import", on_click=lambda: _take(state, "pasted text", st.session_state[_PASTE]))
@@ -112,6 +115,7 @@ def _ask(state: State) -> None:
 
 def _take(state: State, name: str, data: bytes | str) -> None:
     try:
+        refuse_a_log(data)
         if is_gains_file(data):
             state.replace(with_tune(state.settings, gains_file.read_gains(data)), by="the file")
             return

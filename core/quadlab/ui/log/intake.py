@@ -8,9 +8,9 @@ import streamlit as st
 from quadlab.base.params import InputError
 from quadlab.ui import site, widgets
 from quadlab.ui.waiting import one_at_a_time
+from quadlab.ui.widgets import MOST_MEGABYTES
 from quadlab.workflow.log_report import LogReport, measure_recordings, simulated_report
 
-MOST_MEGABYTES = 20  # .streamlit/config.toml has the same limit. A whole 16 MiB flash chip fits.
 _WAITING, _MEASURED = "_log_waiting", "_log_measured"
 HOW_TO_RECORD = {
     "Betaflight": "In the Configurator's **Blackbox** tab, log at 500 Hz or more, or 1 kHz to see noise. Leave gyro, "

@@ -8,6 +8,7 @@ import streamlit as st
 
 from quadlab.base.params import InputError
 from quadlab.charts.logs import axis_figures
+from quadlab.firmware import CAUTION
 from quadlab.logs.measurement import SHORTEST_S
 from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
@@ -18,7 +19,7 @@ from quadlab.ui.state import vehicle_in_hand
 from quadlab.ui.waiting import patiently
 from quadlab.vehicles import own
 from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle, vehicle_text
-from quadlab.workflow.log_report import HEADER, HOVER, MOST_MEASURED, LogReport, next_numbers
+from quadlab.workflow.log_report import HEADER, HOVER, MOST_MEASURED, LogReport, next_numbers, typing_notes
 from quadlab.workflow.tuning import advice, tuned
 
 NOISE_NEEDS_HZ = 950
@@ -88,13 +89,14 @@ def _like(report: LogReport) -> str:
 def show_summary(report: LogReport) -> None:
     show_verdict(report.verdict)
     if report.found.fits:
-        widgets.table(HEADER, report.rows())
+        widgets.table(HEADER, [[cell.replace(" ", "\u00a0") for cell in row] for row in report.rows()])
         st.caption(
             "The margins are those of the tune that was flown. ± is the spread within this flight, and flights differ "
-            "by about twice that. G, τ and T trade against each other, so trust the margins more than any one of them."
+            "by about twice that. G, τ and T trade against each other, so trust the margins more than any one of them. "
+            "The tuner's vehicle has one lag for all axes, so its margins can differ from these by a few degrees."
             + (" ≈ marks a figure from beyond the measured band." if any(map(report.is_extrapolated, AXES)) else "")
         )
-    keeps = " It keeps the parts model and its flown gains." if report.found.fits else ""
+    keeps = " Until then, this axis keeps the parts model and its flown gains." if report.found.fits else ""
     for axes, reason in report.refusals().items():
         st.markdown(f"**{axes}:** {site.plain(reason + keeps)}")
     for note in report.notes:
@@ -142,12 +144,13 @@ def _show_numbers_to_type(report: LogReport, vehicle: str, query: str) -> None:
         st.warning(site.sentence(f"The tuner {error}"), icon=":material/warning:")
         return
     st.markdown(
-        f"{site.plain(report.label)} is too old to write a file for, so type these in. D is its value in hover."
+        f"{site.plain(report.label)} is too old to write a file for, so save your `diff all` and type these in."
     )
     if table := next_numbers(params):
         widgets.table(table[0], table[1:])
-    for note in advice(found):
+    for note in (*typing_notes(params), *advice(found)):
         st.markdown(site.plain(note))
+    st.caption(f"{CAUTION} Hover low for 30 s first, and feel whether the motors get hot.")
     site.page_link("export", "Or update the firmware, and export for the new version", query, icon=":material/output:")
 
 
@@ -165,5 +168,7 @@ def show_charts(report: LogReport) -> None:
             else ""
         )
         st.caption(
-            f"The noise is what is left after the gyro's filters, and its lowest part is the flying itself.{folded}"
+            "A step is sharper than any move of a stick, so it overshoots more than the flick that Export shows. The "
+            f"noise is what is left after the gyro's filters, and its lowest part is the flying itself. An empty "
+            f"column is a throttle that was not flown.{folded}"
         )
