@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from quadlab.kit import performance
+from quadlab.kit import evidence
 from quadlab.kit.fitting import Misses, fit_table, misses
 from quadlab.kit.inertia import CORRECTION, Lumps, lumped_inertia
 from quadlab.kit.kit import Kit
@@ -79,9 +79,13 @@ def refit(runs: Sequence[StandRun]) -> Model:
     return model(least_squares(residuals, start, bounds=(start - 3, start + 3), ftol=1e-6).x)
 
 
+def fitted_runs() -> list[StandRun]:
+    return [run for run in stand_runs().values() if not run.held_out]
+
+
 def unseen_misses() -> list[Misses]:
     """Each run, predicted by a model that was fitted without any run of its motor, in any winding."""
-    runs = list(stand_runs().values())
+    runs = fitted_runs()
     motors = dict.fromkeys(run.motor for run in runs)
     models = {motor: refit([run for run in runs if run.motor != motor]) for motor in motors}
     return [misses(run.pair, general_fit(run.pair, models[run.motor]), run.rows) for run in runs]
@@ -100,7 +104,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def stand_tables() -> list[str]:
-    runs, unseen = stand_runs().values(), unseen_misses()
+    runs, unseen = fitted_runs(), unseen_misses()
     cases = {
         "General model, motor unseen": unseen,
         "General model, fitted": [misses(run.pair, general_fit(run.pair), run.rows) for run in runs],
@@ -115,9 +119,9 @@ def stand_tables() -> list[str]:
         (label, len(ratios(unseen, measure)), *(spread(found, measure) for found in cases.values()))
         for measure, label in MEASURES.items()
     ]
-    spans = {"top_thrust": performance.MODEL_THRUST, "top_current": performance.MODEL_CURRENT}
+    spans = {"top_thrust": evidence.MODEL_THRUST, "top_current": evidence.MODEL_CURRENT}
     covered = []
-    for measure, (low, high) in (spans | {"power": performance.MODEL_POWER}).items():
+    for measure, (low, high) in (spans | {"power": evidence.MODEL_POWER}).items():
         truth = 1 / ratios(unseen, measure)
         covered.append(
             (MEASURES[measure], f"{low:g} to {high:g}", f"{sum((low <= truth) & (truth <= high))} of {len(truth)}")
@@ -145,6 +149,86 @@ def hover_table() -> str:
         ("iFlight Mach R5 Ultra Trainer, 6S 1550 mAh", "general model", 14, f"{general:.1f}", _percent(general / 14))
     )
     return _table(["Vehicle", "Rests on", "Claimed, min", "Model, min", "Error"], rows)
+
+
+def held_out_table() -> str:
+    rows = []
+    for run in stand_runs().values():
+        if run.held_out:
+            off, pair = misses(run.pair, general_fit(run.pair), run.rows), run.pair
+            name = f"{run.motor}, {pair.diameter_in:g} × {pair.pitch_in:g}"
+            rows.append((name, *map(_percent, (off.top_thrust, off.top_current, off.power[0]))))
+    return _table(["Motor and prop", "Top thrust", "Top current", "Power at the lowest row"], rows)
+
+
+class Flown(NamedTuple):
+    """A whole craft's published flight. docs/kit-accuracy.md names the sources."""
+
+    grams: float
+    wheelbase_mm: float  # of its class. It only chooses the electronics' watts.
+    pair: Pair
+    pack: Pack
+    minutes: float
+    how: str
+    km: float | None = None
+    video_w: float = 8.9  # a DJI O4 Pro
+
+
+FLOWN = {
+    "iFlight Chimera7 Pro V2": Flown(
+        1545, 330, Pair("2809", 1250, 7.5, 3.7, 3), Pack(6, 8000, "li-ion"), 30, "hover, claimed"
+    ),
+    "GEPRC MOZ7 V2": Flown(
+        1480, 330, Pair("2809", 1450, 7.5, 3.7, 3), Pack(6, 6000, "li-ion"), 16, "cruise, in wind", 15
+    ),
+    "Oscar Liang's $150 7-inch": Flown(
+        770, 300, Pair("2806.5", 1300, 7, 4, 3), Pack(6, 3600, "li-ion"), 18.7, "cruise, in wind", 16.1, 0
+    ),
+    "GEPRC CineLog30 V3": Flown(286, 130, Pair("1404", 3850, 3, 3, 3), Pack(4, 850, "lipo"), 7.25, "ducted, flown"),
+    "GEPRC CineBot35": Flown(
+        659, 150, Pair("2105.5", 2450, 3.5, 3, 3), Pack(6, 1550, "lipo"), 10, "ducted, flown gently"
+    ),
+    "BETAFPV Pavo35, with a HERO11": Flown(
+        620, 150, Pair("2006", 2400, 3.5, 3, 3), Pack(6, 1100, "lipo"), 4, "ducted, flown"
+    ),
+    "iFlight ProTek35 V1.4": Flown(
+        588, 150, Pair("2205", 2300, 3.5, 3.5, 3), Pack(6, 1400, "lipo"), 6, "ducted, hover, claimed"
+    ),
+    "Holybro X650": Flown(
+        3200, 650, Pair("4014", 330, 15, 5.5, 2), Pack(6, 10000, "lipo"), 30, "hover, claimed", video_w=0
+    ),
+}
+
+
+def as_a_kit(craft: Flown) -> Kit:
+    """Only these parts, weighed as a whole, so that the figures and their ranges are the kit builder's own."""
+    motor, prop = (
+        dict(zip(Pair._fields[:2], craft.pair, strict=False)),
+        dict(zip(Pair._fields[2:], craft.pair[2:], strict=True)),
+    )
+    specs = {
+        "frame": {"wheelbase_mm": craft.wheelbase_mm, "ducted": "ducted" in craft.how},
+        "motor": motor,
+        "propeller": prop,
+        "battery": craft.pack._asdict(),
+        "vtx": {"power_w": [craft.video_w] * 2},
+    }
+    own = [{"id": slot, "slot": slot, "name": slot, "mass_g": 10, **more} for slot, more in specs.items()]
+    return Kit.build(
+        {"start": "bench-stack", "own_parts": own, "weighed_g": craft.grams, **{slot: slot for slot in specs}}
+    )
+
+
+def flown_table() -> str:
+    rows = []
+    for name, craft in FLOWN.items():
+        figures = assess(as_a_kit(craft)).figures
+        cases = [(craft.minutes, figures.cruise_min if craft.km else figures.hover_min, "min")]
+        for real, model, unit in cases + [(craft.km, figures.range_km, "km")] * bool(craft.km):
+            shown = f"{model.value:.1f} ({model.low:.1f} to {model.high:.1f})"
+            inside = "yes" if model.low <= real <= model.high else "**no**"
+            rows.append((name, craft.how, f"{real:g} {unit}", shown, _percent(model.value / real), inside))
+    return _table(["Craft", "Flight", "Published", "Model", "Error", "In range"], rows)
 
 
 def inertia_ratios() -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -176,4 +260,4 @@ def lag_table() -> str:
 
 
 if __name__ == "__main__":
-    print(*stand_tables(), hover_table(), inertia_table(), lag_table(), sep="\n\n")
+    print(*stand_tables(), held_out_table(), hover_table(), flown_table(), inertia_table(), lag_table(), sep="\n\n")

@@ -4,11 +4,12 @@ import streamlit as st
 
 import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.ui import site, widgets
-from quadlab.ui.kit import bill, details, own, picks, summary
+from quadlab.ui.kit import bill, details, find, own, picks, summary
 from quadlab.ui.kit.page import KitPage
 
 SECTIONS = {
     "Bill": bill.show_bill,
+    "Find the best": find.show_search,
     "Checks": summary.show_checks,
     "Performance": details.show_performance,
     "Compare": details.show_comparison,

@@ -18,22 +18,21 @@ if found is None:
     with right:
         st.subheader("Record a good one", anchor=False)
         intake.show_how_to_record()
-    st.stop()
-
-left, right = st.columns([2, 1], gap="large")
-with right:
-    report = results.chosen_report(found)
-    with st.expander("Measure another log", expanded=not report.found.fits, icon=":material/upload_file:"):
-        intake.ask_for_a_log()
-    with st.expander("Record a good one", icon=":material/checklist:"):
-        intake.show_how_to_record()
-with left:
-    if found.name:
-        used = f", {report.found.usable_s:.0f} s used" if report.found.fits else ""
-        st.markdown(f"**{site.plain(found.name[:60])}**: {site.plain(report.label)}{used}")
-    else:
-        st.markdown(":violet-badge[:material/science: Simulated flight] A made-up 5-inch quad on stock Betaflight.")
-    results.show_summary(report)
-    if report.found.fits:
-        results.show_way_on(report, is_simulated=not found.name)
-results.show_charts(report)
+else:
+    left, right = st.columns([2, 1], gap="large")
+    with right:
+        report = results.chosen_report(found)
+        with st.expander("Measure another log", expanded=not report.found.fits, icon=":material/upload_file:"):
+            intake.ask_for_a_log()
+        with st.expander("Record a good one", icon=":material/checklist:"):
+            intake.show_how_to_record()
+    with left:
+        if found.name:
+            used = f", {report.found.usable_s:.0f} s used" if report.found.fits else ""
+            st.markdown(f"**{site.plain(found.name[:60])}**: {site.plain(report.label)}{used}")
+        else:
+            st.markdown(":violet-badge[:material/science: Simulated flight] A made-up 5-inch quad on stock Betaflight.")
+        results.show_summary(report)
+        if report.found.fits:
+            results.show_way_on(report, is_simulated=not found.name)
+    results.show_charts(report)

@@ -43,7 +43,7 @@ def assert_presentable(run):
     assert run.verdict.text
 
 
-def open_page(name, session=None, **query):
+def open_page(name, /, session=None, **query):
     """A page run without a browser."""
     app = AppTest.from_file(str(ROOT / "streamlit_app.py"), default_timeout=120).switch_page(f"pages/{name}.py")
     app.session_state["_pages"] = {}  # AppTest skips the entry script, which would set this.

@@ -7,7 +7,7 @@
 The names below are the whole public library. Everything in the submodules is internal and may change.
 """
 
-from quadlab.api.kits import KitReport, build_kit
+from quadlab.api.kits import KitReport, best_kits, build_kit
 from quadlab.api.logs import Log, read_log
 from quadlab.api.runs import Result, fly, run, sweep
 from quadlab.api.tunes import Export, Tune, export, import_settings, tune
@@ -20,6 +20,7 @@ __all__ = [
     "Log",
     "Result",
     "Tune",
+    "best_kits",
     "build_kit",
     "export",
     "fly",

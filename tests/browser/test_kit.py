@@ -2,6 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.kit.test_stand_files import TWO_PROPS
 from tests.support import SAMPLES
 
 READY = ".ql-kit-figures"
@@ -78,6 +79,8 @@ def test_an_own_part_and_table_survive_a_kit_file(visit):
 
 def test_on_a_phone_the_figures_stay_in_view_and_the_marks_follow_the_kit(visit):
     visitor = visit("kit?start=micro-3in", ready=READY, viewport={"width": 390, "height": 800})
+    visitor.page.get_by_text("parts that do not fit").click()
+    visitor.page.wait_for_timeout(300)
     choose(visitor, "kit-propeller", "T3.5x2.5x3")
     strip = visitor.page.locator(".ql-kit-strip")
     expect(strip).to_contain_text("✕ 1", **SLOW)
@@ -106,3 +109,25 @@ def test_a_vehicle_is_typed_in_saved_and_opened(visit):
     with visitor.new_run():
         upload(visitor, "_vehicle_upload", "vehicle.json", saved)
     expect(page.get_by_role("textbox", name="Wheelbase")).to_have_value("330")
+
+
+def test_a_point_of_the_search_is_applied_by_a_click(visit):
+    visitor = visit("kit?start=micro-3in", ready=READY)
+    open_tab(visitor, "Find the best")
+    point = visitor.page.locator(".st-key-kit-search .scatterlayer .trace").nth(1).locator(".point").last
+    visitor.page.get_by_label("Chart: Cost against hover time").scroll_into_view_if_needed()
+    point.hover(force=True)
+    expect(visitor.page.locator(".hovertext")).to_contain_text("min for")
+    point.click(force=True)
+    visitor.page.wait_for_url("**battery=**")
+
+
+def test_a_file_with_several_runs_asks_which_and_plots_it(visit):
+    visitor = visit("kit", ready=READY)
+    open_tab(visitor, "Your own")
+    upload(visitor, "_kit_table_upload", "maker.csv", TWO_PROPS.encode())
+    expect(visitor.page.get_by_text("The file holds 2 runs")).to_be_visible(**SLOW)
+    assert "table" not in visitor.query
+    choose(visitor, "_kit_table_run", "5x3")
+    expect(visitor.page.get_by_text("to 1,134 g, for Axisflying")).to_be_visible(**SLOW)
+    expect(visitor.page.get_by_label("Chart: Power against thrust")).to_be_visible()

@@ -32,7 +32,10 @@ def _odd_part(part):
 _SWAPS = strategies.fixed_dictionaries(
     {"start": strategies.sampled_from(list(builds()))},
     optional={slot: _choices(slot) for slot in SLOTS}
-    | {name: any_value(Kit.declared()[name]) for name in ("firmware", "video_power", "payload_g")}
+    | {
+        name: any_value(Kit.declared()[name])
+        for name in ("firmware", "video_power", "payload_g", "altitude_m", "temperature_c", "rate")
+    }
     | {"weighed_g": strategies.floats(LIGHTEST_G, 50_000)},
 )
 _ODD = strategies.just({}) | strategies.sampled_from(list(parts().values())).flatmap(_odd_part)

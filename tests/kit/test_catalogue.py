@@ -17,7 +17,7 @@ def of(slot):
 
 
 def test_ids_are_unique_and_every_slot_has_parts_and_a_key():
-    assert len(parts()) == sum(map(len, data_file("parts").values())) >= 101
+    assert len(parts()) == sum(map(len, data_file("parts").values())) >= 177
     assert {part.slot for part in parts().values()} == set(SLOTS) <= set(Kit.declared())
 
 
@@ -33,13 +33,15 @@ def test_every_part_has_a_source_and_no_link_is_tracked():
 def test_figures_agree_with_each_other_as_they_would_not_in_a_wrong_unit():
     for battery in of("battery"):
         watt_hours = 3.7 * battery["cell_count"] * battery["capacity_mah"] / 1000
-        assert 100 < 1000 * watt_hours / battery["mass_g"] < 220, battery.id
+        least, most = (200, 270) if battery["chemistry"] == "li-ion" else (100, 220)
+        assert least < 1000 * watt_hours / battery["mass_g"] < most, battery.id
         if size := battery.get("size_mm"):
             assert 1.2 < 1000 * battery["mass_g"] / math.prod(size) < 2.8, battery.id
     for frame in of("frame"):
         assert 0.4 < 25.4 * frame["max_prop_in"] / frame["wheelbase_mm"] < 1 / math.sqrt(2), frame.id
     for motor in of("motor"):
-        assert 10_000 < motor["kv"] * 4.2 * motor["cells"][1] < 120_000, motor.id
+        least, most = (7000, 12_000) if int(motor["stator"][:2]) >= 35 else (10_000, 120_000)
+        assert least < motor["kv"] * 4.2 * motor["cells"][1] < most, motor.id
     for prop in of("propeller"):
         assert 0.3 < prop["pitch_in"] / prop["diameter_in"] < 1.5, prop.id
 
@@ -51,7 +53,7 @@ def test_builds_and_the_gear_list_name_real_parts():
 
 
 def test_thrust_tables_are_sourced_rise_and_match_their_parts():
-    assert len(stand_runs()) >= 25
+    assert len(stand_runs()) >= 32
     for name, run in stand_runs().items():
         assert data_file("thrust_tables")[name]["source"]
         assert [read_row(row) for row in run.rows] == sorted(run.rows, key=lambda row: row.thrust_g)

@@ -5,12 +5,15 @@ from hypothesis import given, settings
 
 from quadlab.charts.kit import payload_figures
 from quadlab.charts.kit_drawing import drawing
+from quadlab.kit.catalogue import parts
 from quadlab.kit.checks import trials
 from quadlab.workflow import kit_documents as documents
 from quadlab.workflow.kit_report import FIGURES, assess
 from tests.kit.support import ANY_KIT, own, report
 
 FPV, MICRO, WHOOP, X500 = "freestyle-5in", "micro-3in", "whoop-75", "research-x500"
+LONG_RANGE, CINEWHOOP, X650 = "long-range-7in", "cinewhoop-35", "payload-x650"
+WEAK_PACK = parts()["auline-6s-3000"].as_json() | {"c_rating": 2}
 LBT_RADIO = own("boxer-elrs", region="lbt")["own_parts"][0] | {"id": "radio"}
 FCC = own("rp1", region="fcc")
 FAILING = [
@@ -58,6 +61,14 @@ FAILING = [
     ("charger-supply", "warn", WHOOP, {}),
     ("antenna", "warn", FPV, {"vtx": "tank-mini"}),
     ("twice-esc", "warn", FPV, {"esc": "f35a"}),
+    ("video-link", "block", LONG_RANGE, {"goggles": "vr04"}),
+    ("video-link", "block", WHOOP, {"goggles": "goggles-n3"}),
+    ("video-camera", "block", FPV, own("ratel", video_system="hdzero") | {"vtx": "a03"}),
+    ("twice-camera", "warn", LONG_RANGE, {"camera": "ratel"}),
+    ("battery-current", "warn", LONG_RANGE, {"battery": "fullsend-6s-5000"}),  # within its seller's 125 A
+    ("battery-current", "block", X650, {"battery": "auline-6s-3000", "own_parts": [WEAK_PACK]}),
+    ("low-pack", "warn", X650, {"payload_g": 1500}),
+    ("video-link", "unknown", LONG_RANGE, own("goggles-n3", video_systems=None)),
     ("uarts", "unknown", MICRO, {"stack": "speedybee-f405-mini"}),
     ("radio-region", "unknown", FPV, {}),
     ("prop-hub", "unknown", FPV, own("gemfan-51466", shaft=None)),
@@ -82,7 +93,7 @@ def test_each_rule_has_a_failing_build_and_any_remedy_mends_it(rule, level, buil
         assert after.level in ("ok", "warn") and after.level != level if after else rule.startswith("slot-")
 
 
-@pytest.mark.parametrize("build", [FPV, MICRO, WHOOP, X500])
+@pytest.mark.parametrize("build", [FPV, MICRO, WHOOP, X500, LONG_RANGE, CINEWHOOP, X650])
 def test_the_flying_builds_are_not_blocked(build):
     assert report(build).count("block") == 0
     assert check_of(report(build), "thrust-to-weight").level == "ok"
@@ -104,6 +115,27 @@ def test_remedies_are_sensible(rule, build, changes, part):
     kit = report(build, **changes)
     remedy = kit.remedy(check_of(kit, rule))
     assert (remedy and remedy.part.id) == part
+
+
+@pytest.mark.parametrize(
+    ("part", "key", "fitting", "not_fitting"),
+    [
+        (
+            "ae2306-1860",
+            "mount",
+            ["16x16", "16x16mm M3", "M3 16 × 16 mm", "16*16 (m3)", "16x16/19x19"],
+            ["16x19", "16x16 M2", "M3"],
+        ),
+        ("ae2306-1860", "shaft", ["M5", "5", "5 mm", "5.0mm shaft", "m5 thread"], ["1.5", "M6", "T-mount"]),
+        ("speedybee-f405-v4", "mount", ["30.5", "30x30", "30.5 x 30.5mm M3", "20x20 M2"], ["25.5x25.5", "tape"]),
+        ("cnhl-6s-1500", "plug", ["xt-60", "XT 60"], ["XT30"]),
+        ("rp1", "protocol", ["ExpressLRS"], ["Crossfire"]),
+    ],
+)
+def test_an_own_part_is_understood_as_people_write_it(part, key, fitting, not_fitting):
+    assert [
+        text for text in (*fitting, *not_fitting) if report(**own(part, **{key: text})).count("block")
+    ] == not_fitting
 
 
 def test_a_regulator_saves_a_camera_that_the_battery_would_burn():

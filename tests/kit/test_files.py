@@ -63,7 +63,8 @@ def test_a_thrust_table_reads_the_same_however_it_was_saved(data):
         (CLEAN.replace(" (%)", "").replace("\n30,", "\n1300,"), "in percent"),
         (CLEAN.replace("180.5", "-180.5").replace("520", "-520"), "needs 3 different rows"),
         (CLEAN.partition("\n")[2], "no header row"),
-        (CLEAN + "\n" * 30_000, "more than 20,000 lines"),
+        (CLEAN + "\n" * 100_000, "more than 100,000 lines"),
+        (CLEAN + " " * 10_000_000, "limit of 10 MB"),
         (HEADER + "\n" + "1" * 200_000, "far too long"),
     ],
     ids=lambda value: value[:30],
@@ -101,6 +102,19 @@ def test_version_1_files_still_open(command):
     assert [lines[name]["total_usd"] for name in saved["price"]] == [20]
     vehicle = read_vehicle((SAMPLES / "vehicle-v1.json").read_bytes()).vehicle()
     assert (vehicle.name, vehicle.mass_kg, vehicle.firmware) == ("Garden quad", 0.8, "ardupilot")
+
+
+def test_version_2_files_still_open():
+    kit, notes = read_kit((SAMPLES / "kit-v2.json").read_bytes())
+    assert (kit.name, kit.altitude_m, kit.temperature_c, kit.money, kit.locked, notes) == (
+        "Ridge runner",
+        1500,
+        25,
+        ("EUR", 0.9),
+        ("motor",),
+        [],
+    )
+    assert (assess(kit).figures.pack.chemistry, kit.ticked) == ("li-ion", ("0a1b2",))
 
 
 def test_a_kit_opens_after_all_its_parts_have_left_the_catalogue():

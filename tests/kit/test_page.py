@@ -5,7 +5,17 @@ import pytest
 from tests.kit.support import own
 from tests.support import open_page, query
 
-SECTIONS = ["Bill", "Checks", "Performance", "Compare", "Build it", "Your own", "Gear list", "Save and open"]
+SECTIONS = [
+    "Bill",
+    "Find the best",
+    "Checks",
+    "Performance",
+    "Compare",
+    "Build it",
+    "Your own",
+    "Gear list",
+    "Save and open",
+]
 PICKS = ["Airframe", "Electronics", "Video", "Ground", "Extras"]
 
 
@@ -15,10 +25,11 @@ def test_every_tab_opens_for_a_whole_kit_an_overloaded_one_and_a_bare_bench(sect
     for settings, verdict in (
         ({"start": "research-x500"}, "Nothing is known to clash"),
         ({"start": "whoop-75", "payload_g": "900"}, "Do not buy"),
-        ({"start": "bench-stack"}, "cannot fly yet"),
+        ({"start": "bench-stack"}, "for a desk"),
     ):
         app = open_page("kit", tabs, **settings)
-        assert verdict in [*app.error, *app.success][0].value
+        assert verdict in [*app.error, *app.success, *app.info][0].value
+    assert not app.error and not app.warning
 
 
 def test_a_rule_may_apply_to_two_parts():
@@ -57,3 +68,32 @@ def test_an_own_part_is_removed_with_every_mention_of_it():
     app = open_page("kit", {"_kit_section": "Your own"}, receiver="mine", own_parts=part, owned="mine", price="mine:3")
     app.button("kit-forget-mine").click().run()
     assert query(app) == {"receiver": "none"}
+
+
+def test_a_name_a_payload_a_currency_and_ticks_live_in_the_link():
+    app = open_page("kit")
+    app.text_input("kit-payload_g").set_value("137.5 g").run()
+    app.text_input("kit-currency").set_value("eur").run()
+    app.text_input("kit-rate").set_value("0.8").run()
+    app.text_input("kit-price-rp1").set_value("€1,000.00").run()
+    assert query(app) == {"payload_g": "137.5", "currency": "EUR", "rate": "0.8", "price": "rp1:1250"}
+    app = open_page("kit", {"_kit_section": "Build it"}, name="*Mine*")
+    app.checkbox[2].check().run()
+    again = open_page("kit", {"_kit_section": "Build it"}, **query(app))
+    assert [box.value for box in again.checkbox[:4]] == [False, False, True, False]
+    assert again.caption[0].value.startswith(r"**\*Mine\*.**")
+
+
+def test_parts_that_do_not_fit_are_folded_away_and_video_takes_one_click():
+    app = open_page("kit")
+    assert not any("✕" in label and "None" not in label for label in app.selectbox("kit-motor").options)
+    assert any(
+        "XING2 2207" in label and "−7.4 g" in label and "+$6" in label for label in app.selectbox("kit-motor").options
+    )
+    assert any(
+        "✕" in label and "F1404" in label
+        for label in app.toggle("_kit_unfolded").set_value(True).run().selectbox("kit-motor").options
+    )
+    app = open_page("kit", {"_kit_picks": "Video"})
+    app.button("kit-add-video").click().run()
+    assert query(app) == {"camera": "ratel", "vtx": "tank-mini", "antenna": "lollipop-4", "goggles": "vr04"}

@@ -7,10 +7,12 @@ from scipy.integrate import solve_ivp
 from scipy.optimize import fsolve
 
 from benchmarks import kit_accuracy
+from quadlab.kit import cruise
 from quadlab.kit.fitting import fit_table
 from quadlab.kit.inertia import Lumps, lumped_inertia
-from quadlab.kit.propulsion import GRAM_FORCE, RPM, Drive, Fit, Pack, Row, stand_runs, top_speed
+from quadlab.kit.propulsion import GRAM_FORCE, RPM, Drive, Fit, Pack, Row, air_density, stand_runs, top_speed
 from quadlab.kit.thrust_table import OwnTable
+from quadlab.vehicles.registry import find_vehicle
 from quadlab.workflow.kit_report import against_payload
 from tests.kit.support import own, report
 from tests.support import ROOT
@@ -114,8 +116,66 @@ def test_weighed_masses_and_payload_replace_and_add():
     assert times == sorted(times, reverse=True) and times[0] == approx(10.2, rel=0.01)
 
 
+@pytest.mark.parametrize(("metres", "celsius", "density"), [(0, 15, 1.2250), (1000, 8.5, 1.1116), (1500, 25, 0.9880)])
+def test_the_air_is_the_standard_atmospheres(metres, celsius, density):
+    assert air_density(metres, celsius) == approx(density, abs=1e-4)
+
+
+def test_thin_air_costs_thrust_and_time_and_the_arena_flies_in_it():
+    low, high = (report("payload-x650", altitude_m=metres) for metres in (0, 3000))
+    thinner = air_density(3000, 15) / air_density(0, 15)
+    # Less than in proportion, since the unloaded props turn faster. Ideal hover power goes with 1 / √ρ.
+    assert thinner < high.figures.thrust_to_weight.value / low.figures.thrust_to_weight.value < 0.9
+    assert high.figures.hover_min.value / low.figures.hover_min.value == approx(thinner**0.5, rel=0.04)
+    assert find_vehicle(high.flight()[0]).thrust_to_weight == approx(high.figures.thrust_to_weight.value)
+
+
+@pytest.mark.parametrize(
+    ("kg", "radius", "area", "speed"),
+    [(0.91, 0.11, 200, 14.0), (0.9, 0.119, 215, 13.2), (6.14, 0.216, 1700, 5.3), (0.78, 0.085, 268, 13.8)],
+)
+def test_the_cruise_speed_is_that_of_the_models_examples(kg, radius, area, speed):
+    assert cruise.speed_m_s(kg, 4 * math.pi * radius**2, 1.225, area) == approx(speed, abs=0.06)
+    assert 0.5 < cruise.area_cm2(kg) / area < 1.5
+
+
+def test_only_open_props_get_a_range():
+    figures = report("long-range-7in").figures
+    assert figures.range_km.value == approx(figures.cruise_min.value * figures.cruise_km_h.value / 60)
+    assert figures.range_km.high / figures.range_km.low > 2.5
+    assert [report(build).figures.range_km for build in ("whoop-75", "cinewhoop-35")] == [None, None]
+
+
+def test_li_ion_sags_as_its_circuit_says():
+    pack = Pack(6, 4500, "li-ion")
+    amps = pack.amps_at(400)
+    assert pack.resistance_ohm / 6 == approx(0.012, rel=0.1)  # a Molicel P45B's
+    assert amps * (21.6 - amps * pack.resistance_ohm) == approx(400)
+    lipo, li_ion = (
+        report("long-range-7in", **own("fullsend-6s-8000", chemistry=one)).figures for one in ("lipo", "liion")
+    )
+    assert (
+        li_ion.low_pack_thrust_to_weight.value < 0.7 * li_ion.thrust_to_weight.value < 0.6 * lipo.thrust_to_weight.value
+    )
+    assert lipo.hover_current_a.value == approx(lipo.hover_power_w.value / 22.2)
+
+
+def test_digital_video_and_an_action_camera_draw_their_power():
+    with_them = report("cinewhoop-35").figures
+    without = report("cinewhoop-35", vtx="none", accessory="xt60-lead", weighed_g=with_them.mass_g.value).figures
+    assert with_them.hover_power_w.value - without.hover_power_w.value == approx((7.4 + 10.4) / 2 + 3.5)
+    assert with_them.masses_g["Action camera"] == 27
+
+
 def test_the_documented_errors_are_the_measured_ones():
     page = (ROOT / "docs" / "kit-accuracy.md").read_text("utf-8")
     unseen = [row for table in kit_accuracy.stand_tables()[1:] for row in table.splitlines()]
-    for text in (*unseen, kit_accuracy.hover_table(), kit_accuracy.inertia_table(), kit_accuracy.lag_table()):
+    for text in (
+        *unseen,
+        kit_accuracy.held_out_table(),
+        kit_accuracy.flown_table(),
+        kit_accuracy.hover_table(),
+        kit_accuracy.inertia_table(),
+        kit_accuracy.lag_table(),
+    ):
         assert text in page

@@ -20,7 +20,17 @@ from quadlab.workflow.to_firmware import ExportParams, export_for
 from tests.kit.support import ANY_KIT
 from tests.support import SAMPLES, any_settings, assert_presentable
 
-BUILT_IN = ["freestyle-5in", "micro-3in", "whoop-75", "research-x500", "crazyflie-2x", "agilicious"]
+BUILT_IN = [
+    "freestyle-5in",
+    "micro-3in",
+    "whoop-75",
+    "research-x500",
+    "long-range-7in",
+    "cinewhoop-35",
+    "payload-x650",
+    "crazyflie-2x",
+    "agilicious",
+]
 OWN = [
     "kit:start=research-x500;payload_g=500",
     "kit:start=research-x500;firmware=ardupilot",

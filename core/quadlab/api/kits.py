@@ -37,13 +37,42 @@ class KitReport:
         return f"<quadlab kit {self.name}: {self.verdict}>"
 
 
-def build_kit(build: str | PathLike[str], **settings: Any) -> KitReport:
-    """Price and check a build or a saved kit file, changed by `settings` as by the command's `--set`."""
-    from quadlab.workflow.kit_report import assess, open_kit
+def build_kit(
+    build: str | PathLike[str],
+    *,
+    table_file: str | PathLike[str] | None = None,
+    table_run: int | str | None = None,
+    **settings: Any,
+) -> KitReport:
+    """Price and check a build or a saved kit file, changed by `settings` as by the command's `--set`.
+
+    `table_file` is a thrust stand's CSV of the kit's motor and prop. `table_run` chooses one of several runs in it.
+    """
+    from quadlab.workflow.kit_report import assess, open_kit, with_table
 
     kit, notes = open_kit(text_of(build, "a build"), settings)
+    if table_file is not None:
+        kit, left_out = with_table(kit, text_of(table_file, "a file"), table_run)
+        notes += left_out
+    elif table_run is not None:
+        raise InputError("table_run is for a table_file")
     content = assess(kit).as_json()
     return KitReport(content | {"notes": [*notes, *content["notes"]]})
+
+
+def best_kits(
+    build: str | PathLike[str], best: str = "hover", budget: float | None = None, count: int = 20, **settings: Any
+) -> dict[str, Any]:
+    """Rank the motors, props and batteries for a build's frame, by `hover`, `range`, `thrust` or `cost`.
+
+    Returns what `quadlab kit --best --json` prints. Each of its `kits` is `build_kit(build, **kit["settings"])`.
+    The `budget` is in US dollars, for all that is left to buy.
+    """
+    from quadlab.workflow.kit_report import open_kit
+    from quadlab.workflow.kit_search import rank_kits
+
+    (base, _), (kit, _) = (open_kit(text_of(build, "a build"), changes) for changes in ({}, settings))
+    return rank_kits(kit, best, budget).as_json(base, count)
 
 
 def text_of(given: object, role: str) -> str:

@@ -30,10 +30,10 @@ def opened(path: str | Path) -> Iterator[BinaryIO]:
         raise InputError(f"cannot read {str(path)[:200]!r}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def read_bytes(path: str | Path) -> bytes:
+def read_bytes(path: str | Path, most: int = MOST_BYTES) -> bytes:
     """A file's content, without reading far past the size limit."""
     with opened(path) as file:
-        return file.read(MOST_BYTES + 1)
+        return file.read(most + 1)
 
 
 def read_standard_input() -> bytes:
@@ -50,10 +50,10 @@ def write_text(path: str | Path, content: str) -> None:
         raise InputError(f"cannot write {str(path)[:200]!r}: {getattr(error, 'strerror', error)}") from None
 
 
-def decode(data: bytes | str) -> str:
+def decode(data: bytes | str, most: int = MOST_BYTES) -> str:
     """Text with plain line feeds, from UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
-    if len(data) > MOST_BYTES:
-        raise InputError(f"the file is larger than the limit of {MOST_BYTES // 1_000_000} MB")
+    if len(data) > most:
+        raise InputError(f"the file is larger than the limit of {most // 1_000_000} MB")
     content = data if isinstance(data, str) else _as_text(data)
     if "\0" in content:
         raise InputError("this is a binary file, such as a log or a spreadsheet, and not text")
@@ -69,14 +69,14 @@ def _as_text(data: bytes) -> str:
     return str(min(readings, key=lambda one: (one.encoding != "utf_8" or "\0" in str(one), one)))
 
 
-def lines_of(text: str) -> list[str]:
+def lines_of(text: str, most: int = MOST_LINES) -> list[str]:
     """The lines, with look-alikes such as a no-break space or a full-width digit made plain."""
     lines = text.split("\n")
-    if len(lines) > MOST_LINES:
-        raise InputError(f"the file has more than {MOST_LINES:,} lines, which is the limit of what is read")
+    if len(lines) > most:
+        raise InputError(f"the file has more than {most:,} lines, which is the limit of what is read")
     # One character at a time, since sorting a long run of accents takes quadratic time.
     plain = {ord(one): unicodedata.normalize("NFKC", one) for one in set(text) if not one.isascii()}
-    return [line.translate(plain) for line in lines] if plain else lines
+    return [line if line.isascii() else line.translate(plain) for line in lines] if plain else lines
 
 
 def read_saved(data: bytes | str, format_name: str, newest_version: int) -> dict[str, Any]:

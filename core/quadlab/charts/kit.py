@@ -1,14 +1,18 @@
-"""A kit's charts: where its money and its mass go, and what a payload does to it."""
+"""A kit's charts: where its money and its mass go, what a payload does to it, and what else it could be."""
 
 from collections.abc import Sequence
+from html import escape
+from typing import Any
 
-from quadlab.charts.figure import Figure, axis, figure, trace
+from quadlab.charts.figure import MOST_POINTS, Figure, axis, figure, trace
 from quadlab.charts.palette import COLOURS, faint
 from quadlab.kit.bill import GROUPS
 from quadlab.kit.performance import Estimate
 from quadlab.kit.ratings import LEAST_LIFT
+from quadlab.kit.search import Candidate
 from quadlab.kit.specs import SLOTS
 from quadlab.workflow.kit_report import FIGURES, Report, against_payload
+from quadlab.workflow.kit_search import Ranking
 
 
 def cost_chart(report: Report) -> Figure | None:
@@ -16,9 +20,9 @@ def cost_chart(report: Report) -> Figure | None:
     totals: dict[tuple[str, str], float] = {}
     for line in report.bill.lines:
         key = SLOTS[line.part.slot].label, GROUPS[line.group]
-        totals[key] = totals.get(key, 0.0) + (line.total_usd or 0.0)
+        totals[key] = totals.get(key, 0.0) + (line.total(report.bill.currency) or 0.0)
     title = "Where the money goes" + (f" (without {report.bill.unpriced_text})" if report.bill.unpriced else "")
-    return _bars(title, [(label, group, usd, f"${usd:,.0f}") for (label, group), usd in totals.items()])
+    return _bars(title, [(*key, total, report.bill.currency.show(total, 0)) for key, total in totals.items()])
 
 
 def mass_chart(report: Report) -> Figure | None:
@@ -73,3 +77,37 @@ def payload_figures(report: Report) -> list[Figure]:
         label, unit = FIGURES[name][:2]
         figures.append(figure(f"{label} against payload", data, axis("Payload (g)"), axis(unit, rangemode="tozero")))
     return figures
+
+
+def search_figure(ranking: Ranking, report: Report) -> Figure:
+    """Cost against hover time. Each point's `customdata` is its place in the ranking."""
+    money, front = report.bill.currency, ranking.front
+    places = {id(one): place for place, one in enumerate(ranking.ranked)}
+
+    def points(name: str, some: Sequence[Candidate], **look: Any) -> dict[str, Any]:
+        x, y = [money.of(one.total_usd) for one in some], [round(one.hover_min.value, 2) for one in some]
+        texts = [escape(ranking.drive_text(one, "\n")).replace("\n", "<br>") for one in some]
+        hover = "%{text}<br><b>%{y:.2~r} min for %{x:,.0f}</b><extra></extra>"
+        return trace(x, y, name, text=texts, customdata=[places[id(one)] for one in some], hovertemplate=hover) | look
+
+    others = [one for one in ranking.ranked if one.is_priced and one not in front][:MOST_POINTS]
+    data = [
+        points("others", others, mode="markers", marker={"color": faint("target", 0.45), "size": 6}),
+        points("best for the money", front, mode="lines+markers", marker={"color": COLOURS["actual"], "size": 9}),
+    ]
+    data[1]["line"] |= {"shape": "hv"}
+    if now := report.figure("hover_min"):
+        bar = {
+            "array": [now.high - now.value],
+            "arrayminus": [now.value - now.low],
+            "color": COLOURS["second"],
+            "width": 4,
+        }
+        look = {
+            "mode": "markers",
+            "marker": {"color": COLOURS["second"], "size": 12, "symbol": "diamond"},
+            "error_y": bar,
+        }
+        data.append(trace([report.bill.total()], [now.value], "your kit, and its range", hoverinfo="skip") | look)
+    across, up = axis(f"To buy ({money.sign})"), axis("Hover time (min)", rangemode="tozero")
+    return figure("Cost against hover time: click a point to use it", data, across, up, height=430, hovermode="closest")

@@ -1,13 +1,18 @@
 """A kit from above and to scale, as SVG. Its units are millimetres."""
 
 import math
+from collections.abc import Iterator
 
-from quadlab.charts.palette import COLOURS
+from quadlab.charts.palette import COLOURS, faint
+from quadlab.kit.assembly import Assembly
+from quadlab.kit.catalogue import Part
+from quadlab.kit.performance import battery_size_mm
 from quadlab.kit.propulsion import INCH
 from quadlab.workflow.kit_report import Report
 
 _CARD_MM = (54.0, 85.6)  # a bank card, which everyone knows the size of
-_GREY = COLOURS["target"]
+_GREY, _CARBON, _BLACK = COLOURS["target"], "#3a4252", "#1b2130"
+_LARGE_MM = 380  # of wheelbase
 
 
 def _sizes(report: Report) -> tuple[float, float]:
@@ -25,48 +30,110 @@ def reach_mm(report: Report) -> float:
 def describe(report: Report) -> str:
     wheelbase, diameter = _sizes(report)
     props = f" with {diameter:.0f} mm props" if diameter else ""
-    return f"A {wheelbase:g} mm frame{props}, to scale with a bank card."
+    return f"A {wheelbase:g} mm frame{props}, to scale."
 
 
 def drawing(report: Report, reach: float = 0.0) -> str | None:
     """The craft from above as SVG, or None without a frame. Drawings with the same `reach` have the same scale."""
     wheelbase, diameter = _sizes(report)
-    if not wheelbase:
+    if not (wheelbase and (frame := report.assembly["frame"])):
         return None
-    assembly, lever = report.assembly, wheelbase / math.sqrt(8)
-    side = 1.05 * max(reach, reach_mm(report), _CARD_MM[1])
-    pen, margin = side / 220, max(_CARD_MM[0] + 0.06 * side, 0.22 * side)
+    side = 1.08 * max(reach, reach_mm(report), 1.2 * _CARD_MM[1])
+    pen, margin = side / 220, max(_CARD_MM[0] + 0.06 * side, 0.26 * side)
     too_big = any(check.rule == "prop-size" and check.level == "block" for check in report.checks)
-    colour = COLOURS["bad" if too_big else "actual"]
-    frame, motor, prop, battery = (assembly[slot] for slot in ("frame", "motor", "propeller", "battery"))
-
     shapes = [
-        f'<path d="M{-lever} {-lever}L{lever} {lever}M{-lever} {lever}L{lever} {-lever}" stroke="{_GREY}" '
-        f'stroke-width="{0.05 * wheelbase}" stroke-linecap="round"/>',
-        _box(0, 0.17 * wheelbase, 0.45 * wheelbase, f'fill="{_GREY}"'),
+        *_frame(frame, wheelbase, pen),
+        *_cameras(report.assembly, wheelbase, pen),
+        *_battery(report.assembly, pen),
+        *_rotors(report.assembly, wheelbase, diameter, COLOURS["bad" if too_big else "actual"], pen),
+        *_card((side + margin) / 2, pen),
     ]
-    if battery and (size := battery.get("size_mm")):
-        shapes.append(_box(0, size[1], size[0], f'fill="{COLOURS["third"]}"'))
-    for corner, (x, y) in enumerate(((lever, -lever), (lever, lever), (-lever, lever), (-lever, -lever))):
-        rotor = _propeller(diameter / 2, prop.get("blades", 0), colour, pen) if prop and diameter else []
-        if frame and frame.get("ducted") and (most := frame.get("max_prop_in")):
-            rotor.append(f'<circle r="{most * INCH * 500 + 1.2}" fill="none" stroke="{_GREY}" stroke-width="1.4"/>')
-        if motor and (stator := motor.get("stator")):
-            rotor.append(f'<circle r="{0.62 * int(stator[:2])}" fill="#475063" stroke="{_GREY}" stroke-width="{pen}"/>')
-        shapes.append(f'<g transform="translate({x} {y}) rotate({25 + 47 * corner})">{"".join(rotor)}</g>')
-
-    card_x = (side + margin) / 2
-    outline = f'fill="none" stroke="{_GREY}" stroke-width="{pen}" stroke-dasharray="{3 * pen}"'
-    shapes.append(_box(card_x, *_CARD_MM, outline))
     view = f"{-side / 2} {-side / 2} {side + margin} {side}"
-    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{view}">{"".join(shapes)}</svg>'
+    text = 'font-family="system-ui, sans-serif" text-anchor="middle"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{view}" {text}>{"".join(shapes)}</svg>'
 
 
-def _box(x: float, width: float, length: float, style: str) -> str:
-    return f'<rect x="{x - width / 2}" y="{-length / 2}" width="{width}" height="{length}" rx="{width / 12}" {style}/>'
+def _box(x: float, y: float, width: float, length: float, fill: str, pen: float = 0, edge: str = _GREY) -> str:
+    place = f'x="{x - width / 2}" y="{y - length / 2}" width="{width}" height="{length}" rx="{min(width, length) / 7}"'
+    return f'<rect {place} fill="{fill}" stroke="{edge}" stroke-width="{pen}"/>'
 
 
-def _propeller(radius: float, blades: int, colour: str, pen: float) -> list[str]:
-    disc = f'<circle r="{radius}" fill="{colour}" fill-opacity="0.12" stroke="{colour}" stroke-width="{pen}"/>'
-    blade = f'cx="{radius / 2}" rx="{radius / 2}" ry="{radius / 10}" fill="{colour}" fill-opacity="0.8"'
-    return [disc, *(f'<ellipse {blade} transform="rotate({360 * one / blades})"/>' for one in range(blades))]
+def _disc(x: float, y: float, radius: float, fill: str, pen: float = 0, edge: str = _GREY) -> str:
+    return f'<circle cx="{x}" cy="{y}" r="{radius}" fill="{fill}" stroke="{edge}" stroke-width="{pen}"/>'
+
+
+def _corners(wheelbase: float) -> list[tuple[float, float]]:
+    lever = wheelbase / math.sqrt(8)
+    return [(lever, -lever), (lever, lever), (-lever, lever), (-lever, -lever)]
+
+
+def _body(wheelbase: float) -> tuple[float, float]:
+    """The width and length of the centre plates. Large frames have square ones."""
+    return (0.27 * wheelbase,) * 2 if wheelbase > _LARGE_MM else (max(0.17 * wheelbase, 22), 0.62 * wheelbase)
+
+
+def _frame(frame: Part, wheelbase: float, pen: float) -> Iterator[str]:
+    arms = "".join(f"M0 0L{x} {y}" for x, y in _corners(wheelbase))
+    thickness = wheelbase * (0.032 if wheelbase > _LARGE_MM else 0.055)
+    for colour, width in ((_GREY, thickness + 2 * pen), (_CARBON, thickness)):
+        yield f'<path d="{arms}" stroke="{colour}" stroke-width="{width}" stroke-linecap="round"/>'
+    if frame.get("ducted") and (most := frame.get("max_prop_in")):
+        wall = 0.03 * wheelbase
+        yield from (_disc(x, y, most * INCH * 500 + 0.8 * wall, "none", wall) for x, y in _corners(wheelbase))
+    yield _box(0, 0, *_body(wheelbase), _CARBON, pen)
+
+
+def _cameras(assembly: Assembly, wheelbase: float, pen: float) -> Iterator[str]:
+    """With the other things that stick out: antennas and the GPS."""
+    width, length = _body(wheelbase)
+    if assembly["camera"] or assembly.boxed("camera"):
+        size = min(19, 0.6 * width)
+        yield _box(0, -length / 2 - 0.4 * size, 0.6 * size, 0.7 * size, COLOURS["correction"])
+        yield _box(0, -length / 2 + 0.2 * size, size, 0.7 * size, _BLACK, pen)
+    if action := assembly.accessory("action_camera"):
+        size = 13.5 * (assembly.mass_g(action) or 30) ** (1 / 3)
+        yield _box(0.2 * size, -0.36 * length - 0.3 * size, 0.35 * size, 0.2 * size, COLOURS["correction"])
+        yield _box(0, -0.36 * length, size, 0.48 * size, _BLACK, pen)
+    if assembly.transmitter:
+        tip = length / 2 + min(0.16 * wheelbase, 45)
+        yield f'<path d="M0 {length / 2}V{tip}" stroke="{_GREY}" stroke-width="{1.5 * pen}"/>'
+        yield _disc(0, tip, min(0.03 * wheelbase, 7), _BLACK, pen)
+    if assembly["gps"]:
+        radius = min(0.05 * wheelbase, 25)
+        yield _disc(0.5 * width + radius, 0.4 * length * (wheelbase <= _LARGE_MM), radius, _BLACK, pen)
+
+
+def _battery(assembly: Assembly, pen: float) -> Iterator[str]:
+    if not (battery := assembly["battery"]):
+        return
+    length, width, _ = battery_size_mm(battery, assembly.mass_g(battery) or 0)
+    middle = 0.1 * length
+    yield _box(0, middle, width, length, COLOURS["second"], pen, "#9a4a0c")
+    yield _box(0, middle + 0.22 * length, 1.08 * width, 0.14 * length, _BLACK)
+    if cells := battery.get("cell_count"):
+        font = f'font-size="{0.5 * width}" font-weight="700" fill="{_BLACK}"'
+        yield f'<text y="{middle - 0.1 * length}" {font}>{cells}S</text>'
+
+
+def _rotors(assembly: Assembly, wheelbase: float, diameter: float, colour: str, pen: float) -> Iterator[str]:
+    motor, prop, radius = assembly["motor"], assembly["propeller"], diameter / 2
+    blades = prop.get("blades", 0) if prop and diameter else 0
+    blade = (
+        f'd="M0 0C.15-.2 .7-.2 1-.02C.8 .08 .3 .12 0 0" transform="scale({radius})" fill="{colour}" fill-opacity=".85"'
+    )
+    for corner, (x, y) in enumerate(_corners(wheelbase)):
+        yield f'<g transform="translate({x} {y}) rotate({25 + 47 * corner}) scale(1 {(-1) ** corner})">'
+        if motor and (stator := motor.get("stator")):
+            yield _disc(0, 0, 0.62 * int(stator[:2]), _BLACK, pen)
+        if diameter:
+            yield _disc(0, 0, radius, f"{colour}1a", 0.6 * pen, colour)
+            yield from (f'<g transform="rotate({360 * one / blades})"><path {blade}/></g>' for one in range(blades))
+            yield _disc(0, 0, 0.07 * radius, "#d5dae3")
+        yield "</g>"
+
+
+def _card(x: float, pen: float) -> Iterator[str]:
+    width, length = _CARD_MM
+    yield _box(x, 0, width, length, faint("target", 0.18), pen)
+    yield _box(x + 0.08 * width, -0.3 * length, 9, 12, COLOURS["wind"])
+    yield f'<text x="{x}" y="{length / 2 + 13 * pen}" font-size="{11 * pen}" fill="{_GREY}">Bank card</text>'

@@ -1,28 +1,55 @@
 """`quadlab kit BUILD_OR_FILE`: price and check a build, and predict how it flies."""
 
+import shlex
 import sys
 
 from quadlab.base.links import link
-from quadlab.cli.common import Parser, assignments, print_json, print_table, write_output
-from quadlab.kit.bill import GROUPS, dollars
-from quadlab.kit.catalogue import PRICE_CAUTION, builds, parts
+from quadlab.cli.common import Parser, assignments, print_json, print_table, progress_bar, write_output
+from quadlab.kit.bill import GROUPS
+from quadlab.kit.catalogue import builds, parts
 from quadlab.kit.kit import Kit
 from quadlab.kit.specs import SLOTS
+from quadlab.kit.thrust_columns import EXAMPLE
 from quadlab.workflow import kit_documents as documents
-from quadlab.workflow.kit_report import Report, assess, open_kit
+from quadlab.workflow.kit_report import Report, assess, open_kit, with_table
+from quadlab.workflow.kit_search import COUNT, GOALS, Ranking, rank_kits
 
 
 def main(arguments: list[str]) -> None:
     parser = Parser("kit", "Price and check a build, and predict how it flies.", epilog=_settings_help())
     parser.add_argument("build", metavar="BUILD_OR_FILE", help=f"{', '.join(builds())}, or a saved kit file")
     parser.add_set("slot=part", "swap a part, or empty a slot with none")
+    parser.add_argument(
+        "--table", metavar="FILE", help="a thrust stand's CSV, or a maker's, of the kit's motor and prop"
+    )
+    parser.add_argument("--run", metavar="N", help="which run of that file, by its number or name")
+    parser.add_argument("--best", metavar="GOAL", help=f"rank motors, props and batteries by {', '.join(GOALS)}")
+    parser.add_argument("--budget", metavar="USD", help="with --best: the most that may be left to buy")
+    parser.add_argument("--count", metavar="N", help=f"with --best: how many kits to list (default: {COUNT.default})")
     parser.add_json_or_csv("the bill")
     options = parser.parse_args(arguments)
+    for flag, needed in (("run", "table"), ("budget", "best"), ("count", "best")):
+        if getattr(options, flag) is not None and getattr(options, needed) is None:
+            parser.error(f"--{flag} is for --{needed}")
+    if options.best is not None and options.csv is not None:
+        parser.error("--csv writes one kit's bill, so it does not go with --best")
 
     kit, notes = open_kit(options.build, assignments(options.set, Kit))
-    for note in notes:
-        print(f"quadlab: {note}", file=sys.stderr)
+    if options.table is not None:
+        kit, left_out = with_table(kit, options.table, options.run)
+        notes += left_out
     report = assess(kit)
+    for note in (*notes, *report.idle_notes):
+        print(f"quadlab: {note}", file=sys.stderr)
+    if options.best is not None:
+        count, base = COUNT.parse(options.count or COUNT.default), open_kit(options.build, {})[0]
+        with progress_bar():
+            ranking = rank_kits(kit, options.best, options.budget)
+        if options.json:
+            print_json(ranking.as_json(base, count))
+        else:
+            _print_ranking(ranking, base, count)
+        return
     if options.json:
         print_json(report.as_json())
         return
@@ -45,19 +72,33 @@ def _settings_help() -> str:
     return "\n".join(lines)
 
 
+def _print_ranking(ranking: Ranking, base: Kit, count: int) -> None:
+    print(ranking.verdict)
+    for place, one in enumerate(ranking.ranked[:count], 1):
+        print(f"\n{place}. {'≈ ' * ranking.is_tied(one)}{', '.join(ranking.figure_texts(one))}")
+        print(f"   {ranking.drive_text(one)}. {ranking.more_text(one)}".rstrip())
+        flags = [f"--set {shlex.quote(f'{name}={value}')}" for name, value in ranking.settings(one, base).items()]
+        print(f"   {' '.join(flags) or 'This is the build as it comes.'}")
+    print("", *ranking.notes, sep="\n")
+
+
 def _print(report: Report) -> None:
     bill = report.bill
-    print(f"{report.kit.name}: {report.verdict.text}")
+    print(f"{report.kit.title}: {report.verdict.text}")
     for group, label in GROUPS.items():
-        print(f"\n{label}: {dollars(bill.total_usd(group))}")
+        print(f"\n{label}: {bill.shown(group)}")
         print_table(
             [
-                (one.part.name, documents.to_buy(one), "owned" if one.owned else dollars(one.total_usd), one.price_note)
+                (one.part.name, documents.to_buy(one), bill.line_text(one), one.price_note)
                 for one in bill.lines
                 if one.group == group
             ]
         )
-    print("", *bill.boxes_text, f"Total: {bill.total_text}. {PRICE_CAUTION}", sep="\n")
+    print("", *bill.boxes_text, f"Total: {bill.total_text}. {bill.caution}", sep="\n")
+    if table := report.kit.table:
+        print("\nYour thrust table:")
+        cells = (["–" if cell is None else f"{cell:g}" for cell in row] for row in table.rows)
+        print_table([EXAMPLE.split(","), *cells])
     if report.figures:
         print("\nHow it should fly (value, range, what it rests on):")
         print_table(list(report.figure_rows()))

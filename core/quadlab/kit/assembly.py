@@ -19,6 +19,7 @@ class Assembly:
         self.board = self["flight_controller"] or self["stack"]
         self.escs = self["esc"] or self["stack"]
         self.receiver = self["receiver"] or self.boxed("receiver")
+        self.transmitter: Part | None = self["vtx"] or self.boxed("vtx")
         # The part that the battery plugs into.
         plugs = [self["power_module"], self.accessory("lead"), self["stack"]]
         plugs += [self.accessory("distribution")] * bool(self["esc"])
@@ -32,8 +33,9 @@ class Assembly:
         return next((part for part in reversed(self.parts) if part.get("kind") == kind), None)
 
     def boxed(self, kind: str) -> Part | None:
-        """The part that comes with one of these."""
-        return next((part for part in self.parts if kind in part.get("includes", ())), None)
+        """The part that comes with one of these. A board's antenna serves only its own transmitter."""
+        boxes = [self.transmitter] if kind == "antenna" and self.transmitter else self.parts
+        return next((part for part in boxes if kind in part.get("includes", ())), None)
 
     def needed(self, part: Part) -> int:
         """Pieces in one aircraft."""
@@ -52,6 +54,11 @@ class Assembly:
         slots += ["receiver"] * (not self.boxed("receiver"))
         slots += ["radio", "charger", *(slot for part in self.parts for slot in part.get("needs", ()))]
         return list(dict.fromkeys(slots))
+
+    @property
+    def is_bench(self) -> bool:
+        """Whether it is only electronics, with nothing of an aircraft yet."""
+        return not any(self[slot] for slot in AIRFRAME)
 
     def lacking(self) -> list[str]:
         return [slot for slot in self.required() if not self[slot]]

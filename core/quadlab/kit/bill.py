@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from quadlab.base.result import listed
 from quadlab.kit.assembly import Assembly
-from quadlab.kit.catalogue import Part, Source, sources
+from quadlab.kit.catalogue import PRICE_CAUTION, Part, Source, sources
+from quadlab.kit.money import Currency
 from quadlab.kit.specs import KINDS, SLOTS
 
 GROUPS = {"aircraft": "Aircraft", "ground_gear": "Ground gear"}
@@ -27,12 +28,15 @@ class Line(NamedTuple):
     def packs(self) -> int:
         return -(-self.quantity // self.part.get("pack", 1))
 
-    @property
-    def total_usd(self) -> float | None:
+    def total(self, currency: Currency) -> float | None:
         """What is left to pay. With no price it is not known, and never zero."""
         if self.owned:
             return 0.0
-        return None if self.pack_usd is None else self.packs * round(100 * self.pack_usd) / 100
+        return None if self.pack_usd is None else round(self.packs * currency.of(self.pack_usd), 2)
+
+    @property
+    def total_usd(self) -> float | None:
+        return self.total(Currency())
 
     @property
     def priced_on(self) -> str | None:
@@ -76,10 +80,36 @@ class Line(NamedTuple):
 class Bill(NamedTuple):
     lines: list[Line]
     in_the_box: list[tuple[str, Part]]  # what need not be bought, and the part that it comes with
+    currency: Currency
+
+    def total(self, group: str | None = None, currency: Currency | None = None) -> float:
+        """What is left to pay on the lines that have a price, by default in the kit's own currency."""
+        totals = (line.total(currency or self.currency) for line in self.lines if group in (None, line.group))
+        return round(sum(total or 0.0 for total in totals), 2)
 
     def total_usd(self, group: str | None = None) -> float:
-        """What is left to pay on the lines that have a price."""
-        return sum(round(100 * (line.total_usd or 0)) for line in self.lines if group in (None, line.group)) / 100
+        return self.total(group, Currency())
+
+    def shown(self, group: str | None = None) -> str:
+        return self.currency.show(self.total(group))
+
+    def line_text(self, line: Line) -> str:
+        return (
+            "owned"
+            if line.owned
+            else "unpriced"
+            if line.pack_usd is None
+            else self.currency.show(line.total(self.currency))
+        )
+
+    @property
+    def caution(self) -> str:
+        code, rate = self.currency
+        return PRICE_CAUTION + (
+            f" They are converted at your rate of {rate:,.10g} {code} to the dollar."
+            if self.currency != Currency()
+            else ""
+        )
 
     @property
     def unpriced(self) -> int:
@@ -91,7 +121,7 @@ class Bill(NamedTuple):
 
     @property
     def total_text(self) -> str:
-        return dollars(self.total_usd()) + (f" plus {self.unpriced_text}" if self.unpriced else "")
+        return self.shown() + (f" plus {self.unpriced_text}" if self.unpriced else "")
 
     @property
     def boxes_text(self) -> list[str]:
@@ -104,10 +134,6 @@ class Bill(NamedTuple):
     @property
     def credits(self) -> list[Source]:
         return list(dict.fromkeys(line.via for line in self.lines if line.via))
-
-
-def dollars(amount: float | None) -> str:
-    return "–" if amount is None else f"${amount:,.2f}"
 
 
 def make_bill(assembly: Assembly) -> Bill:
@@ -126,4 +152,4 @@ def make_bill(assembly: Assembly) -> Bill:
                 boxed_with=assembly.boxed(part.get("kind", part.slot)),
             )
         )
-    return Bill(lines, [(KINDS[kind], part) for part in assembly.parts for kind in part.get("includes", ())])
+    return Bill(lines, [(KINDS[kind], part) for part in assembly.parts for kind in part.get("includes", ())], kit.money)

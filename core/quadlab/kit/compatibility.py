@@ -8,8 +8,9 @@ from quadlab.base.result import listed
 from quadlab.firmware import FIRMWARES
 from quadlab.kit.assembly import Assembly, slot_words
 from quadlab.kit.catalogue import Part
-from quadlab.kit.propulsion import CELL_VOLTS
-from quadlab.kit.specs import SLOTS, SPECS
+from quadlab.kit.patterns import same, same_holes, same_shaft
+from quadlab.kit.propulsion import CELLS
+from quadlab.kit.specs import SLOTS, SPECS, VIDEO_SYSTEMS
 
 LEVELS = ("block", "warn", "unknown", "ok")  # worst first
 Fact = tuple[Part, str]  # a part and one of its keys
@@ -46,13 +47,9 @@ def ok_or(level: str, passed: bool) -> str:
     return "ok" if passed else level
 
 
-def same(one: str, other: str) -> bool:
-    return one.replace(" ", "").replace("×", "x").casefold() == other.replace(" ", "").replace("×", "x").casefold()
-
-
 def fit_checks(assembly: Assembly) -> Iterator[Check]:
     """Every rule that needs no prediction. One whose parts are absent is left out, since an empty slot is reported."""
-    for rules in (_slots, _frame, _cells, _voltages, _plugs, _radio, _board, _extras):
+    for rules in (_slots, _frame, _cells, _voltages, _plugs, _radio, _board, _position, _video):
         yield from rules(assembly)
 
 
@@ -75,7 +72,7 @@ def _holes(rule: str, title: str, part: Part, frame: Part, key: str) -> Check:
         title,
         [(part, "mount"), (frame, key)],
         lambda mount, mounts: (
-            ok_or("block", any(same(mount, one) for one in mounts)),
+            ok_or("block", mount in mounts or any(same_holes(mount, one, part.slot != "motor") for one in mounts)),
             f"{part.name} mounts by {mount}, and {frame.name} takes {listed(mounts or ['nothing'], 'or')}.",
         ),
     )
@@ -101,14 +98,14 @@ def _frame(assembly: Assembly) -> Iterator[Check]:
             "Prop hub",
             [(prop, "shaft"), (motor, "shaft")],
             lambda hub, shaft: (
-                ok_or("block", same(hub, shaft)),
+                ok_or("block", same_shaft(hub, shaft)),
                 f"The hub of {prop.name} is {hub}, and the shaft of {motor.name} is {shaft}.",
             ),
         )
     for slot in ("stack", "flight_controller", "esc"):
         if frame and (board := assembly[slot]) and (slot != "esc" or assembly.needed(board) == 1):
             yield _holes(f"{slot}-holes", "Board holes", board, frame, "board_mounts")
-    if battery and frame and (frame.get("battery_slot_mm") or frame.get("ducted")):
+    if battery and frame and (frame.get("battery_slot_mm") or (frame.get("ducted") and not frame.get("strapped"))):
         yield judge(
             "battery-slot",
             "Battery slot",
@@ -169,7 +166,7 @@ def _voltages(assembly: Assembly) -> Iterator[Check]:
 
 def _capacitor(part: Part) -> Callable[..., Finding]:
     def decide(rated: float, count: int, chemistry: str) -> Finding:
-        full = count * CELL_VOLTS[chemistry][1]
+        full = count * CELLS[chemistry].full_v
         return ok_or("block", full <= rated), f"{part.name} stands {rated:g} V, and a full battery gives {full:.3g} V."
 
     return decide
@@ -177,7 +174,7 @@ def _capacitor(part: Part) -> Callable[..., Finding]:
 
 def _on_battery(part: Part) -> Callable[..., Finding]:
     def decide(ends: tuple[float, float], count: int, chemistry: str) -> Finding:
-        nominal, full = (count * volts for volts in CELL_VOLTS[chemistry])
+        nominal, full = count * CELLS[chemistry].nominal_v, count * CELLS[chemistry].full_v
         gives = f"{nominal:.3g} V, or {full:.3g} V when full"
         message = f"{part.name} takes {_range_text(ends, ' V')}, and straight from the battery it gets {gives}."
         return ok_or("block", ends[0] <= nominal and full <= ends[1]), message
@@ -294,7 +291,7 @@ def _board(assembly: Assembly) -> Iterator[Check]:
     yield replace(judge("logging", "Flight logs", [(board, "logging")], logs), slots=("accessory", board.slot))
 
 
-def _extras(assembly: Assembly) -> Iterator[Check]:
+def _position(assembly: Assembly) -> Iterator[Check]:
     if gps := assembly["gps"]:
         yield judge(
             "position-hold",
@@ -309,7 +306,27 @@ def _extras(assembly: Assembly) -> Iterator[Check]:
         yield Check(
             "position-hold", "Position hold", "warn", "With no GPS or compass it cannot hold position.", ("gps",)
         )
-    vtx, antenna = assembly["vtx"], assembly["antenna"]
+
+
+def _video(assembly: Assembly) -> Iterator[Check]:
+    vtx, antenna, camera, goggles = (assembly[slot] for slot in ("vtx", "antenna", "camera", "goggles"))
+    if (sender := assembly.transmitter) and goggles:
+        yield judge(
+            "video-link",
+            "Video link",
+            [(goggles, "video_systems"), (sender, "video_system")],
+            lambda shown, sent: (
+                ok_or("block", sent in shown),
+                f"{sender.name} sends {VIDEO_SYSTEMS[sent]} video, and {goggles.name} can show "
+                f"{listed([VIDEO_SYSTEMS[one] for one in shown] or ['none'], 'or')}.",
+            ),
+        )
+    if camera and (box := assembly.boxed("camera")):
+        message = f"{box.name} comes with a camera of its own, so {camera.name} is dead weight."
+        yield Check("twice-camera", "Doubled part", "warn", message, ("camera",))
+    elif camera and sender and len({part.get("video_system") for part in (camera, sender)} - {None}) > 1:
+        message = f"{camera.name} and {sender.name} belong to different video systems."
+        yield Check("video-camera", "Video link", "block", message, ("camera", sender.slot))
     if vtx and antenna:
         yield judge(
             "antenna",

@@ -1,5 +1,6 @@
 """How to build and first fly a kit, written from its parts. It is common practice, and no substitute for a manual."""
 
+import zlib
 from typing import NamedTuple
 
 from quadlab.base.result import listed
@@ -7,7 +8,9 @@ from quadlab.firmware import FIRMWARES
 from quadlab.kit.assembly import Assembly
 from quadlab.kit.catalogue import Part
 from quadlab.kit.compatibility import regulator_for, serial_parts
+from quadlab.kit.propulsion import CELLS
 from quadlab.kit.specs import SLOTS
+from quadlab.model.vehicle import CHEMISTRIES
 
 CAUTION = "These steps are common practice. Where a part's manual differs, follow the manual."
 PORTS_CAUTION = "Ports are counted, not named: take the pad names from the board's own diagram."
@@ -31,6 +34,11 @@ class Wire(NamedTuple):
 class Stage(NamedTuple):
     title: str
     steps: list[str]
+
+
+def step_key(step: str) -> str:
+    """A short name for a step's tick. A step that changes with the parts gets a new one."""
+    return f"{zlib.crc32(step.encode()) >> 12:05x}"
 
 
 def _name(assembly: Assembly, slot: str) -> str:
@@ -75,8 +83,11 @@ def wiring(assembly: Assembly) -> list[Wire]:
             "no UART is left for it" if free is not None and number > free else f"free UART {number} of {free or '?'}"
         )
         compass = "; the compass to SDA and SCL" if part.get("compass") else ""
-        how = f"{_supply(assembly, part)}; {_SIGNALS[part.slot]}{compass}."
+        is_digital = part.get("video_system", "analog") != "analog"  # It talks both ways, for the on-screen display.
+        how = f"{_supply(assembly, part)}; {_SIGNALS['receiver' if is_digital else part.slot]}{compass}."
         wires.append(Wire(part.name, f"{board}, {port}", how[0].upper() + how[1:]))
+    if (action := assembly.accessory("action_camera")) and any(action.get("power_w", ())):
+        wires.append(Wire(action.name, board, "5 V and ground. Check that the regulator can spare its current."))
     if camera := assembly["camera"]:
         onward = ", and the board's video out to the transmitter" if assembly["vtx"] else ""
         transmitter = assembly["vtx"]
@@ -107,7 +118,11 @@ def _assemble(assembly: Assembly) -> list[str]:
     steps = [
         f"Lay every part out on {_name(assembly, 'frame')} and see that it fits, before you cut a wire.",
         f"Screw on four of {_name(assembly, 'motor')}. No screw may touch a winding. "
-        + ("Keep thread lock off a plastic frame." if frame and frame.get("ducted") else "Put thread lock on each."),
+        + (
+            "Keep thread lock off a plastic frame."
+            if frame and frame.get("ducted") and not frame.get("strapped")
+            else "Put thread lock on each."
+        ),
         f"Mount {_name(assembly, board)} with its arrow forward, and with no bare board against carbon.",
         f"By the wiring plan, solder the battery lead{', the capacitor' if capacitor else ''} and the motors.",
     ]
@@ -135,6 +150,7 @@ def _set_up(assembly: Assembly) -> list[str]:
         "the built-in receiver" if assembly.receiver and not assembly["receiver"] else _name(assembly, "receiver")
     )
     compass = " and the compass" if (gps := assembly["gps"]) and gps.get("compass") else ""
+    is_li_ion = any(part.get("chemistry") == "li-ion" for part in assembly.parts)
     card = "Put in the microSD card and turn" if assembly.accessory("card") else "Turn"
     return [
         f"In {tool}, flash {FIRMWARES[firmware]} for {board}, and save {settings}. That is your way back.",
@@ -142,6 +158,7 @@ def _set_up(assembly: Assembly) -> list[str]:
         f"Bind {receiver} to {_name(assembly, 'radio')}. Set an arming switch and the failsafe.",
         f"Spin each motor alone. Its number and direction must match {FIRMWARES[firmware]}'s own diagram.",
         *["If the ESCs run on PWM and not DShot, calibrate them."] * bool(assembly["esc"]),
+        *[f"Set the low-voltage warning to {CELLS['li-ion'].low_v} V a cell. The stock one is for LiPo."] * is_li_ion,
         "Arm, then switch off the radio. The failsafe must act.",
         f"{card} on flight logging.",
     ]
@@ -161,13 +178,16 @@ def _fly(assembly: Assembly) -> list[str]:
 def _battery_care(assembly: Assembly) -> list[str]:
     battery = assembly["battery"]
     mah, cells = (battery.get(key) if battery else None for key in ("capacity_mah", "cell_count"))
-    rate = f"{mah / 1000:g} A (1C)" if mah else "1C"
+    chemistry = battery.get("chemistry", "lipo") if battery else "lipo"
+    cell, c = CELLS[chemistry], 0.5 if chemistry == "li-ion" else 1
+    rate = (f"{c * mah / 1000:g} A ({c:g}C)" if mah else f"{c:g}C") + f", set to {CHEMISTRIES[chemistry]}"
     land, store = (
-        f"{volts} V a cell" + (f" ({volts * cells:.1f} V)" if cells and cells > 1 else "") for volts in (3.5, 3.8)
+        f"{volts} V a cell" + (f" ({volts * cells:.1f} V)" if cells and cells > 1 else "")
+        for volts in (cell.low_v, cell.storage_v)
     )
     return [
         f"{'Charge' if cells == 1 else 'Balance-charge'} on {_name(assembly, 'charger')} at {rate}, "
         "on something that cannot burn, and stay with it.",
         f"Land at about {land}. Store at about {store}.",
-        "Stop using a pack that has swollen.",
+        "Stop using a pack that has swollen or is dented.",
     ]

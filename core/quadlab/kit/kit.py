@@ -1,6 +1,7 @@
 """A kit: a build to start from, and whatever its owner has changed. Each field is a URL key and a `--set` name."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from quadlab.base.packing import pack_text
 from quadlab.base.params import (
     DERIVED,
+    Choice,
     InputError,
     Number,
     Pairs,
@@ -23,7 +25,8 @@ from quadlab.base.params import (
 )
 from quadlab.firmware import FIRMWARES
 from quadlab.kit.catalogue import Part, builds, parts, read_part
-from quadlab.kit.specs import MOST_ITEMS, SLOTS, SPECS, Several, check_id
+from quadlab.kit.money import USD, Currency, check_code
+from quadlab.kit.specs import MOST_ITEMS, SLOTS, SPECS, Several, check_id, one_line
 from quadlab.kit.thrust_table import OwnTable, TableParam
 
 NONE = "none"
@@ -31,6 +34,7 @@ MOST_PIECES = 99
 LIGHTEST_G = 5
 LONGEST_TEXT = 7000  # A kit must fit in a link, and in the arena's `vehicle`.
 PER_PART = ("quantity", "price", "weighed")
+CLERICAL = ("name", "owned", "quantity", "price", "currency", "rate", "locked", "ticked")  # They change no aircraft.
 # A stack is a flight controller and its ESCs, so choosing either kind of board puts the other kind away.
 _STANDS_IN_FOR = {"stack": ("flight_controller", "esc", "power_module"), "flight_controller": ("stack",)}
 _ID = Text(default=None, label="", help="", check=check_id, form="a part's id")
@@ -44,7 +48,8 @@ class _PerPart(Param):
 
     def _read(self, raw: object) -> tuple[tuple[str, float], ...]:
         if isinstance(raw, str):
-            raw = [list_items(one, ":") for one in list_items(raw)]
+            # A comma that no part follows is inside a price, such as 1,299.00.
+            raw = [list_items(one, ":") for one in (re.split(r",(?=[^,:]*:)", raw) if list_items(raw) else [])]
         pairs = list(raw.items()) if isinstance(raw, dict) else raw
         if not isinstance(pairs, list | tuple) or not all(isinstance(p, list | tuple) and len(p) == 2 for p in pairs):
             raise ValueError(f"write it as {self.allowed}")
@@ -134,6 +139,8 @@ class Kit(Params):
         "Whether the camera and its transmitter are wired to the battery, or to a regulator on the board.",
     )
     payload_g: float = number(0, 0, 20_000, "Payload", "Carried near the middle of the frame.", unit="g", step=10.0)
+    altitude_m: float = number(0, -400, 6000, "Altitude", "Of the place where it flies, above sea level.", unit="m")
+    temperature_c: float = number(15, -40, 55, "Temperature", "Of the air. A cold battery is not modelled.", unit="°C")
     weighed_g: float = number(
         0, 0, 50_000, "Weighed mass", "Ready to fly, with its battery and no payload. 0 adds up the parts.", unit="g"
     )
@@ -153,6 +160,19 @@ class Kit(Params):
     )
     own_parts: tuple[Part, ...] = _declare(_OwnParts, (), "Your own parts", "Parts that the catalogue lacks.")
     table: OwnTable | None = _declare(TableParam, None, "Your thrust table", "A stand's run of one motor and prop.")
+    name: str = text("", lambda given: given and one_line(given), "text", "Name", "What you call it.", longest=60)
+    currency: str = text(USD, check_code, "a code or a sign", "Currency", "Prices are shown in it, at your rate.")
+    rate: float = number(0, 0, 1e6, "Rate", "Units of your currency for one US dollar.")
+    locked: tuple[str, ...] = _declare(
+        Several,
+        (),
+        "Keep",
+        "Slots that the search for the best kit may not change.",
+        item=Choice(default=None, label="", help="", options={name: slot.label for name, slot in SLOTS.items()}),
+    )
+    ticked: tuple[str, ...] = _declare(
+        Several, (), "Steps done", "The page writes the checklist's ticks here.", item=_ID
+    )
 
     @classmethod
     def derived(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -206,9 +226,32 @@ class Kit(Params):
         return not self.settings().keys() - {"start"}
 
     @property
-    def name(self) -> str:
-        edited = self.settings().keys() - {"start", "owned", "quantity", "price"}
-        return builds()[self.start].name + (", edited" if edited else "")
+    def title(self) -> str:
+        edited = self.settings().keys() - {"start", *CLERICAL}
+        return self.name or builds()[self.start].name + (", edited" if edited else "")
+
+    @property
+    def money(self) -> Currency:
+        return Currency(self.currency, self.rate) if self.rate and self.currency != USD else Currency()
+
+    @property
+    def uses_its_table(self) -> bool:
+        return self.table is not None and self.table[:2] == (self.motor, self.propeller)
+
+    def idle(self) -> Mapping[str, str]:
+        if self.currency == USD:
+            return {"rate": "until a currency is named"}
+        return {} if self.rate else {"currency": "until its rate is given"}
+
+    def changed(self, changes: Mapping[str, Any]) -> "Kit":
+        """A copy with values that are known to be sound. It is many times quicker than `build`, for searches."""
+        other = object.__new__(Kit)
+        vars(other).update(vars(self), **changes)
+        return other
+
+    def aircraft(self) -> "Kit":
+        """The kit without what only its bill and its owner care about."""
+        return self.changed({name: self.declared()[name].default for name in CLERICAL})
 
     def link_query(self) -> str:
         """The query of this kit's link.

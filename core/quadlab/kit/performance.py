@@ -5,30 +5,23 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from quadlab.base.result import listed
+from quadlab.kit import cruise
 from quadlab.kit.assembly import AIRFRAME, Assembly, slot_words
 from quadlab.kit.catalogue import Part
-from quadlab.kit.fitting import fit_table, misses
+from quadlab.kit.evidence import MODEL_CURRENT, MODEL_POWER, MODEL_THRUST, evidence
 from quadlab.kit.inertia import CORRECTION, Lumps, lumped_inertia
-from quadlab.kit.propulsion import (
-    GRAM_FORCE,
-    Drive,
-    Pack,
-    Pair,
-    StandRun,
-    general_fit,
-    hover_power_w,
-    stand_runs,
-    top_speed,
-)
-from quadlab.kit.specs import SLOTS, SPECS
+from quadlab.kit.propulsion import GRAM_FORCE, Pack, Pair, air_density, hover_power_w, top_speed
+from quadlab.kit.specs import KINDS, SLOTS, SPECS
+from quadlab.model.gains import significant
 from quadlab.model.vehicle import ESTIMATED_LAG, Span, Triple
 
 BASES = {"table": "thrust table", "model": "general model", "estimate": "estimate", "weighed": "weighed"}
 
 # Ranges, as multiples of the figure. docs/kit-accuracy.md says which were measured and which are assumed.
 SUMMED_MASS, UNWEIGHED_MASS, WEIGHED_MASS = (0.97, 1.12), (0.97, 1.25), (0.99, 1.01)
-TABLE, MODEL_THRUST, MODEL_CURRENT, MODEL_POWER = (0.9, 1.1), (0.8, 1.25), (0.75, 1.35), (0.75, 1.35)
-ENERGY, SAG = (0.85, 1.25), (0.5, 3.0)
+ENERGY, DUCTS, EXACT = (0.85, 1.25), (0.8, 1.25), (1.0, 1.0)
+CRUISE_TIME, CRUISE_SPEED = (0.65, 1.1), (0.7, 1.4)
+LARGEST_WHOOP_MM = 100  # Up to this wheelbase, ducted craft have been checked against their makers' figures.
 INERTIA = (0.5, 1.75)
 
 # Estimates by wheelbase: up to this many mm, wires and screws in g, electronics in W.
@@ -51,8 +44,12 @@ class Estimate(NamedTuple):
     def span(self) -> Span:
         return (self.low / self.value, self.high / self.value) if self.value else (1.0, 1.0)
 
+    def as_json(self) -> dict[str, float | str]:
+        """The range, and what it rests on."""
+        return {"low": significant(self.low), "high": significant(self.high), "basis": self.basis}
 
-def _estimate(value: float, basis: str, *spans: Span) -> Estimate:
+
+def estimate_of(value: float, basis: str, *spans: Span) -> Estimate:
     """Independent errors add in quadrature. Each span runs from below 1 to above it."""
     below, above = (math.hypot(*(math.log(max(end, 1e-3)) for end in ends)) for ends in zip(*spans, strict=True))
     return Estimate(value, value * math.exp(-below), value * math.exp(above), basis)
@@ -70,6 +67,11 @@ class Performance:
     max_current_per_motor_a: Estimate
     hover_min: Estimate | None  # None if it cannot lift itself
     hover_power_w: Estimate | None
+    hover_current_a: Estimate | None  # from the battery
+    low_pack_thrust_to_weight: Estimate
+    cruise_min: Estimate | None  # These three are None for a ducted craft too.
+    cruise_km_h: Estimate | None
+    range_km: Estimate | None
     motor_tau_s: Estimate
     inertia_kg_m2: Triple
     masses_g: dict[str, float]  # by slot's label; they add up to mass_g
@@ -98,23 +100,38 @@ def predict(assembly: Assembly) -> Performance | None:
     if why_no_figures(assembly):
         return None
     frame, motor, prop, battery = (part for part in assembly.parts if part.slot in AIRFRAME)
-    pair = Pair(motor["stator"], motor["kv"], prop["diameter_in"], prop["pitch_in"], prop["blades"])
-    pack = Pack(*(battery[key] for key in Pack._fields))
-    wiring_g, electronics_w = next(rest for most, *rest in _SUNDRIES if frame["wheelbase_mm"] <= most)
+    pair, pack = pair_of(motor, prop), Pack(*(battery[key] for key in Pack._fields))
+    wiring_g, electronics_w = sundries(frame["wheelbase_mm"])
+    electronics_w += sum(sum(part.get("power_w", ())) / 2 for part in assembly.parts)
     mass, masses, summed, unweighed = _weigh(assembly, wiring_g)
-    top, hover, notes = _evidence(assembly, pair, pack, mass.value / 4)
+    top, hover, notes = evidence(assembly.kit, pair, pack, mass.value / 4)
     if unweighed:
         notes.append(f"The mass leaves out {listed(part.name for part in unweighed)}, of which none is recorded.")
+    ducts = DUCTS if frame.get("ducted") and frame["wheelbase_mm"] > LARGEST_WHOOP_MM else EXACT
+    if ducts != EXACT:
+        notes.append("No measurement of what such ducts do was found. The props count as open, with a wider range.")
 
-    speeds = [top_speed(top.drive, pack, electronics_w, sag) for sag in (1.0, *reversed(SAG))]
-    thrusts, currents = ([of(speed) for speed in speeds] for of in (top.drive.thrust_n, top.drive.current_a))
-    thrust = _estimate(thrusts[0] / GRAM_FORCE, top.basis, top.span or MODEL_THRUST, _relative(*thrusts))
-    current = _estimate(currents[0], top.basis, top.span or MODEL_CURRENT, _relative(*currents))
-    ratio = _estimate(4 * thrust.value / mass.value, top.basis, thrust.span, _inverse(mass.span))
+    def full_throttle(is_low: bool) -> tuple[list[float], Estimate, Estimate]:
+        speeds = [top_speed(top.drive, pack, electronics_w, sag, is_low) for sag in (1.0, *reversed(pack.cell.sag))]
+        thrusts = [top.drive.thrust_n(speed) for speed in speeds]
+        thrust = estimate_of(thrusts[0] / GRAM_FORCE, top.basis, top.span or MODEL_THRUST, _relative(*thrusts), ducts)
+        return speeds, thrust, estimate_of(4 * thrust.value / mass.value, top.basis, thrust.span, _inverse(mass.span))
 
-    watts = hover_power_w(hover.drive, mass.value, electronics_w)
-    power = _estimate(watts, hover.basis, hover.span or MODEL_POWER, _inverse(_inverse(mass.span), 1.5))
-    minutes = _estimate(pack.minutes_at(watts), hover.basis, _inverse(power.span), ENERGY)
+    speeds, thrust, ratio = full_throttle(is_low=False)
+    currents = [top.drive.current_a(speed) for speed in speeds]
+    current = estimate_of(currents[0], top.basis, top.span or MODEL_CURRENT, _relative(*currents))
+
+    watts, lifts = hover_power_w(hover.drive, mass.value, electronics_w), ratio.value > 1
+    power = estimate_of(watts, hover.basis, hover.span or MODEL_POWER, _inverse(_inverse(mass.span), 1.5), ducts)
+    minutes = estimate_of(pack.minutes_at(watts), hover.basis, _inverse(power.span), ENERGY)
+    cruise_min = cruise_km_h = range_km = None
+    if lifts and not frame.get("ducted"):
+        density = air_density(assembly.kit.altitude_m, assembly.kit.temperature_c)
+        cruise_min, cruise_km_h, range_km = cruising(
+            pair, pack, mass.value, watts, electronics_w, minutes.span, density
+        )
+        if mass.value < 1000 * cruise.LIGHTEST_KG:
+            notes.append(f"The cruise model comes from craft of {1000 * cruise.LIGHTEST_KG:.0f} g and more.")
     rotor = pair.rotor_inertia(*((assembly.mass_g(part) or 0) / 1000 for part in (motor, prop)))
     lag = top.drive.lag_s(top.drive.speed_for(mass.value * GRAM_FORCE / 4), rotor)
     return Performance(
@@ -122,9 +139,14 @@ def predict(assembly: Assembly) -> Performance | None:
         max_thrust_per_motor_g=thrust,
         thrust_to_weight=ratio,
         max_current_per_motor_a=current,
-        hover_min=minutes if ratio.value > 1 else None,
-        hover_power_w=power if ratio.value > 1 else None,
-        motor_tau_s=_estimate(lag, "estimate", ESTIMATED_LAG),
+        hover_min=minutes if lifts else None,
+        hover_power_w=power if lifts else None,
+        hover_current_a=estimate_of(pack.amps_at(watts), hover.basis, power.span) if lifts else None,
+        low_pack_thrust_to_weight=full_throttle(is_low=True)[2],
+        cruise_min=cruise_min,
+        cruise_km_h=cruise_km_h,
+        range_km=range_km,
+        motor_tau_s=estimate_of(lag, "estimate", ESTIMATED_LAG),
         inertia_kg_m2=_inertia(assembly, masses, frame, battery),
         masses_g=masses,
         summed_g=summed,
@@ -138,6 +160,28 @@ def predict(assembly: Assembly) -> Performance | None:
     )
 
 
+def pair_of(motor: Part, prop: Part) -> Pair:
+    return Pair(motor["stator"], motor["kv"], prop["diameter_in"], prop["pitch_in"], prop["blades"])
+
+
+def sundries(wheelbase_mm: float) -> tuple[float, float]:
+    """The grams of wires and screws, and the watts of all electronics that give no figure of their own."""
+    return next((grams, watts) for most, grams, watts in _SUNDRIES if wheelbase_mm <= most)
+
+
+def cruising(
+    pair: Pair, pack: Pack, mass_g: float, hover_w: float, electronics_w: float, hover_span: Span, density: float
+) -> tuple[Estimate, Estimate, Estimate]:
+    """The minutes, km/h and km of a flight at the speed that goes furthest."""
+    minutes = pack.minutes_at(cruise.POWER * (hover_w - electronics_w) + electronics_w)
+    speed = 3.6 * cruise.speed_m_s(mass_g / 1000, math.pi * pair.diameter_m**2, density, cruise.area_cm2(mass_g / 1000))
+    return (
+        estimate_of(minutes, "estimate", hover_span, CRUISE_TIME),
+        estimate_of(speed, "estimate", CRUISE_SPEED),
+        estimate_of(minutes * speed / 60, "estimate", hover_span, CRUISE_TIME, CRUISE_SPEED),
+    )
+
+
 def _relative(value: float, low: float, high: float) -> Span:
     return (low / value, high / value) if value else (1.0, 1.0)
 
@@ -146,7 +190,7 @@ def _weigh(assembly: Assembly, wiring_g: float) -> tuple[Estimate, dict[str, flo
     kit, aboard = assembly.kit, [part for part in assembly.parts if SLOTS[part.slot].flies]
     masses: dict[str, float] = {}
     for part in aboard:
-        label = SLOTS[part.slot].label
+        label = KINDS["action_camera"] if part.get("kind") == "action_camera" else SLOTS[part.slot].label
         masses[label] = masses.get(label, 0.0) + assembly.needed(part) * (assembly.mass_g(part) or 0.0)
     masses["Wires and screws"] = wiring_g
     summed = sum(masses.values())
@@ -159,64 +203,16 @@ def _weigh(assembly: Assembly, wiring_g: float) -> tuple[Estimate, dict[str, flo
     return Estimate(total, lowest, highest, "weighed" if kit.weighed_g else "estimate"), masses, summed, unweighed
 
 
-class _Evidence(NamedTuple):
-    drive: Drive
-    basis: str
-    span: Span | None = None  # None takes the general model's range
-
-
-def stand_run(assembly: Assembly, pair: Pair) -> StandRun | None:
-    """The table of this motor with this prop: the visitor's own, or else the catalogue's."""
-    kit = assembly.kit
-    chosen = (kit.motor, kit.propeller)
-    if kit.table and kit.table[:2] == chosen:
-        return StandRun(kit.motor, pair, kit.table.rows, fit_table(pair, kit.table.rows))
-    return next((run for run in stand_runs().values() if run.parts == chosen and run.pair == pair), None)
-
-
-def _evidence(assembly: Assembly, pair: Pair, pack: Pack, hover_g: float) -> tuple[_Evidence, _Evidence, list[str]]:
-    """What full throttle rests on, what hover rests on, and any doubts."""
-    general, run = _Evidence(Drive(pair, general_fit(pair)), "model"), stand_run(assembly, pair)
-    notes = []
-    if assembly.kit.table and (not run or run.parts):
-        notes.append("Your thrust table is for another motor or prop, so it is not used.")
-    if not run:
-        return (
-            general,
-            general,
-            [*notes, "No thrust table has this motor with this prop, so the general model stands in."],
-        )
-    top = hover = _Evidence(Drive(pair, run.fit), "table", TABLE)
-    last = run.rows[-1]
-    if not 0.8 <= last.voltage_v * (last.throttle_pct or 100) / 100 / pack.full_volts <= 1.1:
-        top = top._replace(span=None)
-        notes.append("The thrust table ends far from this battery's voltage, so full throttle is extrapolated.")
-    if run.top_only:
-        hover = general
-        notes.append("The thrust table looks too good at low throttle, so hover comes from the general model.")
-    elif hover_g < run.rows[0].thrust_g:
-        hover = hover._replace(span=None)
-        notes.append(
-            f"Hover takes {hover_g:.0f} g a motor and the thrust table starts at {run.rows[0].thrust_g:.0f} g, "
-            "so hover is extrapolated."
-        )
-    if not run.parts:
-        off = misses(pair, run.fit, run.rows)
-        worst = max(abs(miss - 1) for miss in (off.top_thrust, off.top_current, *off.power))
-        notes.append(f"The model follows your thrust table to within {100 * worst:.0f} %.")
-        unusual = not 0.4 < misses(pair, general.drive.fit, run.rows).power[-1] < 2.5
-        if worst > 0.25 or unusual:
-            wide = (1 / (1.35 + worst), 1.35 + worst)
-            top, hover = top._replace(span=wide), hover._replace(span=wide)
-            notes.append("The table does not look like this motor and prop: check them, and its units.")
-    return top, hover, notes
+def battery_size_mm(battery: Part, grams: float) -> Triple:
+    """Length, width and height. With no size given: 2 g/cm³, in the proportions 3.5 : 1.3 : 1."""
+    side = 10 * (grams / 2 / 4.5) ** (1 / 3)
+    return battery.get("size_mm") or (3.5 * side, 1.3 * side, side)
 
 
 def _inertia(assembly: Assembly, masses_g: dict[str, float], frame: Part, battery: Part) -> Triple:
     kg = {name: masses_g.get(slot.label, 0.0) / 1000 for name, slot in SLOTS.items()}
     esc = assembly["esc"]
-    side = (kg["battery"] / 2000 / 4.5) ** (1 / 3)  # With no size given: 2 g/cm³, in the proportions 3.5 : 1.3 : 1.
-    length, width, height = [mm / 1000 for mm in battery.get("size_mm", ())] or (3.5 * side, 1.3 * side, side)
+    length, width, height = (mm / 1000 for mm in battery_size_mm(battery, 1000 * kg["battery"]))
     lever = frame["wheelbase_mm"] / 1000 / math.sqrt(8)
     roll, pitch, yaw = lumped_inertia(
         Lumps(

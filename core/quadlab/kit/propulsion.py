@@ -11,12 +11,30 @@ from typing import NamedTuple
 from quadlab.kit.catalogue import data_file
 from quadlab.sim import GRAVITY
 
-AIR_DENSITY = 1.225  # kg/m³
+AIR_DENSITY = 1.225  # kg/m³, at sea level and 15 °C. Thrust tables are taken to be for this.
 INCH = 0.0254
 GRAM_FORCE = GRAVITY / 1000  # N
 RPM = math.tau / 60  # rad/s
-CELL_VOLTS = {"lipo": (3.7, 4.2), "lihv": (3.8, 4.35)}  # nominal, full
 USABLE_ENERGY = 0.8
+
+
+class Cell(NamedTuple):
+    """A chemistry. docs/kit.md gives the sources."""
+
+    nominal_v: float
+    full_v: float
+    low_v: float  # time to land
+    storage_v: float
+    ohm_ah: float  # one cell's resistance, times its capacity
+    sag: tuple[float, float]  # the range of that, as multiples
+    most_c: float = math.inf  # what the best cells give, whatever a seller claims
+
+
+CELLS = {
+    "lipo": Cell(3.7, 4.2, 3.5, 3.8, 0.0081, (0.5, 3.0)),
+    "lihv": Cell(3.8, 4.35, 3.5, 3.8, 0.0081, (0.5, 3.0)),
+    "li-ion": Cell(3.6, 4.2, 3.0, 3.6, 0.05, (0.6, 2.0), 12.5),
+}
 
 # The general model: each constant is a factor times powers of the terms in `general_fit`.
 GENERAL = (
@@ -83,6 +101,11 @@ def general_fit(pair: Pair, model: Sequence[Sequence[float]] = GENERAL) -> Fit:
     )
 
 
+def air_density(altitude_m: float, temperature_c: float) -> float:
+    """In kg/m³, at the standard atmosphere's pressure for this altitude."""
+    return AIR_DENSITY * (1 - 2.25577e-5 * altitude_m) ** 5.25588 * (288.15 / (temperature_c + 273.15))
+
+
 def thrust_constant(ct: float, diameter_m: float) -> float:
     """The thrust constant kT, in N/(rad/s)²."""
     return ct * AIR_DENSITY * diameter_m**4 / math.tau**2
@@ -91,10 +114,10 @@ def thrust_constant(ct: float, diameter_m: float) -> float:
 class Drive:
     """A motor and its prop, as a model of thrust, current and speed. Speeds are in rad/s."""
 
-    def __init__(self, pair: Pair, fit: Fit) -> None:
+    def __init__(self, pair: Pair, fit: Fit, density: float = AIR_DENSITY) -> None:
         self.fit = fit
-        self.k_thrust = thrust_constant(fit.ct, pair.diameter_m)
-        self.k_torque = fit.cp * AIR_DENSITY * pair.diameter_m**5 / math.tau**3
+        self.k_thrust = thrust_constant(fit.ct, pair.diameter_m) * (density / AIR_DENSITY)
+        self.k_torque = fit.cp * density * pair.diameter_m**5 / math.tau**3
         self.k_emf = 1 / (pair.kv * RPM)
 
     def thrust_n(self, speed: float) -> float:
@@ -128,26 +151,33 @@ class Pack(NamedTuple):
     chemistry: str
 
     @property
+    def cell(self) -> Cell:
+        return CELLS[self.chemistry]
+
+    @property
     def full_volts(self) -> float:
-        return self.cell_count * CELL_VOLTS[self.chemistry][1]
+        return self.cell_count * self.cell.full_v
 
     @property
     def resistance_ohm(self) -> float:
-        """An estimate, scaled from the 4.5 mΩ a cell of an 1800 mAh pack (Bauersfeld and Scaramuzza, 2022)."""
-        return self.cell_count * 0.0045 * 1800 / self.capacity_mah
+        return self.cell_count * self.cell.ohm_ah * 1000 / self.capacity_mah
+
+    def amps_at(self, watts: float) -> float:
+        """The mean current. A LiPo's sag in hover is a percent or two, and is left to the range."""
+        volts, ohm = self.cell_count * self.cell.nominal_v, self.resistance_ohm * (self.chemistry == "li-ion")
+        return 2 * watts / (volts + math.sqrt(max(0.0, volts**2 - 4 * ohm * watts)))
 
     def minutes_at(self, watts: float) -> float:
-        watt_hours = self.cell_count * CELL_VOLTS[self.chemistry][0] * self.capacity_mah / 1000
-        return 60 * USABLE_ENERGY * watt_hours / watts
+        return 60 * USABLE_ENERGY * self.capacity_mah / 1000 / self.amps_at(watts)
 
 
-def top_speed(drive: Drive, pack: Pack, electronics_w: float, sag: float = 1.0) -> float:
+def top_speed(drive: Drive, pack: Pack, electronics_w: float, sag: float = 1.0, is_low: bool = False) -> float:
     """A rotor's highest speed.
 
-    With all four motors at full throttle on a full pack, whose resistance is `sag` times the estimate.
+    With all four motors at full throttle on a full or a low pack, whose resistance is `sag` times the estimate.
     """
-    ohm = sag * pack.resistance_ohm
-    return drive.speed_at(pack.full_volts - ohm * electronics_w / pack.full_volts, 4 * ohm)
+    ohm, volts = sag * pack.resistance_ohm, pack.cell_count * pack.cell.low_v if is_low else pack.full_volts
+    return drive.speed_at(volts - ohm * electronics_w / volts, 4 * ohm)
 
 
 def hover_power_w(drive: Drive, mass_g: float, electronics_w: float) -> float:
@@ -169,6 +199,7 @@ class StandRun(NamedTuple):
     fit: Fit
     parts: tuple[str, ...] = ()  # the ids of the motor and the propeller that it stands for
     top_only: bool = False
+    held_out: bool = False  # of the general model's fit
 
 
 @cache
@@ -181,6 +212,7 @@ def stand_runs() -> dict[str, StandRun]:
             Fit(**entry["fit"]),
             tuple(entry.get("pair", ())),
             entry.get("top_only", False),
+            entry.get("held_out", False),
         )
         for name, entry in data_file("thrust_tables").items()
     }

@@ -6,12 +6,16 @@ from dataclasses import replace
 from quadlab.base.result import listed
 from quadlab.kit.assembly import AIRFRAME, Assembly
 from quadlab.kit.catalogue import Part, builds
-from quadlab.kit.compatibility import Check, Finding, judge, ok_or, same
+from quadlab.kit.compatibility import Check, Finding, judge, ok_or
+from quadlab.kit.evidence import table_doubts
+from quadlab.kit.kit import Kit
+from quadlab.kit.patterns import same
 from quadlab.kit.performance import Estimate, Performance, why_no_figures
 from quadlab.model.gains import significant
 
 ESC_MARGIN = 1.2
-LEAST_LIFT = 1.5  # thrust ÷ weight
+LEAST_LIFT, SOUND_LIFT = 1.5, 2  # thrust ÷ weight
+LEAST_LOW_PACK_LIFT = 1.25
 LEGAL_MASS_G = 250
 PLUG_AMPS = {"BT2.0": 15, "XT30": 30, "XT60": 60, "XT90": 90, "EC5": 120}  # estimates: the usual rules of thumb
 _DRIVE = ("battery", "propeller", "motor")
@@ -19,6 +23,7 @@ _BRIEF = "Keep full throttle to short bursts."
 
 
 def limit_checks(assembly: Assembly, figures: Performance | None) -> Iterator[Check]:
+    yield from _own_table(assembly, figures)
     if figures is None:
         message = f"Thrust and current cannot be worked out: {why_no_figures(assembly)}."
         yield Check("figures", "Thrust and current", "unknown", message, ())
@@ -33,22 +38,45 @@ def limit_checks(assembly: Assembly, figures: Performance | None) -> Iterator[Ch
         yield check
 
 
+def _own_table(assembly: Assembly, figures: Performance | None) -> Iterator[Check]:
+    kit = assembly.kit
+    if kit.table and not kit.uses_its_table:
+        message = f"Your thrust table is not used, since it is for {table_parts(kit)}."
+        yield Check("table-unused", "Thrust table", "warn", message, (), "Go back to those, or remove the table.")
+    elif kit.table and figures and (doubts := table_doubts(figures.pair, kit.table.rows)):
+        yield Check("table-doubt", "Thrust table", "warn", " ".join(doubts), (), "Every figure here rests on it.")
+
+
+def table_parts(kit: Kit) -> str:
+    """The motor and the prop that a kit's own table is for."""
+    known = kit.known_parts()
+    return " with ".join(known[name].name if name in known else "a removed part" for name in (kit.table or ())[:2])
+
+
+def _battery_current(battery: Part, figures: Performance, amps: float, draw: str) -> Check:
+    most_c, hover = figures.pack.cell.most_c, figures.hover_current_a
+
+    def carry(mah: float, c: float) -> Finding:
+        limit = mah * min(c, most_c) / 1000
+        gives = f"{battery.name} is rated for {mah * c / 1000:.0f} A"
+        gives += f", though good Li-ion cells of this size give {limit:.0f} A" if c > most_c else ""
+        if hover and hover.value > limit:
+            return "block", f"Hover alone draws about {hover.value:.0f} A, and {gives}."
+        return ok_or("warn", amps <= limit), f"{draw}, and {gives}."
+
+    check = judge(
+        "battery-current", "Battery current", [(battery, "capacity_mah"), (battery, "c_rating")], carry, _BRIEF
+    )
+    return replace(check, advice="") if check.level == "block" else check
+
+
 def _currents(assembly: Assembly, figures: Performance) -> Iterator[Check]:
     amps, thrust = figures.max_current_per_motor_a.value, figures.max_thrust_per_motor_g.value
     draw = f"Four motors at full throttle draw about {4 * amps:.0f} A"
     if (escs := assembly.escs) and (motor := assembly["motor"]):
         yield _esc_current(escs, motor, figures.max_current_per_motor_a)
     if battery := assembly["battery"]:
-        yield judge(
-            "battery-current",
-            "Battery current",
-            [(battery, "capacity_mah"), (battery, "c_rating")],
-            lambda mah, c: (
-                ok_or("warn", 4 * amps <= mah * c / 1000),
-                f"{draw}, and {battery.name} is rated for {mah * c / 1000:.0f} A.",
-            ),
-            _BRIEF,
-        )
+        yield _battery_current(battery, figures, 4 * amps, draw)
     if assembly.inlet:
         yield _plug_current(assembly.inlet, 4 * amps, draw)
     # Few makers publish these two limits, so they are mentioned only when one is known to be passed.
@@ -99,7 +127,7 @@ def _weight(assembly: Assembly, figures: Performance) -> Iterator[Check]:
         for below, level, meaning in (
             (1, "block", "it cannot lift itself"),
             (LEAST_LIFT, "block", f"under {LEAST_LIFT:g}, too little is left to steer with"),
-            (2, "warn", "under 2, it will be sluggish and struggle in wind"),
+            (SOUND_LIFT, "warn", f"under {SOUND_LIFT}, it will be sluggish and struggle in wind"),
             (wanted, "warn", f"this kind of flying wants {wanted:g} or more"),
             (float("inf"), "ok", f"{wanted:g} is enough"),
         )
@@ -109,6 +137,10 @@ def _weight(assembly: Assembly, figures: Performance) -> Iterator[Check]:
     yield Check(
         "thrust-to-weight", "Thrust ÷ weight", level, f"Thrust ÷ weight is {ratio:.2f}: {meaning}.", _DRIVE, advice
     )
+
+    if ratio >= LEAST_LIFT and (low := figures.low_pack_thrust_to_weight.value) < LEAST_LOW_PACK_LIFT:
+        message = f"By the time that the pack is low, thrust ÷ weight has fallen to {low:.2f}."
+        yield Check("low-pack", "Low pack", "warn", message, _DRIVE, "Land early.")
 
     if (weighed := assembly.kit.weighed_g) and abs(weighed / figures.summed_g - 1) > 0.15:
         message = f"It was weighed at {weighed:,.0f} g, but its parts add up to {figures.summed_g:,.0f} g."

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from quadlab.base.params import Choice, Number, Param, Span, Switch, Text, list_items, quoted
 from quadlab.firmware import FIRMWARES
+from quadlab.kit.money import Price
+from quadlab.model.vehicle import CHEMISTRIES
 
 MOST_ITEMS = 60
 KINDS = {  # of accessory, and of what may come in another part's box
@@ -20,10 +22,19 @@ KINDS = {  # of accessory, and of what may come in another part's box
     "distribution": "Distribution board",
     "canopy": "Canopy",
     "mast": "GPS mast",
+    "action_camera": "Action camera",
     "receiver": "Receiver",
+    "camera": "Camera",
     "vtx": "Video transmitter",
     "antenna": "Video antenna",
     "other": "Something else",
+}
+VIDEO_SYSTEMS = {
+    "analog": "analog",
+    "dji-o4": "DJI O4",
+    "dji-o3": "DJI O3",
+    "hdzero": "HDZero",
+    "walksnail": "Walksnail",
 }
 
 
@@ -50,6 +61,12 @@ class Several(Param):
     @property
     def allowed(self) -> str:
         return f"none, or values joined by commas, each {self.item.allowed}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Chemistry(Choice):
+    def _read(self, raw: object) -> str:
+        return super()._read("li-ion" if str(raw).lower() in ("liion", "li ion") else raw)
 
 
 def one_line(text: str) -> str:
@@ -95,7 +112,7 @@ _DECLARED: dict[str, Param] = {
     "name": _text("Name", longest=80),
     "maker": _text("Maker", longest=40),
     "mass_g": _number("Mass of one", 0.01, 10_000, "g"),
-    "price_usd": _number("Price of a pack", 0, 100_000, "$"),
+    "price_usd": Price(default=None, label="Price of a pack", help="", low=0, high=100_000, unit="$"),
     "pack": _number("Pieces in a pack", 1, 100, whole=True),
     "priced_on": _text("Priced on", _matching(r"20\d\d-(0\d|1[0-2])(-[0-3]\d)?", "2026-10-04")),
     "estimated": _several(_text("Estimated keys")),
@@ -109,6 +126,7 @@ _DECLARED: dict[str, Param] = {
     "board_mounts": _several(_text("Board holes")),
     "battery_slot_mm": _several(_number("Battery slot: width, height", 1, 200, "mm"), 2),
     "ducted": _switch("Ducted"),
+    "strapped": _switch("Battery is strapped on"),
     "stator": _text("Stator size", _matching(r"(?!00)\d\d(?!00)\d\d(\.\d)?", "2207 or 2306.5")),
     "kv": _number("KV", 100, 50_000, "rpm/V"),
     "cells": Span(default=None, label="Cells: fewest, most", help="", low=1, high=14),
@@ -123,7 +141,7 @@ _DECLARED: dict[str, Param] = {
     "cell_count": _number("Cells", 1, 14, whole=True),
     "capacity_mah": _number("Capacity", 100, 50_000, "mAh"),
     "c_rating": _number("C rating", 1, 250),
-    "chemistry": _choice("Chemistry", {"lipo": "LiPo", "lihv": "LiHV"}),
+    "chemistry": _Chemistry(default=None, label="Chemistry", help="", options=CHEMISTRIES),
     "size_mm": _several(_number("Length, width, height", 1, 400, "mm"), 3),
     "plug": _text("Battery plug"),
     "esc_a": _number("ESC rating, each motor", 1, 300, "A"),
@@ -138,6 +156,9 @@ _DECLARED: dict[str, Param] = {
     "input_v": Span(default=None, label="Supply: lowest, highest", help="", low=1, high=80, unit="V"),
     "rated_v": _number("Rated voltage", 3, 200, "V"),
     "socket": _text("Antenna socket"),
+    "power_w": Span(default=None, label="Power draw: lowest, highest", help="", low=0, high=200, unit="W"),
+    "video_system": _choice("Video system", VIDEO_SYSTEMS),
+    "video_systems": _several(_choice("Video systems", VIDEO_SYSTEMS)),
     "compass": _switch("Compass"),
     "mains": _switch("Runs from the mains"),
     "kind": _choice("Kind", KINDS),
@@ -159,25 +180,27 @@ class Slot(NamedTuple):
 _BOARD = "mount cells firmware uarts logging regulators_v needs includes"
 _LINK = "protocol band region"
 SLOTS = {
-    "frame": Slot("Frame", "wheelbase_mm max_prop_in motor_mounts board_mounts battery_slot_mm ducted includes"),
+    "frame": Slot(
+        "Frame", "wheelbase_mm max_prop_in motor_mounts board_mounts battery_slot_mm ducted strapped includes"
+    ),
     "motor": Slot("Motors", "stator kv cells mount shaft rated_a"),
     "propeller": Slot("Propellers", "diameter_in pitch_in blades shaft rated_thrust_g"),
     "battery": Slot("Battery", "cell_count capacity_mah c_rating chemistry plug size_mm"),
-    "stack": Slot("Stack", f"esc_a plug {_BOARD} {_LINK}"),
+    "stack": Slot("Stack", f"esc_a plug {_BOARD} {_LINK} video_system"),
     "flight_controller": Slot("Flight controller", _BOARD),
     "esc": Slot("ESCs", "esc_a channels cells mount"),
     "power_module": Slot("Power module", "cells rated_a burst_a plug"),
     "receiver": Slot("Receiver", f"{_LINK} input_v"),
     "gps": Slot("GPS", "compass"),
     "telemetry": Slot("Telemetry radio"),
-    "camera": Slot("Camera", "input_v"),
-    "vtx": Slot("Video transmitter", "input_v socket includes"),
+    "camera": Slot("Camera", "input_v video_system"),
+    "vtx": Slot("Video transmitter", "input_v socket includes video_system power_w"),
     "antenna": Slot("Video antenna", "socket"),
-    "accessory": Slot("Accessories", "kind plug rated_v", several=True),
+    "accessory": Slot("Accessories", "kind plug rated_v power_w", several=True),
     "radio": Slot("Radio", f"{_LINK} needs", flies=False),
     "radio_battery": Slot("Radio battery", flies=False),
     "charger": Slot("Charger", "cells plug mains", flies=False),
-    "goggles": Slot("Goggles", flies=False),
+    "goggles": Slot("Goggles", "video_systems", flies=False),
     "safety": Slot("Safety gear", "cells", flies=False, several=True),
     "bench": Slot("Bench gear", flies=False, several=True),
 }

@@ -123,7 +123,7 @@ def kit_vehicle(kit: Kit) -> Vehicle:
     thrust_from = "a thrust table" if thrust.basis == "table" else "the general model"
     unbuildable = " As it stands, the kit fails its checks." * bool(blocks(run_checks(assembly, figures)))
     airframe = Airframe(
-        name=kit.name,
+        name=kit.title,
         basis=f"Worked out from its parts, and never flown: the mass is {mass_from}, the thrust comes from "
         f"{thrust_from}, and the inertia, motor lag and yaw torque are estimates.{unbuildable}",
         mass_kg=figures.mass_g.value / 1000,

@@ -8,8 +8,8 @@ from html import escape
 
 from quadlab.base.links import link
 from quadlab.kit import instructions
-from quadlab.kit.bill import GROUPS, Line, dollars
-from quadlab.kit.catalogue import PRICE_CAUTION
+from quadlab.kit.bill import GROUPS, Bill, Line
+from quadlab.kit.money import USD
 from quadlab.workflow.kit_report import LEVEL_NAMES, Report
 
 _PRINT_STYLE = """
@@ -26,6 +26,9 @@ def bill_csv(report: Report) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     rows = [line.as_json() for line in report.bill.lines]
+    if (currency := report.bill.currency).code != USD:
+        for row, line in zip(rows, report.bill.lines, strict=True):
+            row |= {"currency": currency.code, "total": line.total(currency)}
     writer.writerows([*map(list, rows[:1]), *(map(_cell, row.values()) for row in rows)])
     return text.getvalue()
 
@@ -54,25 +57,24 @@ def _markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def _markdown_line(line: Line) -> list[str]:
+def _markdown_line(bill: Bill, line: Line) -> list[str]:
     name = f"[{_markdown(line.part.name)}]({line.part.url})" if line.part.url else _markdown(line.part.name)
-    total = "owned" if line.owned else "unpriced" if line.total_usd is None else dollars(line.total_usd)
     return [
         name,
         to_buy(line),
-        dollars(line.pack_usd),
-        total,
+        bill.currency.show_usd(line.pack_usd),
+        bill.line_text(line),
         _markdown(f"{line.price_note} {line.note}".strip()),
     ]
 
 
 def bill_markdown(report: Report, site: str | None = None) -> str:
     bill = report.bill
-    blocks = [f"# {report.kit.name}", f"**Total: {bill.total_text}.** {PRICE_CAUTION}", report.verdict.text]
+    blocks = [f"# {_markdown(report.kit.title)}", f"**Total: {bill.total_text}.** {bill.caution}", report.verdict.text]
     for group, label in GROUPS.items():
-        if rows := [_markdown_line(line) for line in bill.lines if line.group == group]:
+        if rows := [_markdown_line(bill, line) for line in bill.lines if line.group == group]:
             header = ["Part", "Quantity", "Pack price", "Total", "Notes"]
-            blocks += [f"## {label}: {dollars(bill.total_usd(group))}", _markdown_table(header, rows)]
+            blocks += [f"## {label}: {bill.shown(group)}", _markdown_table(header, rows)]
     blocks += map(_markdown, bill.boxes_text)
     figures = (list(map(_markdown, row)) for row in report.figure_rows())
     blocks += ["## How it should fly", _markdown_table(["Figure", "Value", "Range", "Rests on"], figures)]
@@ -93,15 +95,19 @@ def open_checks(report: Report) -> list[str]:
 
 
 def checklist_html(report: Report) -> str:
+    def box(item: str) -> str:
+        tick = " checked" if instructions.step_key(item) in report.kit.ticked else ""
+        return f'<label><input type="checkbox"{tick}><span>{escape(item)}</span></label>\n'
+
     def section(title: str, items: Iterable[str]) -> str:
-        boxes = "".join(f'<label><input type="checkbox"><span>{escape(item)}</span></label>\n' for item in items)
+        boxes = "".join(map(box, items))
         return f"<h2>{escape(title)}</h2>\n{boxes}" if boxes else ""
 
     wires = "".join(
         f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in wire)}</tr>\n"
         for wire in instructions.wiring(report.assembly)
     )
-    title = escape(f"Build checklist: {report.kit.name}")
+    title = escape(f"Build checklist: {report.kit.title}")
     return (
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">\n'
         f"<title>{title}</title><style>{_PRINT_STYLE}</style>\n<h1>{title}</h1>\n"

@@ -11,12 +11,16 @@ from quadlab.base.params import InputError, Settings, unknown
 from quadlab.base.result import Verdict, listed
 from quadlab.kit.assembly import Assembly, slot_words
 from quadlab.kit.bill import Bill, make_bill
-from quadlab.kit.catalogue import PRICE_CAUTION, builds
-from quadlab.kit.checks import Remedy, blocks, remedy, run_checks
+from quadlab.kit.catalogue import builds
+from quadlab.kit.checks import blocks, run_checks
 from quadlab.kit.compatibility import Check
 from quadlab.kit.kit import Kit
 from quadlab.kit.kit_file import read_kit
 from quadlab.kit.performance import BASES, INERTIA, Estimate, Performance, predict, why_no_figures
+from quadlab.kit.propulsion import Row
+from quadlab.kit.remedies import Remedy, remedies
+from quadlab.kit.thrust_csv import MOST_BYTES, read_thrust_file
+from quadlab.kit.thrust_table import OwnTable
 from quadlab.model.gains import significant
 from quadlab.vehicles.own import THRUST_TO_WEIGHT
 from quadlab.vehicles.registry import check_vehicle, names_a_file, vehicle_text
@@ -45,6 +49,11 @@ FIGURES = {  # by the name that Performance and the JSON give it
     "max_current_per_motor_a": Quantity("Peak current, one motor", "A"),
     "max_thrust_per_motor_g": Quantity("Top thrust, one motor", "g"),
     "hover_power_w": Quantity("Hover power", "W"),
+    "hover_current_a": Quantity("Hover current", "A"),
+    "low_pack_thrust_to_weight": Quantity("Thrust ÷ weight, low pack"),
+    "cruise_min": Quantity("Cruise time", "min"),
+    "cruise_km_h": Quantity("Cruise speed", "km/h"),
+    "range_km": Quantity("Range, one way", "km"),
     "motor_tau_s": Quantity("Motor lag", "ms", scale=1000),
 }
 LEVEL_NAMES = {"block": "Blocked", "warn": "Warning", "unknown": "Unknown", "ok": "OK"}
@@ -64,6 +73,8 @@ class Report:
     @property
     def why_missing(self) -> str:
         """The reason for any figure that is None."""
+        if self.figure("hover_min"):
+            return "no model for a ducted craft"
         return why_no_figures(self.assembly) or "it cannot lift itself"
 
     def figure_rows(self) -> Iterator[list[str]]:
@@ -83,6 +94,8 @@ class Report:
 
     @property
     def verdict(self) -> Verdict:
+        if self.assembly.is_bench:
+            return Verdict("warn", "These are electronics for a desk. To make an aircraft of them, start with a frame.")
         if lacking := self.assembly.lacking():
             return Verdict("bad", f"This cannot fly yet. It lacks: {slot_words(lacking)}.")
         if blocked := blocks(self.checks):
@@ -97,13 +110,32 @@ class Report:
             return Verdict("good", f"Nothing is known to clash. Read the {listed(doubts)} before you buy.")
         return Verdict("good", "Every check passes.")
 
+    @property
+    def idle_notes(self) -> list[str]:
+        return [
+            f"“{Kit.declared()[name].label}” has no effect {why}." for name, why in self.kit.idle_settings().items()
+        ]
+
+    def remedies(self, check: Check) -> tuple[Remedy, ...]:
+        return remedies(self.kit, check)
+
     def remedy(self, check: Check) -> Remedy | None:
-        return remedy(self.kit, check, self.checks, self.figures)
+        """The best remedy that is a single part."""
+        return next((one for one in self.remedies(check) if one.part), None)
+
+    def advice(self, check: Check) -> str:
+        """What to say beside the remedies."""
+        if check.level != "block":
+            return check.advice
+        return (
+            "" if self.remedies(check) else "No kit that flies can be reached from this one with the catalogue's parts."
+        )
 
     def fix_text(self, check: Check) -> str:
-        if not (found := self.remedy(check)):
-            return check.advice or ("No single part in the catalogue mends this." if check.level == "block" else "")
-        return f"{check.advice}{' Or choose' if check.advice else 'Choose'} {found.text}."
+        first, *others = [
+            one for one in (self.advice(check), *(f"{one.text}." for one in self.remedies(check))) if one
+        ] or [""]
+        return " ".join([first, *(f"Or {one[0].lower()}{one[1:]}" for one in others)])
 
     def flight(self) -> tuple[str | None, str | None]:
         """The arena's `vehicle` for this kit, or else why there is none."""
@@ -116,7 +148,7 @@ class Report:
         found = {name: self.figure(name) for name in FIGURES}
         inertia = self.figures and [significant(one) for one in self.figures.inertia_kg_m2]
         return {
-            "name": self.kit.name,
+            "name": self.kit.title,
             "verdict": self.verdict.text,
             "lines": [line.as_json() for line in self.bill.lines],
             "in_the_box": [{"name": name, "with": part.id} for name, part in self.bill.in_the_box],
@@ -124,28 +156,28 @@ class Report:
             "aircraft_usd": self.bill.total_usd("aircraft"),
             "ground_gear_usd": self.bill.total_usd("ground_gear"),
             "unpriced": self.bill.unpriced,
+            "currency": self.bill.currency.code,
+            "total": self.bill.total(),
             **{name: one and significant(one.value, 4 if name == "mass_g" else 3) for name, one in found.items()},
             "inertia_kg_m2": inertia,
             "torque_per_thrust_m": self.figures and significant(self.figures.pair.torque_per_thrust_m),
-            "ranges": {
-                name: {"low": significant(one.low), "high": significant(one.high), "basis": one.basis}
-                for name, one in found.items()
-                if one
-            },
+            "ranges": {name: one.as_json() for name, one in found.items() if one},
+            "table": self.kit.table and [row._asdict() for row in self.kit.table.rows],
             "checks": [self._check_json(check) for check in self.checks],
-            "notes": [PRICE_CAUTION, *(self.figures.notes if self.figures else ())],
+            "notes": [self.bill.caution, *self.idle_notes, *(self.figures.notes if self.figures else ())],
             "vehicle": self.flight()[0],
             "link": link("kit", self.kit.link_query(), site),
         }
 
     def _check_json(self, check: Check) -> dict[str, Any]:
-        found = self.remedy(check)
+        found = self.remedies(check)
         return {
             "rule": check.rule,
             "level": check.level,
             "message": check.message,
             "fix": self.fix_text(check) or None,
-            "fix_part": found and found.part.id,
+            "fix_part": next((one.part.id for one in found if one.part), None),
+            "fix_settings": Kit.as_texts(found[0].changes) if found else None,
         }
 
 
@@ -176,3 +208,15 @@ def open_kit(build_or_file: str, changes: Settings) -> tuple[Kit, list[str]]:
     if build_or_file.lower() not in builds():
         raise unknown("build", build_or_file, builds())
     return Kit.build({"start": build_or_file, **changes}), []
+
+
+def with_table(kit: Kit, path: str, run: object = None) -> tuple[Kit, list[str]]:
+    """The kit with a run of a thrust-stand file as its table, and what was left out of that file."""
+    found = read_thrust_file(files.read_bytes(path, MOST_BYTES))
+    return Kit.build({**vars(kit), "table": own_table(kit, found.chosen(run).rows)}), found.notes
+
+
+def own_table(kit: Kit, rows: tuple[Row, ...]) -> OwnTable:
+    if not (kit.ids("motor") and kit.ids("propeller")):
+        raise InputError("choose the motor and the propeller that the table is for first")
+    return OwnTable(kit.motor, kit.propeller, rows)

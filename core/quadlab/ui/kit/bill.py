@@ -5,12 +5,12 @@ from functools import partial
 import streamlit as st
 
 from quadlab.charts.kit import cost_chart, mass_chart
-from quadlab.kit.bill import GROUPS, Line, dollars
-from quadlab.kit.catalogue import PRICE_CAUTION, Part, featured, sources
+from quadlab.kit.bill import GROUPS, Line
+from quadlab.kit.catalogue import Part, featured, sources
 from quadlab.kit.kit import MOST_PIECES
 from quadlab.ui import site
 from quadlab.ui.browser import plots
-from quadlab.ui.kit.page import KitPage, bound, decimal_box
+from quadlab.ui.kit.page import KitPage, bound, money_box, setting_box
 from quadlab.ui.widgets import download
 from quadlab.workflow import kit_documents as documents
 
@@ -25,20 +25,29 @@ def show_bill(page: KitPage) -> None:
     with lines:
         for group, label in GROUPS.items():
             with st.container(gap=None, key=f"ql-kit-bill-{group}"):
-                heads = "".join(f"<span>{head}</span>" for head in ("Pieces", "Pack price, $", "Total", ""))
-                st.html(f'<div class="ql-kit-head"><b>{label}: {dollars(bill.total_usd(group))}</b>{heads}</div>')
+                heads = "".join(
+                    f"<span>{head}</span>" for head in ("Pieces", f"Pack price, {bill.currency.sign}", "Total", "")
+                )
+                st.html(f'<div class="ql-kit-head"><b>{label}: {bill.shown(group)}</b>{heads}</div>')
                 for line in bill.lines:
                     if line.group == group:
                         _line(page, line)
             if group == "aircraft" and bill.in_the_box:
                 st.caption("  \n".join(map(site.plain, bill.boxes_text)))
-        st.markdown(f"**Total: {site.plain(bill.total_text)}.** {PRICE_CAUTION} No link here earns a commission.")
+        st.markdown(
+            f"**Total: {site.plain(bill.total_text)}.** {site.plain(bill.caution)} No link here earns a commission."
+        )
         with st.container(horizontal=True, gap="xsmall"):
             # The byte-order mark tells Excel that it is UTF-8.
             download("Bill as CSV", lambda: documents.bill_csv(report).encode("utf-8-sig"), "bill.csv", "text/csv")
             as_markdown = partial(documents.bill_markdown, report, site.address())
             download("Bill as Markdown", as_markdown, "bill.md", "text/markdown")
     with charts:
+        with st.container(key="ql-kit-currency"):
+            setting_box(page, "currency")
+            setting_box(page, "rate", placeholder="for one dollar")
+        for note in report.idle_notes:
+            st.warning(note, icon=":material/info:")
         plots("bill-charts", list(filter(None, (cost_chart(report), mass_chart(report)))))
 
 
@@ -57,18 +66,17 @@ def _line(page: KitPage, line: Line) -> None:
         )
         price = partial(page.set_for, "price", part, part.get("price_usd"))
         key = f"kit-price-{part.id}"
-        decimal_box(page, f"Pack price of {name}", key, line.pack_usd, price, placeholder="price", **hidden)
-        total = "owned" if line.owned else "unpriced" if line.total_usd is None else dollars(line.total_usd)
-        st.html(f'<b class="ql-kit-total">{total}</b>')
+        money_box(page, f"Pack price of {name}", key, line.pack_usd, price, placeholder="price", **hidden)
+        st.html(f'<b class="ql-kit-total">{page.report.bill.line_text(line)}</b>')
         bound(st.checkbox, "I own this", f"kit-owned-{part.id}", line.owned, partial(page.own, part))
 
 
 def show_gear(page: KitPage) -> None:
-    st.caption(f"Gear for taking the labs to a real bench. {PRICE_CAUTION}")
+    st.caption(site.plain(f"Gear for taking the labs to a real bench. {page.report.bill.caution}"))
     with st.container(key="ql-kit-grid-gear", horizontal=True):
         for part in featured():
             with st.container(border=True, gap="xsmall", height="stretch"):
-                priced = f"{dollars(part.get('price_usd'))}, {part.get('priced_on', 'date unknown')}"
+                priced = f"{page.kit.money.show_usd(part.get('price_usd'))}, {part.get('priced_on', 'date unknown')}"
                 st.markdown(f"**{_linked(part)}**  \n{part['good_for']}")
                 st.caption(site.plain(f"{priced}, via {sources()[part['via']].name}"))
                 chosen = part.id in page.kit.ids(part.slot)

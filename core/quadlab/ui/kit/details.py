@@ -9,14 +9,14 @@ from quadlab.charts.kit import payload_figures
 from quadlab.charts.kit_drawing import reach_mm
 from quadlab.firmware import FIRMWARES
 from quadlab.kit import instructions
-from quadlab.kit.bill import GROUPS, dollars
+from quadlab.kit.bill import GROUPS
 from quadlab.kit.catalogue import builds
 from quadlab.kit.kit import Kit
 from quadlab.kit.performance import BASES
-from quadlab.kit.specs import SLOTS
+from quadlab.kit.specs import MOST_ITEMS, SLOTS
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
-from quadlab.ui.kit.page import KitPage, bound, show_drawing
+from quadlab.ui.kit.page import KitPage, bound, setting_box, show_drawing
 from quadlab.ui.widgets import download
 from quadlab.workflow import kit_documents as documents
 from quadlab.workflow.kit_report import FIGURES, LEVEL_NAMES, Report, assess
@@ -31,11 +31,15 @@ def show_performance(page: KitPage) -> None:
     with table:
         widgets.table(["Figure", "Value", "Range", "Rests on"], list(report.figure_rows()))
     with words:
+        with st.container(key="ql-kit-air"):
+            setting_box(page, "altitude_m")
+            setting_box(page, "temperature_c")
         st.markdown("".join(f"- {site.plain(note)}\n" for note in report.figures.notes))
         st.caption(
             "A **thrust table** is a stand's run of this very motor and prop. The **general model** works from their "
             "sizes alone. An **estimate** is a sum or a rule of thumb. Full throttle is on a full battery, which sags. "
-            "Hover is in still air at sea level, on 80 % of the battery: brisk flying takes far more."
+            "Hover is on 80 % of the battery, and brisk flying takes far more. Cruise is level, at the speed that "
+            "goes furthest. All of it is in still air: wind can take a third off the range, and you must also fly back."
         )
     plots("kit-payload", payload_figures(report))
 
@@ -45,7 +49,7 @@ def show_comparison(page: KitPage) -> None:
     unlike = next(name for name in (kit.start, *options) if name != kit.start or not kit.is_stock)
     other = page.state.pinned or Kit.build({"start": unlike})
     if not other.is_stock:
-        options = {"pinned": f"Pinned: {other.name}", **options}
+        options = {"pinned": f"Pinned: {other.title}", **options}
 
     def take(name: str) -> None:
         if name in builds():
@@ -62,11 +66,11 @@ def show_comparison(page: KitPage) -> None:
         format_func=options.get,
         width=340,
     )
-    reports = page.report, assess(other)
+    reports = page.report, assess(other.changed({"currency": kit.currency, "rate": kit.rate}))
     with st.container(horizontal=True, key="ql-kit-pair"):
         for report in reports:
             with st.container(gap=None):
-                st.markdown(f"**{report.kit.name}**")
+                st.markdown(f"**{site.plain(report.kit.title)}**")
                 show_drawing(report, max(map(reach_mm, reports)))
     ours, theirs = map(_facts, reports)
     slots = {"Payload", "Firmware", *(slot.label for slot in SLOTS.values())}
@@ -78,7 +82,7 @@ def show_comparison(page: KitPage) -> None:
 
 def _facts(report: Report) -> dict[str, str]:
     facts = {"To buy": report.bill.total_text}
-    facts |= {label: dollars(report.bill.total_usd(group)) for group, label in GROUPS.items()}
+    facts |= {label: report.bill.shown(group) for group, label in GROUPS.items()}
     for name, quantity in FIGURES.items():
         one = report.figure(name)
         facts[quantity.label] = f"{quantity.show(one)} ({quantity.range(one)}, {BASES[one.basis]})" if one else "–"
@@ -90,17 +94,28 @@ def _facts(report: Report) -> dict[str, str]:
 
 def show_instructions(page: KitPage) -> None:
     report = page.report
-    if report.count("block"):
+    if report.assembly.is_bench:
+        st.info(
+            "These steps are for an aircraft, so they will fill in as you choose its parts.", icon=":material/science:"
+        )
+    elif report.count("block"):
         st.error(f"{report.verdict.text} Mend that before you build.", icon=":material/cancel:")
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Checklist to print", partial(documents.checklist_html, report), "checklist.html", "text/html")
         st.caption(instructions.CAUTION, width="content")
+    stages = instructions.stages(report.assembly)
+
+    def tick(key: str, is_done: bool) -> None:
+        others = [one for one in page.state.latest.ticked if one != key]
+        page.change(ticked=[*others, *[key] * is_done][-MOST_ITEMS:])
+
     steps, wires = st.columns([1.15, 1], gap="large")
     with steps, st.container(gap="xsmall"):
-        for title, stage in instructions.stages(report.assembly):
+        for title, stage in stages:
             st.markdown(f"**{title}**")
             for step in stage:
-                st.checkbox(site.plain(step), key=f"kit-step:{step}", persist_state="session")
+                key = instructions.step_key(step)
+                bound(st.checkbox, site.plain(step), f"kit-step-{key}", key in page.kit.ticked, partial(tick, key))
     with wires:
         st.markdown("**Wiring plan**")
         widgets.table(["From", "To", "How"], [list(wire) for wire in instructions.wiring(report.assembly)])

@@ -30,9 +30,9 @@ def _show_outcome(key: str) -> None:
         (st.success if outcome[0] else st.error)(site.sentence(outcome[1]))
 
 
-def uploader(state: PageState[Any], label: str, key: str, take: Callable[[bytes], str]) -> None:
+def uploader(state: PageState[Any], label: str, key: str, take: Callable[[bytes], str], **more: Any) -> None:
     """A file uploader that shows its outcome. `take` uses the file and says what it did, or raises InputError."""
-    widgets.uploader(label, key, lambda name, data: _attempt(state, key, lambda: take(data)))
+    widgets.uploader(label, key, lambda name, data: _attempt(state, key, lambda: take(data)), **more)
     _show_outcome(key)
 
 

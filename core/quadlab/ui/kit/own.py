@@ -1,20 +1,19 @@
-"""What the visitor brings: a part, weighed masses, a thrust table and a saved kit."""
+"""What the visitor brings: a part, weighed masses and a saved kit."""
 
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from quadlab.base.params import Choice, InputError, Switch
+from quadlab.base.params import Choice, Switch
 from quadlab.kit import kit_file
 from quadlab.kit.catalogue import Part, parts
 from quadlab.kit.own_parts import own_part
 from quadlab.kit.specs import BASIC, SLOTS, SPECS
-from quadlab.kit.thrust_csv import EXAMPLE, read_thrust_csv
-from quadlab.kit.thrust_table import OwnTable
 from quadlab.ui import site, widgets
 from quadlab.ui.kit import forms
-from quadlab.ui.kit.page import KitPage, decimal_box
+from quadlab.ui.kit.page import KitPage, decimal_box, setting_box
+from quadlab.ui.kit.table import show_table
 from quadlab.ui.widgets import download
 
 _EDITING = "_kit_editing"  # the id of the own part in the form
@@ -26,7 +25,8 @@ def show_own(page: KitPage) -> None:
         _own_part(page)
     with right:
         _weighed(page)
-        _thrust_table(page)
+    st.divider()
+    show_table(page)
 
 
 def _own_part(page: KitPage) -> None:
@@ -95,25 +95,8 @@ def _weighed(page: KitPage) -> None:
     widgets.fold_out("Or part by part", "_kit_weigh_parts", each_part)
 
 
-def _thrust_table(page: KitPage) -> None:
-    kit = page.kit
-    st.markdown(f"**A thrust table** of one motor with the chosen prop. Its header is like `{EXAMPLE}`.")
-    st.caption("Thrust may be in newtons. Throttle and RPM are optional; with no throttle, the top row counts as full.")
-
-    def take(data: bytes) -> str:
-        if not (kit.ids("motor") and kit.ids("propeller")):
-            raise InputError("choose the motor and the propeller that the table is for first")
-        rows = read_thrust_csv(data)
-        page.change(table=OwnTable(kit.motor, kit.propeller, rows))
-        return f"Using {len(rows)} rows, from {rows[0].thrust_g:.4g} to {rows[-1].thrust_g:.4g} g of thrust"
-
-    forms.uploader(page.state, "Open a thrust table (CSV)", "_kit_table_upload", take)
-    if kit.table:
-        label = site.plain(f"Remove the table of {kit.table.motor} with {kit.table.propeller}")
-        st.button(label, icon=":material/delete:", on_click=partial(page.change, "removing the table", table=None))
-
-
 def show_saving(page: KitPage) -> None:
+    setting_box(page, "name", placeholder=page.kit.changed({"name": ""}).title, width=420)
     st.markdown(
         "The address of this page holds the whole kit, so a bookmark or a shared link brings it back. "
         "A kit file also keeps a copy of each part, and still opens after one has left the catalogue."

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -34,8 +35,8 @@ class KitPage:
         self.change(**self.state.latest.fitting(part), **changes)
 
     def start(self, build: str) -> None:
-        """What belongs to the visitor and not to one aircraft stays: ticks, prices, own parts and the thrust table."""
-        kept = ("owned", "price", "weighed", "own_parts", "table")
+        """What belongs to the visitor and not to one aircraft stays: what they own, prices, own parts and a table."""
+        kept = ("owned", "price", "weighed", "own_parts", "table", "currency", "rate")
         self.state.replace(
             {"start": build, **{name: getattr(self.state.latest, name) for name in kept}}, by="the new build"
         )
@@ -74,19 +75,47 @@ def bound(
     widget(label, key=key, on_change=lambda: take(st.session_state[key]), **more)
 
 
-def decimal_box(
-    page: KitPage, label: str, key: str, shown: float | None, take: Callable[[float | None], object], **more: Any
-) -> None:
-    """A box for an amount, which may be emptied. It takes text, since a number box would read 12,5 as 125."""
-    amount = Number(name="the amount", default=None, label=label, help="", low=0, high=1e6)
+def _box(page: KitPage, label: str, key: str, shown: str, take: Callable[[str], object], **more: Any) -> None:
+    """It takes text, since a number box would read 12,5 as 125."""
 
     def read(typed: str) -> None:
         try:
-            take(amount.parse(typed) if typed.strip() else None)
+            take(typed.strip())
         except InputError as error:
             page.state.refuse(error)
 
-    bound(st.text_input, label, key, "" if shown is None else amount.as_text(shown), read, **more)
+    bound(st.text_input, label, key, shown, read, **more)
+
+
+def decimal_box(
+    page: KitPage, label: str, key: str, shown: float | None, take: Callable[[float | None], object], **more: Any
+) -> None:
+    """A box for an amount, which may be emptied."""
+    amount = Number(name="the amount", default=None, label=label, help="", low=0, high=1e6)
+    text = "" if shown is None else amount.as_text(shown)
+    _box(page, label, key, text, lambda typed: take(amount.parse(typed) if typed else None), **more)
+
+
+def money_box(
+    page: KitPage, label: str, key: str, usd: float | None, take: Callable[[float | None], object], **more: Any
+) -> None:
+    """The same for an amount in the kit's currency. It is given and taken in US dollars."""
+    money = page.kit.money
+    text = "" if usd is None else f"{money.of(usd):.2f}".removesuffix(".00")
+    _box(page, label, key, text, lambda typed: take(money.usd_in(typed) if typed else None), **more)
+
+
+def setting_box(page: KitPage, name: str, **more: Any) -> None:
+    """A box for one of the kit's own settings. Its unit may be typed too, and emptying it brings the default back."""
+    param, value = Kit.declared()[name], getattr(page.kit, name)
+    named = replace(param, name=param.label)
+
+    def take(typed: str) -> None:
+        page.change(**{name: named.parse(typed.removesuffix(param.unit)) if typed else param.default})
+
+    shown = "" if value == param.default else param.as_text(value)
+    form = {"placeholder": param.as_text(param.default), "help": param.help} | more
+    _box(page, param.title, f"kit-{name}", shown, take, **form)
 
 
 def show_drawing(report: Report, reach: float = 0.0) -> None:

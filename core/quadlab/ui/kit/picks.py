@@ -1,23 +1,24 @@
 """Choosing the parts. Each choice says whether it fits the rest of the kit."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from quadlab.kit.bill import dollars
-from quadlab.kit.catalogue import builds
-from quadlab.kit.checks import Trial, trials
-from quadlab.kit.compatibility import LEVELS
+from quadlab.kit.catalogue import Part, builds
+from quadlab.kit.choices import Option, options
 from quadlab.kit.kit import NONE
-from quadlab.kit.specs import SLOTS
+from quadlab.kit.specs import KINDS, SLOTS
+from quadlab.kit.video import lacks_video, video_system
 from quadlab.ui import site, widgets
-from quadlab.ui.kit.page import KitPage, bound
+from quadlab.ui.kit.page import KitPage, bound, setting_box
 
+_ACTION_CAMERA, _UNFOLDED = "action_camera", "_kit_unfolded"
 _TABS = {
     "Airframe": ("frame", "motor", "propeller", "battery", "payload_g"),
     "Electronics": ("stack", "flight_controller", "esc", "power_module", "receiver", "firmware"),
-    "Video": ("camera", "vtx", "antenna", "goggles", "video_power"),
+    "Video": ("camera", "vtx", "antenna", "goggles", "video_power", _ACTION_CAMERA),
     "Ground": ("radio", "radio_battery", "charger", "safety"),
     "Extras": ("gps", "telemetry", "accessory", "bench"),
 }
@@ -30,71 +31,141 @@ def show_builds(page: KitPage) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="ql-kit-builds"):
         form = {"options": list(names), "format_func": names.get, "required": True, "label_visibility": "collapsed"}
         bound(st.pills, "Start from", "kit-start", page.kit.start, page.start, wrap=True, **form)
-        st.caption(builds()[page.kit.start].about, width="content")
+        name = f"**{site.plain(page.kit.name)}.** " if page.kit.name else ""
+        st.caption(name + builds()[page.kit.start].about, width="content")
 
 
 def show_picks(page: KitPage) -> None:
     label, tab = widgets.tabs("_kit_picks", *_TABS)
     with tab:
+        if label == "Video":
+            _offer_video(page)
+        folded = 0
         for name in _TABS[label]:
             if name in SLOTS:
-                _picker(page, name)
+                folded += _slot_picker(page, name)
+            elif name == _ACTION_CAMERA:
+                folded += _action_camera(page)
+            elif name == "payload_g":
+                setting_box(page, name)
             else:
-                widgets.control(page.state, name, reach=_most_payload(page) if name == "payload_g" else None)
+                widgets.control(page.state, name)
         _suggestions(page, _TABS[label])
-        st.caption("✓ fits the rest &ensp; ✕ does not &ensp; !&nbsp;warning &ensp; ?&nbsp;unknown")
+        help = "✓ fits the rest of the kit, ✕ does not, ! brings a warning, and ? cannot be checked."
+        st.toggle(f"List the {folded} parts that do not fit", key=_UNFOLDED, help=help, persist_state="session")
 
 
-def _most_payload(page: KitPage) -> float:
-    figures = page.report.figures
-    return max(10.0, 3 * figures.max_thrust_per_motor_g.value) if figures else 1000.0
+def _offer_video(page: KitPage) -> None:
+    def add() -> None:
+        if changes := video_system(page.state.latest):
+            page.change(**changes)
+        else:
+            page.state.refuse("no video system in the catalogue works with this kit's battery, board and video parts")
+
+    if lacks_video(assembly := page.report.assembly):
+        label = "Complete the video system" if assembly.transmitter or assembly["camera"] else "Add a video system"
+        help = "A camera, transmitter, antenna and goggles that work with this kit and with each other."
+        st.button(label, key="kit-add-video", icon=":material/videocam:", help=help, on_click=add)
 
 
-def _level(trial: Trial) -> str:
-    return trial.objection.level if trial.objection else "ok"
+def _signed(amount: float, text: str) -> str:
+    return f"{'−' if amount < 0 else '+'}{text}"
 
 
-def _label(trial: Trial) -> str:
-    part, objection = trial.part, trial.objection
-    price = dollars(part["price_usd"]) if part.get("price_usd") is not None else "unpriced"
-    pack = f" for {part.get('pack')}" if part.get("pack", 1) > 1 and price != "unpriced" else ""
-    return f"{_MARKS[_level(trial)]} {part.name} · {objection.title if objection else price + pack}"
+def _label(page: KitPage, option: Option) -> str:
+    """The part's name, and on a second line what it would change."""
+    part, grams, minutes, usd = option.part, option.grams, option.minutes, option.usd
+    facts = [option.objection.title] if option.objection else []
+    if part.id in page.kit.ids(part.slot):
+        return " · ".join([f"{_MARKS[option.level]} {part.name}", *facts])
+    if SLOTS[part.slot].flies:
+        facts += ["mass unknown" if grams is None else _signed(grams, f"{round(abs(grams), abs(grams) < 10):g} g")]
+    facts += [_signed(minutes, f"{abs(minutes):.1f} min")] if minutes and abs(minutes) >= 0.05 else []
+    facts += ["unpriced" if usd is None else _signed(usd, page.kit.money.show_usd(abs(usd), 0))]
+    return f"{_MARKS[option.level]} {part.name} \n{' · '.join(facts)}"
 
 
-def _picker(page: KitPage, slot: str) -> None:
-    tried = sorted(trials(page.kit, slot), key=lambda trial: -LEVELS.index(_level(trial)))
-    labels: dict[str, str] = {}
-    for trial in tried:  # A menu tells its choices apart by their labels, and own parts may share a name.
-        label = _label(trial)
-        labels[trial.part.id] = f"{label} ({trial.part.id})" if label in labels.values() else label
-    if not SLOTS[slot].several:
-        labels[NONE] = "✕ None, but it needs one" if slot in page.report.assembly.required() else "None"
+def _labels(
+    page: KitPage, key: str, tried: list[Option], none: str = ""
+) -> tuple[dict[str, str], Callable[[str], str]]:
+    """Each listed choice's label, and a function from what the browser sends to a part's id."""
+    labels = {NONE: none} if none else {}
+    for option in tried:
+        if (
+            option.level != "block"
+            or st.session_state.get(_UNFOLDED)
+            or option.part.id in page.kit.ids(option.part.slot)
+        ):
+            label = _label(
+                page, option
+            )  # A menu tells its choices apart by their labels, and own parts may share a name.
+            labels[option.part.id] = f"{label} ({len(labels)})" if label in labels.values() else label
     # The browser sends a choice as its label, which the marks and remarks may have changed by then.
-    earlier: dict[str, str] = st.session_state.setdefault(f"_labels:{slot}", {})
+    earlier: dict[str, str] = st.session_state.setdefault(f"_labels:{key}", {})
     for name, label in labels.items():
         earlier.pop(label, None)
         earlier[label] = name
-    for label in list(earlier)[: -_LABELS_KEPT * len(labels)]:
+    for label in list(earlier)[: -_LABELS_KEPT * (len(tried) + 1)]:
         del earlier[label]
-    show = partial(bound, label=SLOTS[slot].label, key=f"kit-{slot}")
+    return dict(sorted(labels.items(), key=lambda one: one[0] == NONE)), lambda sent: earlier.get(sent, sent)
 
-    def take_several(chosen: list[str]) -> None:
-        page.change(**{slot: [earlier.get(one, one) for one in chosen]})
 
+def _misfits(page: KitPage, tried: list[Option]) -> int:
+    return sum(one.level == "block" and one.part.id not in page.kit.ids(one.part.slot) for one in tried)
+
+
+def _slot_picker(page: KitPage, slot: str) -> int:
+    """Returns how many of its parts do not fit."""
+    tried, assembly = options(page.kit, slot), page.report.assembly
     if SLOTS[slot].several:
-        chosen = list(page.kit.ids(slot))
-        form: dict[str, Any] = {"options": list(labels), "format_func": labels.get, "placeholder": "None"}
-        show(st.multiselect, shown=chosen, take=take_several, **form)
-        return
+        labels, name_of = _labels(page, slot, tried)
 
-    def take(chosen: str) -> None:
-        name = earlier.get(chosen, chosen)
-        if name == NONE:
-            page.change(**{slot: NONE})
-        elif part := page.state.latest.known_parts().get(name):
+        def take(chosen: list[str]) -> None:
+            page.change(**{slot: [name_of(one) for one in chosen]})
+
+        form: dict[str, Any] = {"options": list(labels), "format_func": labels.get, "placeholder": "None"}
+        bound(st.multiselect, SLOTS[slot].label, f"kit-{slot}", list(page.kit.ids(slot)), take, **form)
+    else:
+        is_needed = slot in assembly.required() and not assembly.is_bench
+        box = assembly.boxed(slot)
+        none = "✕ None, but it needs one" if is_needed else f"Comes with {box.name}" if box else "None"
+        _menu(page, slot, SLOTS[slot].label, tried, assembly[slot], none, partial(page.change, **{slot: NONE}))
+    return _misfits(page, tried)
+
+
+def _action_camera(page: KitPage) -> int:
+    """It is one of the accessories, with a menu of its own."""
+    tried = [one for one in options(page.kit, "accessory") if one.part.get("kind") == _ACTION_CAMERA]
+
+    def remove() -> None:
+        cameras = {one.part.id for one in tried}
+        page.change(accessory=[name for name in page.state.latest.accessory if name not in cameras])
+
+    _menu(
+        page,
+        _ACTION_CAMERA,
+        KINDS[_ACTION_CAMERA],
+        tried,
+        page.report.assembly.accessory(_ACTION_CAMERA),
+        "None",
+        remove,
+    )
+    return _misfits(page, tried)
+
+
+def _menu(
+    page: KitPage, key: str, label: str, tried: list[Option], chosen: Part | None, none: str, remove: Callable[[], None]
+) -> None:
+    labels, name_of = _labels(page, key, tried, none)
+
+    def take(sent: str) -> None:
+        if name_of(sent) == NONE:
+            remove()
+        elif part := page.state.latest.known_parts().get(name_of(sent)):
             page.fit(part)
 
-    show(st.selectbox, shown=getattr(page.kit, slot), take=take, options=list(labels), format_func=labels.get)
+    shown = chosen.id if chosen else NONE
+    bound(st.selectbox, label, f"kit-{key}", shown, take, options=list(labels), format_func=labels.get)
 
 
 def _suggestions(page: KitPage, slots: tuple[str, ...]) -> None:
@@ -103,7 +174,7 @@ def _suggestions(page: KitPage, slots: tuple[str, ...]) -> None:
     with st.container(horizontal=True, gap="xsmall", key="ql-kit-suggested"):
         for part in (kit.known_parts()[name] for name in builds()[kit.start].suggested):
             room = part.id not in kit.ids(part.slot) if SLOTS[part.slot].several else not kit.ids(part.slot)
-            if part.slot in slots and room:
+            if part.slot in slots and room and part.slot not in _TABS["Video"]:  # Video has one button for it all.
                 st.button(
                     site.plain(part.name), f"kit-add-{part.id}", icon=":material/add:", on_click=page.fit, args=(part,)
                 )

@@ -1,11 +1,11 @@
 """What the picks add up to, and every check with its remedy."""
 
+from functools import partial
 from html import escape
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from quadlab.kit.bill import dollars
 from quadlab.kit.compatibility import Check
 from quadlab.kit.performance import BASES
 from quadlab.ui import site
@@ -30,8 +30,12 @@ def show_summary(page: KitPage) -> None:
     with picture:
         show_drawing(report)
     with words:
-        show_verdict(report.verdict)
-        doubts = [check for check in report.checks if check.level != "ok"]
+        doubts = [check for check in report.checks if check.level != "ok" and not report.assembly.is_bench]
+        doubts.sort(key=lambda check: (check.level != "block", not check.rule.startswith("table-")))
+        if report.assembly.is_bench:
+            st.info(report.verdict.text, icon=":material/science:")
+        else:
+            show_verdict(report.verdict)
         for number, check in enumerate(doubts[:_MOST_BESIDE_PICKS]):
             _check(page, check, f"beside-{number}", brief=check.level != "block")
         if (more := len(doubts) - _MOST_BESIDE_PICKS) > 0:
@@ -41,10 +45,10 @@ def show_summary(page: KitPage) -> None:
 
 def _figures(report: Report) -> None:
     bill = report.bill
-    split = f"{dollars(bill.total_usd('aircraft'))} aircraft", f"{dollars(bill.total_usd('ground_gear'))} ground gear"
-    total = dollars(bill.total_usd()) + ("+" if bill.unpriced else "")
+    split = f"{bill.shown('aircraft')} aircraft", f"{bill.shown('ground_gear')} ground gear"
+    total = bill.shown() + ("+" if bill.unpriced else "")
     cards = {"total": ("To buy", total, *split, *[bill.unpriced_text] * bool(bill.unpriced))}
-    for name in _HEADLINES:
+    for name in () if report.assembly.is_bench else _HEADLINES:
         quantity, estimate = FIGURES[name], report.figure(name)
         small = (quantity.range(estimate), BASES[estimate.basis]) if estimate else ("cannot fly yet",)
         cards[name] = (quantity.label.replace(", one motor", " a motor"), quantity.show(estimate), *small)
@@ -53,10 +57,12 @@ def _figures(report: Report) -> None:
         for name, (label, value, *small) in cards.items()
     )
     # On a phone the figures are a screen away from the picks, so a strip of them stays in view.
-    blocked = report.count("block")
+    blocked = 0 if report.assembly.is_bench else report.count("block")
     state = f'<b class="ql-kit-blocked">✕ {blocked}</b>' if blocked else "<b>✓</b>"
-    strip = [total, cards["mass_g"][1], f"{cards['thrust_to_weight'][1]} T/W", cards["hover_min"][1]]
-    items = "".join(f"<span>{escape(item)}</span>" for item in strip[: 4 if report.figures else 1])
+    strip = [total]
+    if report.figures:
+        strip += [cards["mass_g"][1], f"{cards['thrust_to_weight'][1]} T/W", cards["hover_min"][1]]
+    items = "".join(f"<span>{escape(item)}</span>" for item in strip)
     st.html(
         f'<div class="ql-kit-figures">{shown}</div><div class="ql-kit-strip" aria-hidden="true">{state}{items}</div>'
     )
@@ -86,23 +92,23 @@ def _actions(page: KitPage) -> None:
 
 
 def _check(page: KitPage, check: Check, place: str, brief: bool = False) -> None:
-    found = None if brief else page.report.remedy(check)
-    advice = "" if brief else check.advice if found else page.report.fix_text(check)
+    found, advice = ((), "") if brief else (page.report.remedies(check), page.report.advice(check))
     with st.container(gap=None, key=f"ql-kit-check-{place}"):
         words = site.plain(check.message) + (f" **{site.plain(advice)}**" if advice else "")
         st.markdown(f":{_BADGES[check.level]} {check.title}] {words}")
-        if found:
+        for number, remedy in enumerate(found):
             st.button(
-                site.plain(f"Use {found.text}"),
-                key=f"kit-mend-{place}",
+                site.plain(remedy.text),
+                key=f"kit-mend-{place}" + (f"-{number}" if number else ""),
                 type="tertiary",
                 icon=":material/swap_horiz:",
-                on_click=page.fit,
-                args=(found.part,),
+                on_click=partial(page.change, "the suggestion" if len(remedy.changes) > 1 else "", **remedy.changes),
             )
 
 
 def show_checks(page: KitPage) -> None:
+    if page.report.assembly.is_bench:
+        st.caption("Nothing here matters on a desk. These are the steps from it to an aircraft.")
     for level, name in LEVEL_NAMES.items():
         if checks := [check for check in page.report.checks if check.level == level]:
             st.markdown(f"**{name}: {len(checks)}**")

@@ -1,0 +1,167 @@
+"""The best kits for a goal and a budget: what the page, the command and the library all show."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from quadlab.base.params import Choice, InputError, Number
+from quadlab.base.result import listed
+from quadlab.kit.kit import Kit
+from quadlab.kit.money import Price
+from quadlab.kit.performance import Estimate
+from quadlab.kit.remedies import describe
+from quadlab.kit.search import DRIVE, Candidate, search
+from quadlab.model.gains import significant
+from quadlab.workflow.kit_report import FIGURES, assess
+
+
+class Goal(NamedTuple):
+    label: str
+    figure: str | None  # the more the better. With none, the cheaper the better.
+
+
+GOALS = {
+    "hover": Goal("Hover time", "hover_min"),
+    "range": Goal("Range", "range_km"),
+    "thrust": Goal("Thrust", "thrust_to_weight"),
+    "cost": Goal("Cost", None),
+}
+_GOAL = Choice(
+    name="best", default="hover", label="", help="", options={name: one.label for name, one in GOALS.items()}
+)
+_BUDGET = Price(name="budget", default=None, label="", help="", low=0, high=1e7)
+COUNT = Number(name="count", default=20, label="", help="", low=1, high=20_000, whole=True)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    kit: Kit
+    goal: str
+    budget_usd: float | None
+    unblocked: tuple[Candidate, ...]
+    ranked: list[Candidate]  # those within the budget, the best first
+
+    def score(self, one: Candidate) -> Estimate | None:
+        return getattr(one, GOALS[self.goal].figure or "", None)
+
+    def is_tied(self, one: Candidate) -> bool:
+        """Whether it differs from the best by less than the model's error."""
+        best, own = self.score(self.ranked[0]), self.score(one)
+        return bool(best and own and one is not self.ranked[0] and own.value >= best.low)
+
+    @property
+    def front(self) -> list[Candidate]:
+        """Those than which nothing hovers longer for the same money or less, from the cheapest."""
+        front: list[Candidate] = []
+        for one in sorted(self.ranked, key=lambda one: (one.total_usd, -one.hover_min.value)):
+            if one.is_priced and (not front or one.hover_min.value > front[-1].hover_min.value):
+                front.append(one)
+        return front
+
+    def drive_text(self, one: Candidate, between: str = ", ") -> str:
+        known = self.kit.known_parts()
+        return between.join(known[one.changes.get(slot, getattr(self.kit, slot))].name for slot in DRIVE)
+
+    def more_text(self, one: Candidate) -> str:
+        """What must change with the motors, props and battery, and the checks that it newly fails."""
+        others = {name: value for name, value in one.changes.items() if name not in (*DRIVE, "weighed_g")}
+        more = [f"Also {describe(self.kit, others)}."] if others else []
+        more += ["No thrust table: the general model stands in."] * (one.hover_min.basis == "model")
+        return " ".join(more + ([f"Check: {listed(one.doubts)}."] if one.doubts else []))
+
+    def price_text(self, one: Candidate) -> str:
+        return self.kit.money.show_usd(one.total_usd, 0) + "+" * bool(one.unpriced)
+
+    def figure_texts(self, one: Candidate) -> list[str]:
+        """The goal's own figure comes first."""
+        texts = {
+            "hover": f"{FIGURES['hover_min'].show(one.hover_min)} hover",
+            "cost": self.price_text(one),
+            "range": FIGURES["range_km"].show(one.range_km) if one.range_km else "",
+            "thrust": f"thrust ÷ weight {FIGURES['thrust_to_weight'].show(one.thrust_to_weight)}",
+        }
+        return [*filter(None, (texts.pop(self.goal), *texts.values())), f"{FIGURES['mass_g'].number(one.mass_g)} g"]
+
+    @property
+    def verdict(self) -> str:
+        if not self.unblocked:
+            return "No motor, prop and battery in the catalogue make this kit fly. Carry less, or keep fewer parts."
+        if not self.ranked:
+            priced = [one.total_usd for one in self.unblocked if one.is_priced]
+            cheapest = f" The cheapest that flies is {self.kit.money.show_usd(min(priced))}." if priced else ""
+            return f"None of the {len(self.unblocked):,} that fly meets these limits.{cheapest}"
+        best, name, count = self.ranked[0], GOALS[self.goal].figure, f"{len(self.ranked):,}"
+        now, score = assess(self.kit), self.score(best)
+        if not (name and score):
+            return f"The cheapest of {count} costs {self.price_text(best)}, and your kit {now.bill.shown()}."
+        quantity, own = FIGURES[name], now.figure(name)
+        text = f"The best of {count} gives {quantity.show(score)} ({quantity.range(score)})"
+        text += f", and your kit {quantity.show(own)}." if own else "."
+        if own and best.changes and own.value >= score.low:
+            text += " That difference is within the model's error."
+        if tied := sum(map(self.is_tied, self.ranked)):
+            text += f" {tied:,} more {'is' if tied == 1 else 'are'} within the model's error of the best, and marked ≈."
+        return text
+
+    @property
+    def notes(self) -> list[str]:
+        notes = ["The frame stays. Whether a strapped pack has room on it is not checked."]
+        if unpriced := sum(not one.is_priced for one in self.unblocked):
+            left_out = self.budget_usd is not None or self.goal == "cost"
+            where = "left out" if left_out else "ranked, but not plotted"
+            notes.append(f"{unpriced:,} combinations have a part with no price, and are {where}.")
+        if self.kit.weighed_g:
+            notes.append("Your weighed mass cannot follow a swap, so these add up their parts.")
+        return notes
+
+    def settings(self, one: Candidate, base: Kit) -> dict[str, str]:
+        """All that must be set on `base` to get this kit."""
+        kit = self.kit.changed(one.changes)
+        settings = {name: value for name, value in vars(kit).items() if value != getattr(base, name)}
+        derived = Kit.build(base.settings() | settings)  # Setting a board can empty other slots.
+        return Kit.as_texts(
+            settings | {name: value for name, value in vars(kit).items() if value != getattr(derived, name)}
+        )
+
+    def as_json(self, base: Kit, count: object = COUNT.default) -> dict[str, Any]:
+        front = self.front
+
+        def entry(one: Candidate) -> dict[str, Any]:
+            figures = {name: getattr(one, name) for name in ("hover_min", "range_km", "thrust_to_weight")}
+            return {
+                "settings": self.settings(one, base),
+                "parts": self.drive_text(one),
+                **{name: value and significant(value.value) for name, value in figures.items()},
+                "mass_g": significant(one.mass_g, 4),
+                "total_usd": one.total_usd,
+                "unpriced": one.unpriced,
+                "ranges": {name: value.as_json() for name, value in figures.items() if value},
+                "tied_with_best": self.is_tied(one),
+                "on_front": one in front,
+                "note": self.more_text(one) or None,
+            }
+
+        return {
+            "best": self.goal,
+            "budget_usd": self.budget_usd,
+            "found": len(self.ranked),
+            "verdict": self.verdict,
+            "notes": self.notes,
+            "kits": [entry(one) for one in self.ranked[: COUNT.parse(count)]],
+        }
+
+
+def rank_kits(kit: Kit, goal: object = "hover", budget_usd: object = None, without_doubts: bool = False) -> Ranking:
+    """Raises InputError if there is nothing to search for. A part with no price never passes for a cheap one."""
+    name, budget = _GOAL.parse(goal), None if budget_usd is None else _BUDGET.parse(budget_usd)
+    unblocked, figure = search(kit), GOALS[name].figure
+    if name == "range" and unblocked and not unblocked[0].range_km:
+        raise InputError("a ducted craft gets no range, since the cruise model is for open props; rank by hover time")
+    kept = [
+        one
+        for one in unblocked
+        if (one.is_priced or (budget is None and figure))
+        and (budget is None or one.total_usd <= budget)
+        and not (without_doubts and one.doubts)
+    ]
+    kept.sort(key=lambda one: (-getattr(one, figure).value if figure else 0, one.total_usd, -one.hover_min.value))
+    return Ranking(kit, name, budget, unblocked, kept)
