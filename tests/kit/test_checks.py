@@ -67,6 +67,7 @@ FAILING = [
     ("twice-camera", "warn", LONG_RANGE, {"camera": "ratel"}),
     ("battery-current", "warn", LONG_RANGE, {"battery": "fullsend-6s-5000"}),  # within its seller's 125 A
     ("battery-current", "block", X650, {"battery": "auline-6s-3000", "own_parts": [WEAK_PACK]}),
+    ("overpropped", "warn", LONG_RANGE, {"motor": "ae2306-1860"}),
     ("low-pack", "warn", X650, {"payload_g": 1500}),
     ("video-link", "unknown", LONG_RANGE, own("goggles-n3", video_systems=None)),
     ("uarts", "unknown", MICRO, {"stack": "speedybee-f405-mini"}),

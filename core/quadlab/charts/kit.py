@@ -93,7 +93,7 @@ def search_figure(ranking: Ranking, report: Report) -> Figure:
     others = [one for one in ranking.ranked if one.is_priced and one not in front][:MOST_POINTS]
     data = [
         points("others", others, mode="markers", marker={"color": faint("target", 0.45), "size": 6}),
-        points("best for the money", front, mode="lines+markers", marker={"color": COLOURS["actual"], "size": 9}),
+        points("best front", front, mode="lines+markers", marker={"color": COLOURS["actual"], "size": 9}),
     ]
     data[1]["line"] |= {"shape": "hv"}
     if now := report.figure("hover_min"):
@@ -108,6 +108,6 @@ def search_figure(ranking: Ranking, report: Report) -> Figure:
             "marker": {"color": COLOURS["second"], "size": 12, "symbol": "diamond"},
             "error_y": bar,
         }
-        data.append(trace([report.bill.total()], [now.value], "your kit, and its range", hoverinfo="skip") | look)
+        data.append(trace([report.bill.total()], [now.value], "your kit", hoverinfo="skip") | look)
     across, up = axis(f"To buy ({money.sign})"), axis("Hover time (min)", rangemode="tozero")
-    return figure("Cost against hover time: click a point to use it", data, across, up, height=430, hovermode="closest")
+    return figure("Cost against hover time: click to use", data, across, up, height=430, hovermode="closest")

@@ -11,11 +11,13 @@ from quadlab.kit.evidence import table_doubts
 from quadlab.kit.kit import Kit
 from quadlab.kit.patterns import same
 from quadlab.kit.performance import Estimate, Performance, why_no_figures
+from quadlab.kit.propulsion import RPM
 from quadlab.model.gains import significant
 
 ESC_MARGIN = 1.2
 LEAST_LIFT, SOUND_LIFT = 1.5, 2  # thrust ÷ weight
 LEAST_LOW_PACK_LIFT = 1.25
+MOST_FREE_TIP_M_S = 390  # a prop tip's speed at KV × volts. The thrust tables reach about 350.
 LEGAL_MASS_G = 250
 PLUG_AMPS = {"BT2.0": 15, "XT30": 30, "XT60": 60, "XT90": 90, "EC5": 120}  # estimates: the usual rules of thumb
 _DRIVE = ("battery", "propeller", "motor")
@@ -79,6 +81,14 @@ def _currents(assembly: Assembly, figures: Performance) -> Iterator[Check]:
         yield _battery_current(battery, figures, 4 * amps, draw)
     if assembly.inlet:
         yield _plug_current(assembly.inlet, 4 * amps, draw)
+    tip_m_s = figures.pair.kv * RPM * figures.pack.full_volts * figures.pair.diameter_m / 2
+    if tip_m_s > MOST_FREE_TIP_M_S and figures.max_thrust_per_motor_g.basis == "model":
+        pair, cells = figures.pair, figures.pack.cell_count
+        message = (
+            f"On {cells}S, {pair.kv:g}KV is more for a {pair.diameter_in:g}-inch prop than any thrust table has tried."
+        )
+        advice = "The motors may overheat: limit their output, or take a lower KV."
+        yield Check("overpropped", "Motor load", "warn", message, ("motor", "propeller", "battery"), advice)
     # Few makers publish these two limits, so they are mentioned only when one is known to be passed.
     for slot, key, value, unit in (("motor", "rated_a", amps, "A"), ("propeller", "rated_thrust_g", thrust, "g")):
         if (part := assembly[slot]) and value > 1.05 * part.get(key, value):
