@@ -87,7 +87,7 @@ def test_on_a_phone_the_figures_stay_in_view_and_the_marks_follow_the_kit(visit)
     expect(strip).to_be_in_viewport(ratio=1)
     expect(visitor.page.locator(".st-key-kit-frame input")).to_have_value("✕ Foxeer Caesar 3-inch · Prop size")
     choose(visitor, "kit-frame", "Crux35")
-    expect(strip).to_contain_text("✓", **SLOW)
+    expect(strip).not_to_contain_text("✕", **SLOW)
     assert visitor.query == {"start": "micro-3in", "frame": "crux35", "propeller": "hq-t35x25x3"}
     assert visitor.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
 

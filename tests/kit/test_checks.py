@@ -13,6 +13,7 @@ from tests.kit.support import ANY_KIT, own, report
 
 FPV, MICRO, WHOOP, X500 = "freestyle-5in", "micro-3in", "whoop-75", "research-x500"
 LONG_RANGE, CINEWHOOP, X650 = "long-range-7in", "cinewhoop-35", "payload-x650"
+SILENT = ("battery-room", "low-pack", "overpropped", "video-camera")  # when they pass
 WEAK_PACK = parts()["auline-6s-3000"].as_json() | {"c_rating": 2}
 LBT_RADIO = own("boxer-elrs", region="lbt")["own_parts"][0] | {"id": "radio"}
 FCC = own("rp1", region="fcc")
@@ -68,6 +69,9 @@ FAILING = [
     ("battery-current", "warn", LONG_RANGE, {"battery": "fullsend-6s-5000"}),  # within its seller's 125 A
     ("battery-current", "block", X650, {"battery": "auline-6s-3000", "own_parts": [WEAK_PACK]}),
     ("overpropped", "warn", LONG_RANGE, {"motor": "ae2306-1860"}),
+    ("battery-room", "block", CINEWHOOP, {"battery": "fullsend-6s-10000"}),
+    ("battery-room", "warn", FPV, {"battery": "fullsend-6s-10000"}),
+    ("low-pack", "block", X650, {"payload_g": 2500}),
     ("low-pack", "warn", X650, {"payload_g": 1500}),
     ("video-link", "unknown", LONG_RANGE, own("goggles-n3", video_systems=None)),
     ("uarts", "unknown", MICRO, {"stack": "speedybee-f405-mini"}),
@@ -91,7 +95,7 @@ def test_each_rule_has_a_failing_build_and_any_remedy_mends_it(rule, level, buil
     assert level != "block" or kit.fix_text(check)
     if remedy := kit.remedy(check):
         after = check_of(report(**vars(kit.kit) | kit.kit.fitting(remedy.part)), rule)
-        assert after.level in ("ok", "warn") and after.level != level if after else rule.startswith("slot-")
+        assert after.level in ("ok", "warn") and after.level != level if after else rule.startswith(("slot-", *SILENT))
 
 
 @pytest.mark.parametrize("build", [FPV, MICRO, WHOOP, X500, LONG_RANGE, CINEWHOOP, X650])

@@ -97,3 +97,9 @@ def test_parts_that_do_not_fit_are_folded_away_and_video_takes_one_click():
     app = open_page("kit", {"_kit_picks": "Video"})
     app.button("kit-add-video").click().run()
     assert query(app) == {"camera": "ratel", "vtx": "tank-mini", "antenna": "lollipop-4", "goggles": "vr04"}
+
+
+def test_a_swap_clears_a_weighed_mass_and_says_so():
+    app = open_page("kit", weighed_g="640")
+    app.selectbox("kit-battery").set_value("cnhl-6s-2000").run()
+    assert query(app) == {"battery": "cnhl-6s-2000"} and "weighed mass" in app.toast[0].value

@@ -153,3 +153,9 @@ def test_a_change_of_prop_says_that_the_table_is_out_of_use_by_the_parts_names()
     assert "Using 4 rows" in open_page("kit", {"_kit_section": "Your own"}, table=text).success[-1].value
     app = open_page("kit", table=text, propeller="t5143s")
     assert any("is not used" in one.value and "Gemfan Hurricane 51466" in one.value for one in app.markdown)
+
+
+def test_a_run_that_is_labelled_with_another_prop_is_pointed_out(command, tmp_path):
+    for label, is_doubted in (("7x4", True), ("HQ 5x4.3x3", False)):
+        (path := tmp_path / "maker.csv").write_text(table(MAKER, label + FORM))
+        assert ("prop is 5.1 inches" in command("kit", "freestyle-5in", "--table", path)[2]) == is_doubted

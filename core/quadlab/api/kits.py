@@ -61,7 +61,13 @@ def build_kit(
 
 
 def best_kits(
-    build: str | PathLike[str], best: str = "hover", budget: float | None = None, count: int = 20, **settings: Any
+    build: str | PathLike[str],
+    best: str = "hover",
+    budget: float | None = None,
+    count: int = 20,
+    *,
+    no_new_warnings: bool = False,
+    **settings: Any,
 ) -> dict[str, Any]:
     """Rank the motors, props and batteries for a build's frame, by `hover`, `range`, `thrust` or `cost`.
 
@@ -72,7 +78,7 @@ def best_kits(
     from quadlab.workflow.kit_search import rank_kits
 
     (base, _), (kit, _) = (open_kit(text_of(build, "a build"), changes) for changes in ({}, settings))
-    return rank_kits(kit, best, budget).as_json(base, count)
+    return rank_kits(kit, best, budget, no_new_warnings).as_json(base, count)
 
 
 def text_of(given: object, role: str) -> str:

@@ -97,8 +97,8 @@ class Param:
 
 
 def _read_number(raw: object, low: float, high: float, unit: str) -> float:
-    if isinstance(raw, str) and DECIMAL.fullmatch(raw):
-        raw = float(raw)
+    if isinstance(raw, str) and DECIMAL.fullmatch(bare := raw.removesuffix(unit).rstrip()):
+        raw = float(bare)
     if isinstance(raw, bool) or not isinstance(raw, numbers.Real) or raw != raw:
         hint = " (write decimals with a point)" if isinstance(raw, str) and re.fullmatch(r"-?\d+,\d+", raw) else ""
         raise ValueError(f"{quoted(raw)} is not a number{hint}")

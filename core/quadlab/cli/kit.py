@@ -5,6 +5,7 @@ import sys
 
 from quadlab.base.links import link
 from quadlab.cli.common import Parser, assignments, print_json, print_table, progress_bar, write_output
+from quadlab.kit.assembly import slot_words
 from quadlab.kit.bill import GROUPS
 from quadlab.kit.catalogue import builds, parts
 from quadlab.kit.kit import Kit
@@ -25,11 +26,13 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--run", metavar="N", help="which run of that file, by its number or name")
     parser.add_argument("--best", metavar="GOAL", help=f"rank motors, props and batteries by {', '.join(GOALS)}")
     parser.add_argument("--budget", metavar="USD", help="with --best: the most that may be left to buy")
+    help = "with --best: leave out kits that would bring a warning which this one has not, as the page does"
+    parser.add_argument("--no-new-warnings", action="store_const", const=True, help=help)
     parser.add_argument("--count", metavar="N", help=f"with --best: how many kits to list (default: {COUNT.default})")
     parser.add_json_or_csv("the bill")
     options = parser.parse_args(arguments)
-    for flag, needed in (("run", "table"), ("budget", "best"), ("count", "best")):
-        if getattr(options, flag) is not None and getattr(options, needed) is None:
+    for flag, needed in (("run", "table"), ("budget", "best"), ("count", "best"), ("no-new-warnings", "best")):
+        if getattr(options, flag.replace("-", "_")) is not None and getattr(options, needed) is None:
             parser.error(f"--{flag} is for --{needed}")
     if options.best is not None and options.csv is not None:
         parser.error("--csv writes one kit's bill, so it does not go with --best")
@@ -44,7 +47,7 @@ def main(arguments: list[str]) -> None:
     if options.best is not None:
         count, base = COUNT.parse(options.count or COUNT.default), open_kit(options.build, {})[0]
         with progress_bar():
-            ranking = rank_kits(kit, options.best, options.budget)
+            ranking = rank_kits(kit, options.best, options.budget, bool(options.no_new_warnings))
         if options.json:
             print_json(ranking.as_json(base, count))
         else:
@@ -103,7 +106,10 @@ def _print(report: Report) -> None:
         print("\nHow it should fly (value, range, what it rests on):")
         print_table(list(report.figure_rows()))
         print("".join(f"  {note}\n" for note in report.figures.notes), end="")
-    print(f"\nChecks: {report.count('ok')} of {len(report.checks)} pass")
-    print("".join(f"  {doubt}\n" for doubt in documents.open_checks(report)))
+    if report.assembly.is_bench:
+        print(f"\nTo fly, it would need its {slot_words(report.assembly.lacking())}.\n")
+    else:
+        print(f"\nChecks: {report.count('ok')} of {len(report.checks)} pass")
+        print("".join(f"  {doubt}\n" for doubt in documents.open_checks(report)))
     print(f"Parts data: {', '.join(one.url or one.name for one in bill.credits)}")
     print(link("kit", report.kit.link_query()))

@@ -53,5 +53,6 @@ def main(arguments: list[str]) -> None:
 
         print()
         print_table(next_numbers(after))
-        print("", *typing_notes(after), sep="\n")
+        notes, warnings = typing_notes(after)
+        print("", *notes, *warnings, sep="\n")
     print("", *advice(tune), CAUTION, sep="\n")

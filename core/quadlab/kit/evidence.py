@@ -71,7 +71,7 @@ def evidence(kit: Kit, pair: Pair, pack: Pack, hover_g: float) -> tuple[Evidence
         )
     if not run.parts:
         worst = _worst_miss(pair, run.rows)
-        notes.append(f"The model follows your thrust table to within {100 * worst:.0f} %.")
+        notes.append(f"The model follows your thrust table to within {max(100 * worst, 1):.0f} %.")
         if doubts := table_doubts(pair, run.rows):
             # If the table is wrong, the truth is near the general model.
             apart = abs(math.log(max(misses(pair, general.drive.fit, run.rows).top_thrust, 1e-3)))

@@ -238,6 +238,11 @@ class Kit(Params):
     def uses_its_table(self) -> bool:
         return self.table is not None and self.table[:2] == (self.motor, self.propeller)
 
+    def has_old_weighing(self, before: "Kit") -> bool:
+        """Whether parts aboard have changed since `before`, and the weighed mass has not."""
+        swapped = any(self.ids(name) != before.ids(name) for name, slot in SLOTS.items() if slot.flies)
+        return swapped and self.weighed_g == before.weighed_g > 0
+
     def idle(self) -> Mapping[str, str]:
         if self.currency == USD:
             return {"rate": "until a currency is named"}

@@ -24,7 +24,7 @@ class Price(Number):
         return super()._read(raw)
 
 
-_AMOUNT = Price(name="the amount", default=None, label="", help="", low=0, high=1e12)
+_AMOUNT = Price(name="price", default=None, label="", help="", low=0, high=1e12)
 
 
 class Currency(NamedTuple):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -20,8 +19,6 @@ def own_part(kit: Kit, slot: str, typed: Mapping[str, Any], editing: Part | None
     """
     if not typed.get("name", "").strip():
         raise InputError("give the part a name")
-    for key, value in typed.items():
-        replace(SPECS[key], name=SPECS[key].label).parse(value)  # so that a message names the box
     name = SPECS["name"].parse(typed["name"])
     if editing:
         unseen = {key: value for key, value in editing.as_json().items() if key in ("id", "slot", "maker", *PROVENANCE)}

@@ -21,6 +21,7 @@ BASES = {"table": "thrust table", "model": "general model", "estimate": "estimat
 SUMMED_MASS, UNWEIGHED_MASS, WEIGHED_MASS = (0.97, 1.12), (0.97, 1.25), (0.99, 1.01)
 ENERGY, DUCTS, EXACT = (0.85, 1.25), (0.8, 1.25), (1.0, 1.0)
 CRUISE_TIME, CRUISE_SPEED = (0.65, 1.1), (0.7, 1.4)
+COLD_C = 10
 LARGEST_WHOOP_MM = 100  # Up to this wheelbase, ducted craft have been checked against their makers' figures.
 INERTIA = (0.5, 1.75)
 
@@ -108,6 +109,8 @@ def predict(assembly: Assembly) -> Performance | None:
     if unweighed:
         notes.append(f"The mass leaves out {listed(part.name for part in unweighed)}, of which none is recorded.")
     ducts = DUCTS if frame.get("ducted") and frame["wheelbase_mm"] > LARGEST_WHOOP_MM else EXACT
+    if assembly.kit.temperature_c < COLD_C:
+        notes.append("These figures take the battery to be warm. A cold one gives much less time and thrust.")
     if ducts != EXACT:
         notes.append("No measurement of what such ducts do was found. The props count as open, with a wider range.")
 

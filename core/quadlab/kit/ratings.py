@@ -10,7 +10,7 @@ from quadlab.kit.compatibility import Check, Finding, judge, ok_or
 from quadlab.kit.evidence import table_doubts
 from quadlab.kit.kit import Kit
 from quadlab.kit.patterns import same
-from quadlab.kit.performance import Estimate, Performance, why_no_figures
+from quadlab.kit.performance import Estimate, Performance, battery_size_mm, why_no_figures
 from quadlab.kit.propulsion import RPM
 from quadlab.model.gains import significant
 
@@ -18,10 +18,11 @@ ESC_MARGIN = 1.2
 LEAST_LIFT, SOUND_LIFT = 1.5, 2  # thrust ÷ weight
 LEAST_LOW_PACK_LIFT = 1.25
 MOST_FREE_TIP_M_S = 390  # a prop tip's speed at KV × volts. The thrust tables reach about 350.
+ROOMY = 0.62  # a pack's length, or twice its width, ÷ the wheelbase. The builds reach 0.56.
 LEGAL_MASS_G = 250
 PLUG_AMPS = {"BT2.0": 15, "XT30": 30, "XT60": 60, "XT90": 90, "EC5": 120}  # estimates: the usual rules of thumb
 _DRIVE = ("battery", "propeller", "motor")
-_BRIEF = "Keep full throttle to short bursts."
+_BRIEF, _CAP = "Keep full throttle to short bursts.", "Even a burst is too much: cap the throttle."
 
 
 def limit_checks(assembly: Assembly, figures: Performance | None) -> Iterator[Check]:
@@ -30,6 +31,7 @@ def limit_checks(assembly: Assembly, figures: Performance | None) -> Iterator[Ch
         message = f"Thrust and current cannot be worked out: {why_no_figures(assembly)}."
         yield Check("figures", "Thrust and current", "unknown", message, ())
         return
+    yield from _battery_room(assembly)
     for check in _currents(assembly, figures):
         yield replace(check, slots=tuple(dict.fromkeys((*check.slots, *_DRIVE))))
     for check in _weight(assembly, figures):
@@ -38,6 +40,18 @@ def limit_checks(assembly: Assembly, figures: Performance | None) -> Iterator[Ch
             slots = tuple(part.slot for part in figures.unweighed)
             check = replace(check, level="unknown", message=message, slots=slots, advice="Enter a weighed mass.")
         yield check
+
+
+def _battery_room(assembly: Assembly) -> Iterator[Check]:
+    """A rule of thumb for a strapped pack, since frames give no size for one. A guessed size only warns."""
+    frame, battery = assembly["frame"], assembly["battery"]
+    if frame and battery and not frame.get("battery_slot_mm"):
+        (length, width, _), wheelbase = battery_size_mm(battery, assembly.mass_g(battery) or 0), frame["wheelbase_mm"]
+        if (share := max(length, 2 * width) / wheelbase) > ROOMY:
+            level = "block" if battery.get("size_mm") and share > 1 else "warn"
+            size = f"{battery.name} is about {length:.0f} × {width:.0f} mm"
+            message = f"{size}, on a frame whose opposite motors are {wheelbase:g} mm apart."
+            yield Check("battery-room", "Battery room", level, message, ("battery",), "Measure before you buy.")
 
 
 def _own_table(assembly: Assembly, figures: Performance | None) -> Iterator[Check]:
@@ -80,7 +94,7 @@ def _currents(assembly: Assembly, figures: Performance) -> Iterator[Check]:
     if battery := assembly["battery"]:
         yield _battery_current(battery, figures, 4 * amps, draw)
     if assembly.inlet:
-        yield _plug_current(assembly.inlet, 4 * amps, draw)
+        yield _plug_current(assembly.inlet, 4 * amps, figures.hover_current_a, draw)
     tip_m_s = figures.pair.kv * RPM * figures.pack.full_volts * figures.pair.diameter_m / 2
     if tip_m_s > MOST_FREE_TIP_M_S and figures.max_thrust_per_motor_g.basis == "model":
         pair, cells = figures.pair, figures.pack.cell_count
@@ -114,18 +128,29 @@ def _esc_current(escs: Part, motor: Part, current: Estimate) -> Check:
     return judge("esc-current", "ESC current", [(escs, "esc_a")], carry)
 
 
-def _plug_current(inlet: Part, amps: float, draw: str) -> Check:
+def _plug_current(inlet: Part, amps: float, hover: Estimate | None, draw: str) -> Check:
     usual = next((rated for plug, rated in PLUG_AMPS.items() if same(plug, inlet["plug"])), None)
+    if hover and hover.value > (rated := inlet.get("rated_a", usual or hover.value)):
+        message = f"Hover alone draws about {hover.value:.0f} A, and {inlet.name} carries {rated:g} A."
+        return Check(
+            "plug-current",
+            "Hover current",
+            "warn",
+            message,
+            (),
+            "It would overheat: carry less, or fit a stronger one.",
+        )
     if usual and not inlet.get("rated_a"):
         message = f"{draw}, and by rule of thumb the {inlet['plug']} plug carries {usual} A."
-        return Check("plug-current", "Plug current", ok_or("warn", amps <= usual), message, (), _BRIEF * (amps > usual))
+        advice = _CAP if amps > 2.5 * usual else _BRIEF * (amps > usual)
+        return Check("plug-current", "Plug current", ok_or("warn", amps <= usual), message, (), advice)
     brief = f", or {inlet['burst_a']:g} A briefly" if inlet.get("burst_a") else ""
     return judge(
         "plug-current",
         "Plug current",
         [(inlet, "rated_a")],
         lambda rated: (ok_or("warn", amps <= rated), f"{draw}, and {inlet.name} carries {rated:g} A{brief}."),
-        "Even a burst is too much: cap the throttle." if amps > inlet.get("burst_a", amps) else _BRIEF,
+        _CAP if amps > inlet.get("burst_a", amps) else _BRIEF,
     )
 
 
@@ -150,7 +175,10 @@ def _weight(assembly: Assembly, figures: Performance) -> Iterator[Check]:
 
     if ratio >= LEAST_LIFT and (low := figures.low_pack_thrust_to_weight.value) < LEAST_LOW_PACK_LIFT:
         message = f"By the time that the pack is low, thrust ÷ weight has fallen to {low:.2f}."
-        yield Check("low-pack", "Low pack", "warn", message, _DRIVE, "Land early.")
+        if low < 1:
+            yield Check("low-pack", "Low pack", "block", f"{message} It would fall before then.", _DRIVE)
+        else:
+            yield Check("low-pack", "Low pack", "warn", message, _DRIVE, "Land early, or carry less.")
 
     if (weighed := assembly.kit.weighed_g) and abs(weighed / figures.summed_g - 1) > 0.15:
         message = f"It was weighed at {weighed:,.0f} g, but its parts add up to {figures.summed_g:,.0f} g."

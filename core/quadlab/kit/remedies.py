@@ -22,9 +22,10 @@ from quadlab.kit.specs import SLOTS
 
 Changes = Mapping[str, Any]
 
-KEPT_THRUST = 0.85  # by the remedy for a warning
+KEPT_THRUST, KEPT_TIME = 0.85, 0.6  # by the remedy for a warning
 MOST_FOLLOW_UPS = 5  # parts that may have to change with the first
 MOST_FIRST_PARTS = 6  # that are tried with follow-ups
+_ONLY_WHEN_FAILED = ("battery-room", "low-pack", "overpropped", "video-camera")  # rules that report no pass
 
 
 class Remedy(NamedTuple):
@@ -68,13 +69,16 @@ def _ranked(kit: Kit, check: Check, now: Trial) -> list[tuple[Part, Trial]]:
     for order, slot in enumerate(check.slots):
         for part, then in trials(kit, slot):
             left = [one.level for one in then.failed if one.rule == check.rule]
-            is_mended = not left and (check.rule in then.passed or check.rule.startswith("slot-"))
+            is_mended = not left and (
+                check.rule in then.passed or check.rule.startswith("slot-") or check.rule in _ONLY_WHEN_FAILED
+            )
             if is_mended or (check.level == "block" and left == ["warn"]):
                 new = sum((one.rule, one.level) not in before for one in then.failed)
                 each = part.get("price_usd", math.inf) / part.get("pack", 1)
                 rank = (
                     len(then.blocked - now.blocked),
                     len(left),
+                    _costs_time(now, then),
                     order,
                     len(then.blocked),
                     -_kinship(kit, part),
@@ -89,7 +93,12 @@ def _helps(check: Check, now: Trial, then: Trial) -> bool:
     if check.level == "block":
         return then.blocked < now.blocked
     before = {(one.rule, one.level) for one in now.failed}
-    return then.thrust_g >= KEPT_THRUST * now.thrust_g and all((one.rule, one.level) in before for one in then.failed)
+    keeps_enough = then.thrust_g >= KEPT_THRUST * now.thrust_g and not _costs_time(now, then)
+    return keeps_enough and all((one.rule, one.level) in before for one in then.failed)
+
+
+def _costs_time(now: Trial, then: Trial) -> bool:
+    return (then.hover_min or 0) < KEPT_TIME * (now.hover_min or 0)
 
 
 def _kinship(kit: Kit, part: Part) -> int:
@@ -105,7 +114,7 @@ def _settings(kit: Kit, check: Check) -> Iterator[Changes]:
         yield from [move] * (check.rule in trial(kit, move).passed)
     if check.rule == "firmware":
         yield from ({"firmware": name} for name in FIRMWARES)
-    if check.rule == "thrust-to-weight" and (figures := predict(Assembly(kit))):
+    if check.rule in ("thrust-to-weight", "low-pack") and (figures := predict(Assembly(kit))):
         spare = 4 * figures.max_thrust_per_motor_g.value / SOUND_LIFT - figures.mass_g.value
         yield {"payload_g": max(0.0, 10.0 * math.floor((kit.payload_g + spare) / 10))}
 

@@ -46,7 +46,7 @@ def search(kit: Kit) -> tuple[Candidate, ...]:
 @cached(megabytes=6)
 def _search(kit: Kit) -> tuple[Candidate, ...]:
     unweighed, combinations = kit.changed({"weighed_g": 0.0}), _combinations(kit)
-    known = {check.rule for check in trial(unweighed).failed} | {"table-unused"}
+    known = {check.title for check in trial(unweighed).failed if check.level != "block"} | {"Thrust table"}
     supports: dict[tuple[Any, ...], list[tuple[float, dict[str, Any]]]] = {}
     found: list[Candidate] = []
     for done, (motor, prop, battery) in enumerate(combinations):
@@ -129,5 +129,5 @@ def _candidates(
             bill.total_usd(),
             bill.unpriced,
             all(line.total_usd is not None for line in bill.lines if line.part.slot in chosen),
-            tuple(dict.fromkeys(one.title for one in checks if one.level != "ok" and one.rule not in known)),
+            tuple(dict.fromkeys(one.title for one in checks if one.level != "ok" and one.title not in known)),
         )

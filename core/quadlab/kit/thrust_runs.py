@@ -1,5 +1,6 @@
 """From a thrust file's readings to its runs, each a short table of one motor, prop and battery."""
 
+import re
 import statistics
 from itertools import pairwise
 from typing import NamedTuple
@@ -30,6 +31,15 @@ class Run(NamedTuple):
     def text(self) -> str:
         top = self.rows[-1]
         return f"{self.name}, up to {significant(top.thrust_g, 4):,g} g at {top.voltage_v:.3g} V"
+
+    def misnamed(self, diameter_in: float | None) -> list[str]:
+        """A warning if its name, such as 9x4.5, is that of a prop of another size."""
+        size = re.search(r"(?<![\d.])(\d\d?(\.\d)?) ?[x×*] ?\d", self.name, re.IGNORECASE)
+        if size and diameter_in and abs(float(size[1]) / diameter_in - 1) > 0.05:
+            return [
+                f"The file calls this run {quoted(self.name)}, but the kit's prop is {diameter_in:g} inches across."
+            ]
+        return []
 
 
 class ThrustFile(NamedTuple):

@@ -1,8 +1,6 @@
 """What the entry script does on every run: show the menu, and run the page that the address names."""
 
-import ctypes
 import gc
-import platform
 from pathlib import Path
 
 import streamlit as st
@@ -32,7 +30,6 @@ def navigate(folder: Path) -> None:
     if page.title not in _served:
         _served.add(page.title)
         _calm_the_collector()
-        _give_back_large_blocks()
 
 
 def _guard_clicks() -> None:
@@ -42,14 +39,6 @@ def _guard_clicks() -> None:
         st.session_state["_answered"] = request.get("number")
 
     mount("guard", "ql-guard", {"answered": st.session_state.get("_answered")}, answer)
-
-
-def _give_back_large_blocks() -> None:
-    """By default glibc keeps tens of freed megabytes for each thread, and every visitor has a thread."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3  # as numbered in malloc.h
-        ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 20)
-        ctypes.CDLL(None).mallopt(trim_threshold, 4 << 20)
 
 
 def _calm_the_collector() -> None:

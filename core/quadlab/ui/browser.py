@@ -111,7 +111,7 @@ def _packed(content: Mapping[str, Any], rough: bool = False) -> bytes:
     def place(value: Any) -> Any:
         if not isinstance(value, np.ndarray):
             return value.item()  # one of NumPy's own numbers
-        arrays.append(value.ravel())
+        arrays.append(value.reshape(-1))
         ends.append(ends[-1] + value.size)
         return {"float16" if rough else "float32": ends[-2:]}
 
@@ -119,5 +119,7 @@ def _packed(content: Mapping[str, Any], rough: bool = False) -> bytes:
     text += b" " * (-len(text) % 4)  # A Float32Array must start at a multiple of four bytes.
     kind = np.dtype("<f2" if rough else "<f4")
     most = float(np.finfo(kind).max)
-    floats = np.concatenate([np.empty(0), *arrays]).clip(-most, most).astype(kind)
-    return len(text).to_bytes(4, "little") + text + floats.tobytes()
+    with np.errstate(over="ignore"):
+        floats = np.concatenate([np.empty(0), *arrays], dtype=np.float32, casting="unsafe")
+    np.clip(floats, -most, most, out=floats)
+    return b"".join((len(text).to_bytes(4, "little"), text, floats.astype(kind, copy=False).data))

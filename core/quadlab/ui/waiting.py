@@ -1,5 +1,7 @@
 """Sharing one small server: reruns take turns, and long work waits in a queue where the visitor can see it."""
 
+import ctypes
+import platform
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -128,9 +130,27 @@ def one_at_a_time(work: Callable[[], Value]) -> Value:
             bar.clear()
             if had_turn:
                 _await_turn()
-        return patiently(work)
+        with _large_blocks_given_back():
+            return patiently(work)
     finally:
         _large_work.leave()
+
+
+@contextmanager
+def _large_blocks_given_back() -> Iterator[None]:
+    """glibc keeps freed memory for the thread that had it. That speeds reruns up, but large jobs would pile it up."""
+
+    def give_back_from(megabytes: int) -> None:
+        if platform.libc_ver()[0] == "glibc":
+            trim_threshold, mmap_threshold = -1, -3  # as numbered in malloc.h
+            ctypes.CDLL(None).mallopt(mmap_threshold, megabytes << 20)
+            ctypes.CDLL(None).mallopt(trim_threshold, 2 * megabytes << 20)
+
+    give_back_from(1)
+    try:
+        yield
+    finally:
+        give_back_from(4)
 
 
 class _Bar:

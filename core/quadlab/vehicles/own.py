@@ -251,7 +251,11 @@ class OwnVehicle(Params):
         for figure in ("mass", "thrust"):
             if any(getattr(sized, name) != getattr(self, name) for name in FIGURES[figure]):
                 changes[f"{figure}_source"] = Source.TYPED.value
-                changes["basis"] = f"{self.basis.partition('. ')[0]}. The figures that you typed leave that as it is."
+        is_borrowed = changes.get("thrust_source", self.thrust_source) != Source.TYPED.value
+        changes["basis"] = f"{self.basis.partition('. ')[0]}. Your figures do not change that response." + (
+            " Its top thrust is still another craft's, and sets the margins at high throttle, so give yours."
+            * is_borrowed
+        )
         try:
             return self.build(vars(sized) | changes)
         except InputError:

@@ -20,6 +20,7 @@ from quadlab.kit.performance import BASES, INERTIA, Estimate, Performance, predi
 from quadlab.kit.propulsion import Row
 from quadlab.kit.remedies import Remedy, remedies
 from quadlab.kit.thrust_csv import MOST_BYTES, read_thrust_file
+from quadlab.kit.thrust_runs import ThrustFile
 from quadlab.kit.thrust_table import OwnTable
 from quadlab.model.gains import significant
 from quadlab.vehicles.own import THRUST_TO_WEIGHT
@@ -213,7 +214,15 @@ def open_kit(build_or_file: str, changes: Settings) -> tuple[Kit, list[str]]:
 def with_table(kit: Kit, path: str, run: object = None) -> tuple[Kit, list[str]]:
     """The kit with a run of a thrust-stand file as its table, and what was left out of that file."""
     found = read_thrust_file(files.read_bytes(path, MOST_BYTES))
-    return Kit.build({**vars(kit), "table": own_table(kit, found.chosen(run).rows)}), found.notes
+    kit = Kit.build({**vars(kit), "table": own_table(kit, found.chosen(run).rows)})
+    return kit, table_notes(kit, found)
+
+
+def table_notes(kit: Kit, found: ThrustFile) -> list[str]:
+    """What was left out of a file, and what its own labels say against the run that the kit uses."""
+    prop = Assembly(kit)["propeller"]
+    used = [run for run in found.runs if kit.table and kit.uses_its_table and run.rows == kit.table.rows]
+    return [*found.notes, *(used[0].misnamed(prop.get("diameter_in")) if used and prop else ())]
 
 
 def own_table(kit: Kit, rows: tuple[Row, ...]) -> OwnTable:

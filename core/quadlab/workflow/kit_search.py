@@ -37,6 +37,7 @@ class Ranking:
     kit: Kit
     goal: str
     budget_usd: float | None
+    without_doubts: bool
     unblocked: tuple[Candidate, ...]
     ranked: list[Candidate]  # those within the budget, the best first
 
@@ -104,10 +105,12 @@ class Ranking:
 
     @property
     def notes(self) -> list[str]:
-        notes = ["The frame stays. Whether a strapped pack has room on it is not checked."]
+        notes = ["The frame stays. A strapped pack's room on it is only a rule of thumb, so measure before you buy."]
+        if self.without_doubts and (doubted := sum(bool(one.doubts) for one in self.unblocked)):
+            notes.append(f"{doubted:,} combinations would bring a new warning, and are left out.")
         if unpriced := sum(not one.is_priced for one in self.unblocked):
             left_out = self.budget_usd is not None or self.goal == "cost"
-            where = "left out" if left_out else "ranked, but not plotted"
+            where = "left out" if left_out else "not plotted"
             notes.append(f"{unpriced:,} combinations have a part with no price, and are {where}.")
         if self.kit.weighed_g:
             notes.append("Your weighed mass cannot follow a swap, so these add up their parts.")
@@ -164,4 +167,4 @@ def rank_kits(kit: Kit, goal: object = "hover", budget_usd: object = None, witho
         and not (without_doubts and one.doubts)
     ]
     kept.sort(key=lambda one: (-getattr(one, figure).value if figure else 0, one.total_usd, -one.hover_min.value))
-    return Ranking(kit, name, budget, unblocked, kept)
+    return Ranking(kit, name, budget, without_doubts, unblocked, kept)

@@ -277,11 +277,11 @@ def next_numbers(tune: TuneParams) -> list[list[str]]:
     ]
 
 
-def typing_notes(tune: TuneParams) -> list[str]:
-    """What someone who types those numbers in must know: what to set with them, and how they check out."""
+def typing_notes(tune: TuneParams) -> tuple[list[str], list[str]]:
+    """For someone who types those numbers in: what to set with them and how they check out, and any warnings."""
     vehicle = tune.nominal_vehicle
     if not (flown := flown_on(vehicle, vehicle.firmware)):
-        return []
+        return [], []
     conversion, release = Conversion(flown.release, flown.setup, vehicle), flown.release
     new = conversion.to_numbers(tune.gains)
     pinned = {name: value for slot in conversion.factors for name, value in release.pinned.get(slot, {}).items()}
@@ -292,5 +292,4 @@ def typing_notes(tune: TuneParams) -> list[str]:
     return [
         *([f"With these numbers, set {listed(also)}.{peaks}"] if also else []),
         checked.verdict.text,
-        *checked.warnings,
-    ]
+    ], checked.warnings

@@ -40,7 +40,7 @@ def show_search(page: KitPage) -> None:
         bound(
             st.pills, "Keep", "kit-locked", list(kit.locked), lambda slots: page.change(locked=slots), wrap=True, **form
         )
-        without_doubts = st.toggle("No new warnings", key="_kit_no_doubts", persist_state="session")
+        without_doubts = st.toggle("No new warnings", True, key="_kit_no_doubts", persist_state="session")
     try:
         with st.container():
             ranking = patiently(lambda: rank_kits(kit, goal, budget, without_doubts), "ql-progress-search")

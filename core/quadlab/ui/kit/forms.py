@@ -1,6 +1,7 @@
 """Typing things in and opening files: what the kit builder and the arena's Vehicle tab share."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -54,9 +55,14 @@ def typed_form(
 
     def submitted() -> None:
         typed = {name: st.session_state[one] for name, one in keys.items()}
-        _attempt(
-            state, key, lambda: take({name: value for name, value in typed.items() if value not in ("", None, [])})
-        )
+        filled = {name: value for name, value in typed.items() if value not in ("", None, [])}
+
+        def checked() -> str:
+            for name, value in filled.items():
+                replace(params[name], name=params[name].label).parse(value)  # so that a message names the box
+            return take(filled)
+
+        _attempt(state, key, checked)
 
     st.html(_STYLE)
     with st.form(key, border=False):

@@ -15,7 +15,7 @@ from quadlab.kit.catalogue import Part
 from quadlab.kit.kit import PER_PART, Kit
 from quadlab.kit.specs import SLOTS
 from quadlab.ui import internals
-from quadlab.ui.state import PageState
+from quadlab.ui.state import PageState, Replaced
 from quadlab.workflow.kit_report import Report, assess
 
 _STYLE = f"<style>{(Path(__file__).parent / 'kit.css').read_text(encoding='utf-8')}</style>"
@@ -29,7 +29,15 @@ class KitPage:
         self.report = assess(self.kit)
 
     def change(self, by: str = "", /, **changes: Any) -> None:
-        self.state.replace({**vars(self.state.latest), **changes}, by=by)
+        kit = self.state.latest
+        self.state.replace({**vars(kit), **changes}, by=by)
+        if self.state.latest.has_old_weighing(kit):
+            if not by:
+                self.state.remember(Replaced("the swap", kit.settings()))
+            self.state.update({"weighed_g": 0})
+            st.toast(
+                "Your weighed mass was for the old parts, so they are added up again. Undo goes back.", duration="long"
+            )
 
     def fit(self, part: Part, **changes: Any) -> None:
         self.change(**self.state.latest.fitting(part), **changes)
@@ -90,8 +98,8 @@ def _box(page: KitPage, label: str, key: str, shown: str, take: Callable[[str], 
 def decimal_box(
     page: KitPage, label: str, key: str, shown: float | None, take: Callable[[float | None], object], **more: Any
 ) -> None:
-    """A box for an amount, which may be emptied."""
-    amount = Number(name="the amount", default=None, label=label, help="", low=0, high=1e6)
+    """A box for grams, which may be emptied."""
+    amount = Number(name=label, default=None, label=label, help="", low=0, high=1e6, unit="g")
     text = "" if shown is None else amount.as_text(shown)
     _box(page, label, key, text, lambda typed: take(amount.parse(typed) if typed else None), **more)
 
@@ -106,12 +114,12 @@ def money_box(
 
 
 def setting_box(page: KitPage, name: str, **more: Any) -> None:
-    """A box for one of the kit's own settings. Its unit may be typed too, and emptying it brings the default back."""
+    """A box for one of the kit's own settings. Emptying it brings the default back."""
     param, value = Kit.declared()[name], getattr(page.kit, name)
     named = replace(param, name=param.label)
 
     def take(typed: str) -> None:
-        page.change(**{name: named.parse(typed.removesuffix(param.unit)) if typed else param.default})
+        page.change(**{name: named.parse(typed) if typed else param.default})
 
     shown = "" if value == param.default else param.as_text(value)
     form = {"placeholder": param.as_text(param.default), "help": param.help} | more

@@ -50,7 +50,11 @@ def _figures(report: Report) -> None:
     cards = {"total": ("To buy", total, *split, *[bill.unpriced_text] * bool(bill.unpriced))}
     for name in () if report.assembly.is_bench else _HEADLINES:
         quantity, estimate = FIGURES[name], report.figure(name)
-        small = (quantity.range(estimate), BASES[estimate.basis]) if estimate else ("cannot fly yet",)
+        small = (
+            (quantity.range(estimate), BASES[estimate.basis])
+            if estimate
+            else ("cannot lift itself" if report.figures else "not known yet",)
+        )
         cards[name] = (quantity.label.replace(", one motor", " a motor"), quantity.show(estimate), *small)
     shown = "".join(
         f'<div data-figure="{name}"><span>{label}</span><b>{value}</b><small>{"<br>".join(small)}</small></div>'
@@ -59,6 +63,8 @@ def _figures(report: Report) -> None:
     # On a phone the figures are a screen away from the picks, so a strip of them stays in view.
     blocked = 0 if report.assembly.is_bench else report.count("block")
     state = f'<b class="ql-kit-blocked">✕ {blocked}</b>' if blocked else "<b>✓</b>"
+    if not blocked and report.figures and (warned := report.count("warn")):
+        state = f'<b class="ql-kit-warned">! {warned}</b>'
     strip = [total]
     if report.figures:
         strip += [cards["mass_g"][1], f"{cards['thrust_to_weight'][1]} T/W", cards["hover_min"][1]]
@@ -73,6 +79,8 @@ def _actions(page: KitPage) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="ql-kit-actions"):
         query = urlencode({"vehicle": vehicle or ""})
         site.page_link("arena", "Fly it in the arena", query, icon=":material/flight_takeoff:", disabled=not vehicle)
+        with st.container(key="ql-kit-export", width="content"):
+            site.page_link("export", "Get its gains", query, icon=":material/output:", disabled=not vehicle)
         st.button(
             "Pin to compare",
             icon=":material/keep:",
@@ -95,7 +103,8 @@ def _check(page: KitPage, check: Check, place: str, brief: bool = False) -> None
     found, advice = ((), "") if brief else (page.report.remedies(check), page.report.advice(check))
     with st.container(gap=None, key=f"ql-kit-check-{place}"):
         words = site.plain(check.message) + (f" **{site.plain(advice)}**" if advice else "")
-        st.markdown(f":{_BADGES[check.level]} {check.title}] {words}")
+        is_to_do = page.report.assembly.is_bench and check.level == "block"
+        st.markdown(f":{_BADGES['unknown' if is_to_do else check.level]} {check.title}] {words}")
         for number, remedy in enumerate(found):
             st.button(
                 site.plain(remedy.text),
@@ -107,11 +116,10 @@ def _check(page: KitPage, check: Check, place: str, brief: bool = False) -> None
 
 
 def show_checks(page: KitPage) -> None:
-    if page.report.assembly.is_bench:
-        st.caption("Nothing here matters on a desk. These are the steps from it to an aircraft.")
     for level, name in LEVEL_NAMES.items():
         if checks := [check for check in page.report.checks if check.level == level]:
-            st.markdown(f"**{name}: {len(checks)}**")
+            title = "To fly, it would need" if level == "block" and page.report.assembly.is_bench else name
+            st.markdown(f"**{title}: {len(checks)}**")
             with st.container(key=f"ql-kit-grid-{level}", horizontal=True):
                 for number, check in enumerate(checks):
                     _check(page, check, f"{level}-{number}")

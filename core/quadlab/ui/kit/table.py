@@ -14,7 +14,7 @@ from quadlab.ui import site
 from quadlab.ui.browser import plots
 from quadlab.ui.kit import forms
 from quadlab.ui.kit.page import KitPage
-from quadlab.workflow.kit_report import own_table
+from quadlab.workflow.kit_report import own_table, table_notes
 
 _FILE, _RUN = "_kit_table_file", "_kit_table_run"
 
@@ -64,8 +64,8 @@ def _show_runs(page: KitPage, found: ThrustFile) -> None:
             on_change=use,
             placeholder="Choose a run",
         )
-    for note in found.notes:
-        st.caption(site.plain(note))
+    for note in table_notes(page.kit, found):
+        st.warning(site.plain(note), icon=":material/warning:")
 
 
 def _show_outcome(page: KitPage) -> None:

@@ -75,10 +75,11 @@ def _like(report: LogReport) -> str:
         "vehicle of your own from the arena or Export is in this menu too."
     )
     names = list(options)
+    is_suited = mine in options and (one := find_vehicle(mine)).firmware == report.found.firmware and not one.flown
     return st.selectbox(
         "Most like",
         names,
-        names.index(report.like_text),
+        names.index(mine if mine and is_suited else report.like_text),
         options.__getitem__,
         "_log_choice_like",
         help,
@@ -148,8 +149,11 @@ def _show_numbers_to_type(report: LogReport, vehicle: str, query: str) -> None:
     )
     if table := next_numbers(params):
         widgets.table(table[0], table[1:])
-    for note in (*typing_notes(params), *advice(found)):
+    notes, warnings = typing_notes(params)
+    for note in (*notes, *advice(found)):
         st.markdown(site.plain(note))
+    if warnings:
+        st.warning(site.plain(" ".join(warnings)), icon=":material/warning:")
     st.caption(f"{CAUTION} Hover low for 30 s first, and feel whether the motors get hot.")
     site.page_link("export", "Or update the firmware, and export for the new version", query, icon=":material/output:")
 
