@@ -1,6 +1,8 @@
 """What keeps one small server alive under many visitors."""
 
 import gc
+import importlib
+import pkgutil
 import weakref
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import quadlab
 from quadlab.base import progress
 from quadlab.base.cache import CACHES, cached, size_of
 from quadlab.flight import warmup
@@ -44,8 +47,11 @@ def test_a_runs_size_is_that_of_its_arrays_and_little_more():
 
 
 def test_all_the_caches_together_stay_under_100_mb():
-    for name in (*TITLES, "kit", "export"):
+    for name in (*TITLES, "kit", "export", "log"):
         open_page(name)
+    for module in pkgutil.walk_packages(quadlab.__path__, "quadlab."):  # Some load only when they are first used.
+        if module.name.split(".")[1] not in ("__main__", "ui"):
+            importlib.import_module(module.name)
     assert 40e6 < sum(cache.maxsize for cache in CACHES) < 100e6
 
 

@@ -73,7 +73,7 @@ def test_imported_numbers_survive_a_change_of_vehicle_in_the_arena(visit):
     page.wait_for_selector(".st-key-altitude_kp")
     visitor.settle()
     page.locator(".st-key-vehicle").get_by_role("combobox").click()
-    page.get_by_role("option", name="5-inch").click()
+    page.get_by_role("option", name="5-inch freestyle").click()
     expect(page.get_by_text("numbers are as they were")).to_be_visible(timeout=60_000)
     visitor.settle()
     page.get_by_test_id("stTopNavLink").filter(has_text="Export").locator("visible=true").first.click()

@@ -33,6 +33,9 @@ def test_a_double_click_on_a_remedy_empties_no_slot(visit):
 def test_a_part_chosen_from_a_menu_whose_labels_have_since_changed(visit):
     visitor = visit("kit", **KIT)
     visitor.settle()
+    visitor.page.get_by_text("parts that do not fit").click()  # The 4S pack is one of them.
+    visitor.page.wait_for_timeout(200)
+    visitor.settle()
     for key, words in (("kit-battery", "4S 1500"), ("kit-motor", "XING2")):
         box = visitor.page.locator(f".st-key-{key}").get_by_role("combobox")
         box.click()

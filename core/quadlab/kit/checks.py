@@ -70,6 +70,6 @@ def trials(kit: Kit, slot: str) -> tuple[PartTrial, ...]:
     return _trials(kit.aircraft(), slot)
 
 
-@cached(megabytes=6)
+@cached(megabytes=4)
 def _trials(kit: Kit, slot: str) -> tuple[PartTrial, ...]:
     return tuple(PartTrial(part, trial(kit, kit.fitting(part))) for part in kit.choices(slot))

@@ -43,7 +43,7 @@ def search(kit: Kit) -> tuple[Candidate, ...]:
     return _search(kit.changed({"name": "", "currency": "", "rate": 0, "ticked": ()}))
 
 
-@cached(megabytes=6)
+@cached(megabytes=5)
 def _search(kit: Kit) -> tuple[Candidate, ...]:
     unweighed, combinations = kit.changed({"weighed_g": 0.0}), _combinations(kit)
     known = {check.title for check in trial(unweighed).failed if check.level != "block"} | {"Thrust table"}

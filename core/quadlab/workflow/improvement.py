@@ -31,7 +31,7 @@ class _Figures(NamedTuple):
     noise: float
 
 
-@cached(megabytes=3)
+@cached(megabytes=1)
 def changes(export: Export) -> list[Change]:
     """What got better, then what got worse, then the rest."""
     old, new = _figures(export.before, export.now), _figures(export.conversion, export.flown)

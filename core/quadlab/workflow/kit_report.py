@@ -182,7 +182,7 @@ class Report:
         }
 
 
-@cached(megabytes=4)
+@cached(megabytes=2)
 def assess(kit: Kit) -> Report:
     assembly = Assembly(kit)
     figures = predict(assembly)

@@ -120,7 +120,7 @@ def check_in_arena(params: TuneParams) -> MarginCheck:
     return MarginCheck({name: loop.margins for name, loop in analyse(params.config).loops.items()})
 
 
-@cached(megabytes=3)
+@cached(megabytes=2)
 def export_for(
     params: ExportParams,
     current: ParsedConfig | None = None,

@@ -91,14 +91,10 @@ def _labels(
     """Each listed choice's label, and a function from what the browser sends to a part's id."""
     labels = {NONE: none} if none else {}
     for option in tried:
-        if (
-            option.level != "block"
-            or st.session_state.get(_UNFOLDED)
-            or option.part.id in page.kit.ids(option.part.slot)
-        ):
-            label = _label(
-                page, option
-            )  # A menu tells its choices apart by their labels, and own parts may share a name.
+        is_chosen = option.part.id in page.kit.ids(option.part.slot)
+        if option.level != "block" or is_chosen or st.session_state.get(_UNFOLDED):
+            label = _label(page, option)
+            # A menu tells its choices apart by their labels, and own parts may share a name.
             labels[option.part.id] = f"{label} ({len(labels)})" if label in labels.values() else label
     # The browser sends a choice as its label, which the marks and remarks may have changed by then.
     earlier: dict[str, str] = st.session_state.setdefault(f"_labels:{key}", {})
