@@ -105,9 +105,8 @@ def _ask(state: State) -> None:
         "Your tune is then checked, your filters count, and you get an undo file."
     )
     site.page_link("log", "Have a flight log? Measure it instead", icon=":material/monitoring:")
-    widgets.uploader(
-        "Upload the file", _UPLOAD, partial(_take, state), MOST_MEGABYTES
-    )  # A log then gets its own message.
+    # The limit is a log's, so that a log dropped here gets its own message.
+    widgets.uploader("Upload the file", _UPLOAD, partial(_take, state), MOST_MEGABYTES)
     with st.form("_import_form", border=False):
         st.text_area("Or paste it", key=_PASTE, height=90, placeholder="# Betaflight / STM32F405 (S405) 4.5.1 …")
         st.form_submit_button("Import", on_click=lambda: _take(state, "pasted text", st.session_state[_PASTE]))

@@ -53,9 +53,8 @@ def _show_check(key: str, check: MarginCheck, conversion: Conversion, tunes: Tun
         widgets.table(header, rows)
         ends = conversion.vehicle.uncertainty._asdict().items()
         spans = ", ".join(f"{FIGURES[name][0]} ×{low:g} to ×{high:g}" for name, (low, high) in ends)
-        holds = (
-            check.plausible if check.plausible and check.plausible.stable_share == 1 else None
-        )  # Else the verdict says.
+        # Where some plausible craft are unstable, the verdict names the deciding figure.
+        holds = check.plausible if check.plausible and check.plausible.stable_share == 1 else None
         deciding = f"The {FIGURES[holds.deciding][0]} matters most. " if holds else ""
         st.caption(
             f"Phase and gain margins through {conversion.release.label}'s filters and notches at "
