@@ -38,7 +38,7 @@ if (reading := imported_file.kept_settings(params)) and reading.craft:
 with notices:
     own = [name for name in Gains._fields if name in state.settings]
     chosen = patiently(lambda: chosen_tune(params, own, current), "ql-progress-tuner")
-export = export_for(chosen.params, current, chosen.asked, chosen.as_stock)
+export = export_for(chosen.params, current, chosen.asked)
 with tune:
     tune_step.show_tune(state, chosen, export)
 with file:

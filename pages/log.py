@@ -8,6 +8,7 @@ from quadlab.ui.log import intake, results
 
 site.enter(__file__)
 site.heading("Flight log", "Measure your real craft from an ordinary flight, and tune on that.")
+results.remember_own_vehicle()
 found = intake.measured()
 if found is None:
     left, right = st.columns(2, gap="large")
@@ -27,12 +28,12 @@ else:
         with st.expander("Record a good one", icon=":material/checklist:"):
             intake.show_how_to_record()
     with left:
-        if found.name:
+        if not report.is_simulated:
             used = f", {report.found.usable_s:.0f} s used" if report.found.fits else ""
             st.markdown(f"**{site.plain(found.name[:60])}**: {site.plain(report.label)}{used}")
         else:
             st.markdown(":violet-badge[:material/science: Simulated flight] A made-up 5-inch quad on stock Betaflight.")
         results.show_summary(report)
         if report.found.fits:
-            results.show_way_on(report, is_simulated=not found.name)
+            results.show_way_on(report)
     results.show_charts(report)

@@ -178,3 +178,13 @@ def test_what_is_called_idle_really_changes_no_signal(lab, settings):
         changed = lab.run(settings | {name: (other, other) if isinstance(param, Span) else other})
         assert changed.params != run.params
         assert all(np.array_equal(changed.signals[one], run.signals[one]) for one in run.signals), name
+
+
+def test_a_kits_report_leads_on_to_the_tuner(command, tmp_path):
+    kit = ("kit", "research-x500", "--set", "payload_g=200", "--set", "altitude_m=900")
+    (line,) = (one for one in command(*kit)[1].splitlines() if one.startswith("To tune it: quadlab "))
+    status, out, _ = command(*shlex.split(line)[4:], "--json")
+    assert (status, "payload_g=200" in out) == (0, True)
+    (report := tmp_path / "kit.json").write_text(command(*kit, "--json")[1])
+    status, _, err = command("tune", "--vehicle", report)
+    assert (status, 'give its "vehicle" text' in err) == (2, True)

@@ -125,6 +125,28 @@ def test_to_keep_stock_keeps_the_stock_peak_d():
     assert {"set p_roll = 45", "set d_roll = 40", "set d_min_roll = 30"} <= {*written(app)}
 
 
+@pytest.mark.parametrize(
+    ("version", "lines"), [("4.5", "d_roll = 40,d_min_roll = 30"), ("2026.6", "d_roll = 30,d_max_roll = 40")]
+)
+def test_a_tune_that_keeps_stock_gives_the_same_file_by_every_route(command, tmp_path, version, lines):
+    tune, path = quadlab.tune("freestyle-5in"), tmp_path / "pid-gains.json"
+    path.write_text(command("tune", "--vehicle", "freestyle-5in", "--json")[1])
+    texts = [quadlab.export(one, to="betaflight", version=version).text for one in (tune, quadlab.Tune.load(path))]
+    texts.append(command("export", "--gains", path, "--to", "betaflight", "--firmware-version", version)[1])
+    by_the_page, from_the_arena = (
+        written(open_page("export", vehicle="freestyle-5in", firmware_version=version, **gains))
+        for gains in ({}, {name: str(gain) for name, gain in tune.gains.items()})
+    )
+    for text in texts:
+        assert by_the_page == from_the_arena == [line for line in text.splitlines() if not line.startswith("#")]
+    assert {f"set {line}" for line in lines.split(",")} <= {*by_the_page}
+
+
+def test_a_softer_tune_says_what_it_gains():
+    assert "give up stiffness for margin" in words(open_page("export", vehicle="long-range-7in"))
+    assert "give up stiffness" not in words(open_page("export", vehicle="freestyle-5in"))
+
+
 def test_a_reload_says_that_the_import_is_gone_and_holds_the_file_back():
     link = query(type_in(paste(open_page("export", vehicle="freestyle-5in"), DIFF), "_number_roll_p", "44"))
     app = open_page("export", **link)

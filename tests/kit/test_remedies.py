@@ -80,3 +80,20 @@ def test_a_picker_says_what_each_choice_would_change():
         assert one.usd == (None if then.bill.unpriced else pytest.approx(then.bill.total_usd() - now.bill.total_usd()))
         if then.figures.hover_min:
             assert one.minutes == pytest.approx(then.figures.hover_min.value - now.figures.hover_min.value)
+
+
+@pytest.mark.parametrize("build", AIRCRAFT)
+def test_a_part_that_is_ticked_brings_no_new_warning(build):
+    now = report(build)
+    known = {check.rule for check in now.checks if check.level != "ok"}
+    for slot in ("motor", "propeller", "battery"):
+        for one in options(now.kit, slot):
+            then = report(build, **{slot: one.part.id})
+            warned = {check.rule for check in then.checks if check.level == "warn"} - known
+            assert not (warned and one.level == "ok"), one.part.id
+
+
+def test_a_change_in_minutes_is_rough_where_the_thrust_table_is_lost():
+    kit = report("long-range-7in").kit
+    assert not any(one.is_rough for one in options(kit, "battery") if one.minutes)
+    assert all(one.is_rough for one in options(kit, "propeller") if one.minutes and one.part.id != kit.propeller)

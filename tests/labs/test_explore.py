@@ -124,6 +124,11 @@ def test_what_matters_finds_the_closed_forms():
     assert (wind.lower.change, wind.higher.change) == approx((-0.1, 0.1))
 
 
+def test_a_craft_that_never_takes_off_is_no_cure_for_overshoot():
+    first = what_matters(ALTITUDE, {"thrust_max": 12}, "overshoot_pct")[0]
+    assert (first.name, first.lower) == ("thrust_max", (9.6, None, "stays on the ground"))
+
+
 def test_what_makes_it_unstable_matters_most():
     first = what_matters(find_lab("cascade"), {"inner_bw": 4.6}, "phase_margin_deg")[0]
     assert "unstable" in (first.lower.trouble, first.higher.trouble)

@@ -17,6 +17,7 @@ from quadlab.tuning.retune import STEP
 from quadlab.vehicles.main_figures import SIZES, with_main_figures
 from quadlab.vehicles.own import PROVENANCE
 from quadlab.vehicles.registry import design_of, find_vehicle, vehicle_text
+from quadlab.workflow.log_report import simulated_report
 from tests.logs import writers
 from tests.logs.conftest import good_log
 from tests.logs.plant import RACER, fly
@@ -155,6 +156,27 @@ def test_a_file_that_is_no_log_leaves_the_simulated_flight_in_place():
     page.run()
     assert "not a flight log" in page.error[0].value
     assert any("Simulated flight" in text.value for text in page.markdown)
+
+
+def test_the_simulated_quads_file_says_not_to_fly_it_even_after_its_mass_is_changed(log_file):
+    simulated = simulated_report().own_vehicle()
+    for vehicle in (simulated, simulated.resized({"mass_kg": 0.7})):
+        text = quadlab.export(quadlab.tune(vehicle_text(vehicle)), to="betaflight").text
+        assert ("# WARNING: DO NOT FLY" in text, "from a flight log" in text) == (True, False)
+    real = quadlab.read_log(log_file("betaflight")).vehicle
+    assert "DO NOT FLY" not in quadlab.export(quadlab.tune(real), to="betaflight").text
+
+
+def test_the_visitors_kit_outlasts_a_tune_on_the_simulated_flight():
+    kit = "kit:start=long-range-7in;payload_g=50"
+    page = open_page("log", {"_in_hand": ("arena", {"vehicle": kit})})
+    press(page, "No log at hand? Try a simulated flight")
+    assert not page.selectbox
+    page.session_state["_in_hand"] = "export", {"vehicle": simulated_report().vehicle_text()}
+    page.session_state["_log_waiting"] = "mine.bbl", io.BytesIO(good_log("betaflight"))
+    (like,) = page.run().selectbox
+    assert like.value == kit
+    assert not any("Simulated" in label for label in like.options)
 
 
 def test_export_opens_on_the_step_from_the_logs_settings(log_file):

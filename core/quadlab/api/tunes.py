@@ -91,9 +91,12 @@ class Tune:
     @staticmethod
     def load(path: Path) -> "Tune":
         """Read a `pid-gains.json`."""
-        from quadlab.workflow.gains_file import read_gains
+        from quadlab.workflow.gains_file import read_gains, read_tuner_record
 
-        return Tune(**read_gains(files.read_bytes(text_of(path, "a file"))))
+        data = files.read_bytes(text_of(path, "a file"))
+        loaded = Tune(**read_gains(data))
+        loaded._more = read_tuner_record(data)
+        return loaded
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Tune) and self._params == other._params
@@ -163,7 +166,7 @@ def export(
     elif present and (present.release.firmware != to or (version and find_release(to, version) is not present.release)):
         present = None
     settings |= {"first_flight": True} if first_flight else {}
-    written = write_for(settings, to, version, present, tune._named)
+    written = write_for(settings, to, version, present, tune._named, is_tuned="tuner" in tune._more)
     if written.refusal and not force:
         raise InputError(f"refused, because {written.refusal}; force=True writes it anyway")
     gap = [written.undo_gap] if written.undo_gap else []

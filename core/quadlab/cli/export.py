@@ -51,11 +51,12 @@ def main(arguments: list[str]) -> None:
 def _export(options: Namespace) -> None:
     from quadlab.firmware.reading import read_settings_file
     from quadlab.labs.arena.params import ArenaParams, only_the_tune
-    from quadlab.workflow.gains_file import read_gains
+    from quadlab.workflow.gains_file import read_gains, read_tuner_record
     from quadlab.workflow.to_firmware import not_exported, on_vehicle, write_for
     from quadlab.workflow.tuning import next_step
 
-    settings, remarks = {} if options.gains is None else read_gains(files.read_bytes(options.gains)), list[str]()
+    saved = None if options.gains is None else files.read_bytes(options.gains)
+    settings, remarks = {} if saved is None else read_gains(saved), list[str]()
     if vehicle := chosen_vehicle(options):
         settings, remarks = on_vehicle(settings, vehicle)
     given, unused = only_the_tune(assignments(options.set, ArenaParams))
@@ -64,7 +65,8 @@ def _export(options: Namespace) -> None:
     stepped, advice = next_step(settings | given, options.to)
     settings, remarks = settings | stepped, remarks + advice
     current = None if options.current is None else read_settings_file(options.current, version)
-    written = write_for(settings | given, options.to, version, current)
+    is_tuned = bool(saved and read_tuner_record(saved))
+    written = write_for(settings | given, options.to, version, current, is_tuned=is_tuned)
     if written.refusal and not options.force:
         raise InputError(f"refused, because {written.refusal}; --force writes it anyway")
     if written.undo and options.undo is not None:

@@ -111,5 +111,7 @@ def _print(report: Report) -> None:
     else:
         print(f"\nChecks: {report.count('ok')} of {len(report.checks)} pass")
         print("".join(f"  {doubt}\n" for doubt in documents.open_checks(report)))
+    if vehicle := report.flight()[0]:
+        print(f"To tune it: quadlab tune --vehicle {shlex.quote(vehicle)}")
     print(f"Parts data: {', '.join(one.url or one.name for one in bill.credits)}")
     print(link("kit", report.kit.link_query()))

@@ -18,6 +18,7 @@ from quadlab.firmware.release import (
     OUTER_LOOPS,
     RATE_SLOTS,
     SLOTS,
+    TERMS,
     FirmwareGains,
     FirmwareSettings,
     Release,
@@ -85,13 +86,13 @@ def export_tune(
     asked: Collection[str] = Gains._fields,
     first_flight: bool = False,
     typed: FirmwareGains = MappingProxyType({}),
-    as_stock: Collection[str] = (),
+    stock_peak_d: bool = False,
 ) -> Export:
     """Convert gains to a firmware's numbers, round and clamp them, and check the result.
 
     With `current`, the gains are converted and checked through its filters, output limit and thrust curve, and only
-    those named in `asked` are written. `typed` numbers go on top, just as they are. The axes named in `as_stock` get
-    the stock peak D too, where any other new D is constant.
+    those named in `asked` are written. `typed` numbers go on top, just as they are. A new D is constant, except that
+    with `stock_peak_d` an axis whose P, I and D become the stock ones gets the stock peak D too.
     """
     if current and current.release is not release:
         raise InputError(f"the current settings are those of {current.label}, and the export is for {release.label}")
@@ -108,8 +109,9 @@ def export_tune(
     same = [slot for slot in same if slot not in typed]
     added = first_flight_settings(release, before.setup, vehicle) if first_flight else {}
     values = _values(conversion, wanted, same, typed)
-    for slot in (f"{axis}_d" for axis in as_stock if f"{axis}_d" in release.peak.keys() - typed.keys()):
-        values |= {name: release.stock[name] for name in (release.gains[slot].name, *_second_d(release, slot))}
+    for slot in release.peak if stock_peak_d else ():
+        if slot in wanted and slot not in (*same, *typed) and _is_stock(release, SLOTS[slot].group, unrounded):
+            values |= {name: release.stock[name] for name in (release.gains[slot].name, *_second_d(release, slot))}
     values |= added
     numbers = {slot: number for slot, number in release.numbers({**before.setup, **values}).items() if slot in wanted}
     checked = check(conversion, now | numbers, release.peaks({**before.setup, **values}))
@@ -166,6 +168,11 @@ def gains_of(slot: str) -> list[str]:
 
 def _is_as_now(slot: str, gains: Gains, present: Mapping[str, float]) -> bool:
     return all(math.isclose(getattr(gains, name), present[name], rel_tol=1e-4) for name in gains_of(slot))
+
+
+def _is_stock(release: Release, axis: str, numbers: FirmwareGains) -> bool:
+    stock, slots = release.numbers(release.stock), (f"{axis}_{term}" for term in TERMS)
+    return all(_written(release, slot, numbers[slot]) == stock[slot] for slot in slots)
 
 
 def _values(

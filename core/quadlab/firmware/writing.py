@@ -148,13 +148,14 @@ def write_export(export: Export, vehicle_id: str | None, parts_link: str | None)
     whose = "your own" if export.current else "stock"
     if export.conversion.setup != export.before.setup:
         whose = "this file's"
+    flight = "a simulated flight" if vehicle.is_simulated else "a flight log"
     known = export.previous or {name: release.stock[name] for name in export.values}
     lines = [
         _title(export),
         # One line, cut short: a name can then neither start a line of its own nor outgrow the firmware's buffer.
         _ascii(f"# Vehicle: {vehicle.name}" + (f" ({vehicle_id})" if vehicle_id else ""))[:WIDTH].rstrip(),
         *_link("Bill of materials", parts_link, form.longest_line),
-        *(_comment(f"Its response is from a flight log, on {', '.join(vehicle.flown.axes)}.") if vehicle.flown else ()),
+        *(_comment(f"Its response is from {flight}, on {', '.join(vehicle.flown.axes)}.") if vehicle.flown else ()),
         *_comment(CAUTION),
         *(line for warning in export.warnings for line in _comment(f"WARNING: {warning}")),
         "#",

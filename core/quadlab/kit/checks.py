@@ -32,6 +32,7 @@ class Trial(NamedTuple):
     passed: frozenset[str]  # rules
     thrust_g: float  # one motor's; 0 if it is not known
     hover_min: float | None
+    has_table: bool  # whether its figures rest on a thrust table, and not on the general model
 
     @property
     def blocked(self) -> frozenset[str]:
@@ -47,6 +48,7 @@ def trial(kit: Kit, changes: Mapping[str, Any] = MappingProxyType({})) -> Trial:
         frozenset(check.rule for check in checks if check.level == "ok"),
         figures.max_thrust_per_motor_g.value if figures else 0.0,
         figures.hover_min.value if figures and figures.hover_min else None,
+        bool(figures and figures.max_thrust_per_motor_g.basis == "table"),
     )
 
 

@@ -47,6 +47,7 @@ class Source(StrEnum):
     PUBLISHED = "published"
     MEASURED = "measured"
     LOGGED = "logged"  # fitted to a flight log. For an inertia, what was measured is the torque per command over it.
+    SIMULATED = "simulated"  # fitted to the made-up flight that stands in for a log
 
 
 class Sources(NamedTuple):
@@ -112,6 +113,10 @@ class Airframe:
     @property
     def is_for_teaching(self) -> bool:
         return self.sources.mass is Source.CHOSEN
+
+    @property
+    def is_simulated(self) -> bool:
+        return Source.SIMULATED in self.sources
 
     @property
     def wheelbase_m(self) -> float:

@@ -74,8 +74,11 @@ def names_a_file(argument: str) -> bool:
 
 def vehicle_in_file(data: bytes | str) -> str:
     """The `vehicle` text of a kit file or a vehicle file."""
-    if f'"{kit_file.FORMAT}"' in files.decode(data):
+    text = files.decode(data)
+    if f'"{kit_file.FORMAT}"' in text:
         return vehicle_text(kit_file.read_kit(data)[0])
+    if '"verdict"' in text and '"format"' not in text:
+        raise InputError('this is a report, and no kit or vehicle file; give its "vehicle" text in place of the file')
     return vehicle_text(own_vehicle.read_vehicle(data))
 
 

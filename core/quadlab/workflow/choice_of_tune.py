@@ -18,7 +18,6 @@ class Chosen(NamedTuple):
     source: str  # a style of the tuner, AS_IMPORTED or OWN
     params: ExportParams  # with its gains
     asked: tuple[str, ...] = Gains._fields  # the gains to write over those of the imported settings
-    as_stock: tuple[str, ...] = ()  # the loops that the tuner leaves as stock
     advice: tuple[str, ...] = ()
 
 
@@ -33,4 +32,4 @@ def chosen_tune(params: ExportParams, own: Collection[str], current: ParsedConfi
     if found.gains is None:
         return Chosen(style, params, advice=(f"The tuner {found.failure}. These are default gains instead.",))
     tuned = replace(params, **found.gains._asdict())
-    return Chosen(style, tuned, as_stock=tuple(found.kept_stock), advice=tuple(advice(found)))
+    return Chosen(style, tuned, advice=tuple(advice(found)))

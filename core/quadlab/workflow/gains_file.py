@@ -65,3 +65,9 @@ def read_gains(data: bytes | str) -> dict[str, Any]:
             raise unknown(kind, strangers[0], known)
     named = {} if vehicle is None else {"vehicle": vehicle.get("id") if isinstance(vehicle, dict) else vehicle}
     return TuneParams.parse({**named, **more, **gains})
+
+
+def read_tuner_record(data: bytes | str) -> dict[str, Any]:
+    """What a file says of how the tuner found its gains, as more for `write_gains`. Empty if it says nothing."""
+    record = files.read_saved(data, FORMAT, VERSION).get("tuner")
+    return {"tuner": record} if isinstance(record, dict) else {}

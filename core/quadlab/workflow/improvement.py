@@ -13,6 +13,7 @@ from quadlab.firmware.responses import stick_response
 from quadlab.model.gains import AXES
 
 NOTICEABLE = 0.05  # a change, as a share of the figure
+_KNOCK, _MARGIN = "Tilt after a knock, self-levelling", "Least phase margin"
 Trend = Literal["better", "worse", "same"]
 
 
@@ -46,13 +47,21 @@ def changes(export: Export) -> list[Change]:
         return Change(label, show(before), show(after), trend)
 
     found = [
-        change("Tilt after a knock, self-levelling", "knock", lambda value: f"{value / old.knock:.2g}×"),
+        change(_KNOCK, "knock", lambda value: f"{value / old.knock:.2g}×"),
         change("Roll lags the stick by", "delay_ms", lambda value: f"{round(value)} ms"),
         change("Roll overshoots the stick by", "overshoot_pct", "{:.0f} %".format),
-        change("Least phase margin", "phase_deg", "{:.0f}°".format, sign=1),
+        change(_MARGIN, "phase_deg", "{:.0f}°".format, sign=1),
         change("Gyro noise at the motors", "noise", lambda value: f"{value / old.noise:.2g}×"),
     ]
     return sorted(found, key=lambda one: ("better", "worse", "same").index(one.trend))
+
+
+def trade_off(found: list[Change]) -> str | None:
+    """Why a softer tune may still be the better one."""
+    trends = {one.label: one.trend for one in found}
+    if (trends.get(_KNOCK), trends.get(_MARGIN)) == ("worse", "better"):
+        return "The new gains are softer. They give up stiffness for margin, which keeps the craft from oscillating."
+    return None
 
 
 def _figures(conversion: Conversion, numbers: FirmwareGains) -> _Figures | None:

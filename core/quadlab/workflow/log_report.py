@@ -23,7 +23,7 @@ from quadlab.logs.measurement import SHORTEST_S, Measurement, flown_margins, mea
 from quadlab.logs.simulated import simulated_flight
 from quadlab.logs.vehicle import measured_vehicle
 from quadlab.model.gains import AXES, significant
-from quadlab.model.vehicle import Vehicle
+from quadlab.model.vehicle import Source, Vehicle
 from quadlab.vehicles.own import OwnVehicle
 from quadlab.vehicles.registry import find_vehicle, vehicle_text
 from quadlab.workflow.tune import TuneParams
@@ -58,6 +58,7 @@ class LogReport:
     found: Measurement
     like_text: str
     more_notes: tuple[str, ...] = ()
+    is_simulated: bool = False
 
     @property
     def like(self) -> Vehicle:
@@ -125,7 +126,11 @@ class LogReport:
 
     def own_vehicle(self) -> OwnVehicle:
         """Raises InputError, with the reason, if there is none."""
-        return measured_vehicle(self.found, self.like)
+        vehicle = measured_vehicle(self.found, self.like)
+        if not self.is_simulated:
+            return vehicle
+        made_up, basis = Source.SIMULATED.value, "Fitted to a simulated flight, so it is no real craft."
+        return replace(vehicle, name="Simulated quad", basis=basis, lag_source=made_up, delay_source=made_up)
 
     def vehicle_text(self) -> str:
         return vehicle_text(self.own_vehicle())
@@ -257,7 +262,7 @@ def measure_recordings(file: BinaryIO) -> dict[int, LogReport]:
 def simulated_report() -> LogReport:
     like = usual_vehicle("betaflight")
     flight: Flight = simulated_flight(find_vehicle(like))
-    return _report(only_recording(flight), 1, like)
+    return replace(_report(only_recording(flight), 1, like), is_simulated=True)
 
 
 def next_numbers(tune: TuneParams) -> list[list[str]]:

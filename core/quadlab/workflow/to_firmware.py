@@ -36,6 +36,7 @@ from quadlab.workflow.typed_numbers import NONE, numbers_for, numbers_text
 NEWEST = "newest"
 OTHER_VEHICLE = "These gains were tuned for another vehicle."
 TEACHING_VEHICLE = "The Arena quad is a teaching vehicle. Choose or describe your own craft before you fly any of this."
+MADE_UP_VEHICLE = "DO NOT FLY this file. It is for the made-up quad of the simulated flight, and for no real craft."
 ALL_REPLACED = "No gain was named, so the vehicle's default gains replace all of the current ones."
 AS_IMPORTED = "imported"
 SOURCES = {**{style: f"Tuned: {style}" for style in STYLES}, AS_IMPORTED: "As in your settings"}
@@ -125,9 +126,9 @@ def export_for(
     params: ExportParams,
     current: ParsedConfig | None = None,
     asked: tuple[str, ...] = Gains._fields,
-    as_stock: tuple[str, ...] = (),
+    stock_peak_d: bool = True,
 ) -> Export:
-    """With `current`, only the gains named in `asked` are written."""
+    """With `current`, only the gains named in `asked` are written. For `stock_peak_d`, see `export_tune`."""
     vehicle = params.nominal_vehicle
     current, flown = (
         Board(params.target, False, current, params.release).on(vehicle).current,
@@ -141,7 +142,7 @@ def export_for(
         asked=asked,
         first_flight=params.first_flight,
         typed=numbers_for(params.release, params.numbers),
-        as_stock=as_stock,
+        stock_peak_d=stock_peak_d,
     )
     checked, warnings, left_out = export.conversion.flight_controller(), list(export.warnings), list(export.left_out)
     is_stock = params.filters == "stock" and "rate_hz" not in params.settings()
@@ -159,6 +160,8 @@ def export_for(
         warnings.append(f"The log did not measure {listed(guessed)}, so any margin given there is only a guess.")
     if params.vehicle == "arena":
         warnings.insert(bool(export.refusal), TEACHING_VEHICLE)
+    if vehicle.is_simulated:
+        warnings.insert(bool(export.refusal), MADE_UP_VEHICLE)
     if params.controller != "pid":
         left_out.insert(0, f"The {CONTROLLERS[params.controller]}: no firmware runs one, so the PID's gains are used.")
     return replace(export, warnings=tuple(warnings), left_out=tuple(left_out))
@@ -191,11 +194,12 @@ def write_for(
     version: str | None = None,
     current: ParsedConfig | None = None,
     asked: Collection[str] | None = None,
+    is_tuned: bool = False,
 ) -> Written:
     """Export a tune to a firmware, or as quadlab's own "json". The version is by default that of `current`.
 
     With `current`, only the gains that are `asked` for are written: by default those in `settings`. To name none is to
-    ask for the whole default tune.
+    ask for the whole default tune. Where a tune that `is_tuned` keeps stock, the stock peak D stays too.
     """
     if to == "json":
         if version or current:
@@ -219,7 +223,7 @@ def write_for(
         version = current.release.version if current and current.release.firmware == to else NEWEST
     params = ExportParams.build(aimed_at(settings, to) | {"firmware_version": version})
     named = tuple(name for name in Gains._fields if name in (settings if asked is None else asked))
-    export = export_for(params, current, named or Gains._fields)
+    export = export_for(params, current, named or Gains._fields, stock_peak_d=is_tuned)
     optimal = [] if params.controller == "pid" else [f"Not exported: {export.left_out[0]}"]
     whole = [ALL_REPLACED] if current and not named and not flown else []
     undo = (write_undo(export), undo_gap(export)) if current else ()

@@ -68,7 +68,7 @@ def advice(found: TunerResult) -> list[str]:
     if found.measured is not None:
         kept = [axis for axis in AXES if axis not in found.measured]
         notes.append(
-            f"The tuner's gains are one step from the flown ones: at most {100 * (STEP[1] - 1):.0f} % up or "
+            f"The firmware's gains are one step from the flown ones: at most {100 * (STEP[1] - 1):.0f} % up or "
             f"{100 * (1 - STEP[0]):.0f} % down. Fly them with care, record another log, and measure again."
             + (f" Not measured, and so kept as flown: {listed(kept)}." if kept else "")
         )

@@ -47,6 +47,7 @@ METRICS = {
     "expected_d_term_noise": Metric("Predicted noise", "N", 2),
     "saturated_pct": Metric("At a limit", "%", 0, "lower", "The share of the time that the thrust is cut off."),
     "stable": flag("Stable", "Whether the loop is stable, with the mass at the end of the flight."),
+    "stays_up": flag("Stays up", "Whether it is off the ground in the last quarter, if the target is."),
     "phase_margin_deg": Metric("Phase margin", "°", 0, "higher", "45° or more is comfortable."),
     "delay_margin_ms": Metric("Spare delay", "ms", 0, "higher", "How much more delay the loop can bear."),
 }
@@ -76,6 +77,7 @@ def simulate(params: AltitudeParams) -> AltitudeRun:
         "expected_d_term_noise": expected_d_term_noise(params),
         "saturated_pct": 100 * float(np.mean(signals["limited"] != signals["command"])),
         "stable": loop.margins.stable,
+        "stays_up": bool(_last_quarter(signals["z"]).any() or not params.target),
         "phase_margin_deg": loop.margins.phase_margin_deg,
         "delay_margin_ms": loop.margins.delay_margin_ms,
     }
@@ -154,7 +156,7 @@ def _verdict(params: AltitudeParams, signals: Signals, metrics: Mapping[str, Any
 def _judge(params: AltitudeParams, signals: Signals, metrics: Mapping[str, Any], loop: Loop) -> Verdict:
     """The one thing most worth mending."""
     late, overshoot = _last_quarter(signals["z"]), metrics["overshoot_pct"] or 0
-    if not late.any() and params.target:
+    if not metrics["stays_up"]:
         return Verdict("bad", "It does not stay up." if metrics["peak_altitude"] else "It never takes off.")
     if not loop.margins.stable:
         too_fast = (loop.margins.crossover_rad_s or math.inf) > params.rate_hz / 2

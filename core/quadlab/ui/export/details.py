@@ -84,6 +84,7 @@ def _show_first_flight(export: Export) -> None:
     with left:
         st.markdown("\n".join(f"{n}. {site.plain(step)}" for n, step in enumerate(writing.steps(export), 1)))
         st.markdown(writing.way_back(export))
+        site.page_link("log", "Then bring its flight log back, and tune on that", icon=":material/monitoring:")
     with right:
         for title, lines in (("For a new craft", writing.notes(export)), ("Left out", writing.left_out(export))):
             if lines:

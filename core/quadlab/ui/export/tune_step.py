@@ -16,7 +16,7 @@ from quadlab.ui.arena.vehicle import note_imported
 from quadlab.ui.export.imported_file import State
 from quadlab.workflow.choice_of_tune import OWN, Chosen
 from quadlab.workflow.import_report import no_verdict, values_table
-from quadlab.workflow.improvement import changes
+from quadlab.workflow.improvement import changes, trade_off
 from quadlab.workflow.to_firmware import AS_IMPORTED, SOURCES, as_flown
 from quadlab.workflow.tune import TuneParams
 from quadlab.workflow.typed_numbers import NONE, read_numbers, with_number
@@ -64,6 +64,8 @@ def show_tune(state: State, chosen: Chosen, export: Export) -> None:
         header = ["In the model", "Your settings" if export.current else "Stock", "New", ""]
         lines = [[*map(site.plain, one[:3]), _TRENDS[one.trend]] for one in changes(export)]
         st.markdown("\n".join(f"| {' | '.join(line)} |" for line in (header, ["---"] * 4, *lines)))
+        if why := trade_off(changes(export)):
+            st.caption(why)
     if export.release.outer_loops:
         widgets.fold_out("Position and altitude", "_export_outer", lambda: _show_outer(state, export))
     flown = as_flown(chosen.params, export)

@@ -51,7 +51,10 @@ def show_picks(page: KitPage) -> None:
             else:
                 widgets.control(page.state, name)
         _suggestions(page, _TABS[label])
-        help = "✓ fits the rest of the kit, ✕ does not, ! brings a warning, and ? cannot be checked."
+        help = (
+            "✓ fits the rest of the kit, ✕ does not, ! brings a warning, and ? cannot be checked. A time is rough "
+            "where the part gains or loses a measured thrust table."
+        )
         st.toggle(f"List the {folded} parts that do not fit", key=_UNFOLDED, help=help, persist_state="session")
 
 
@@ -80,7 +83,10 @@ def _label(page: KitPage, option: Option) -> str:
         return " · ".join([f"{_MARKS[option.level]} {part.name}", *facts])
     if SLOTS[part.slot].flies:
         facts += ["mass unknown" if grams is None else _signed(grams, f"{round(abs(grams), abs(grams) < 10):g} g")]
-    facts += [_signed(minutes, f"{abs(minutes):.1f} min")] if minutes and abs(minutes) >= 0.05 else []
+    if minutes and option.is_rough:
+        facts += [f"roughly {_signed(minutes, f'{abs(minutes):.0f} min')}"] if abs(minutes) > 0.5 else []
+    elif minutes and abs(minutes) >= 0.05:
+        facts += [_signed(minutes, f"{abs(minutes):.1f} min")]
     facts += ["unpriced" if usd is None else _signed(usd, page.kit.money.show_usd(abs(usd), 0))]
     return f"{_MARKS[option.level]} {part.name} \n{' · '.join(facts)}"
 

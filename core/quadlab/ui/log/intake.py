@@ -11,7 +11,7 @@ from quadlab.ui.waiting import one_at_a_time
 from quadlab.ui.widgets import MOST_MEGABYTES
 from quadlab.workflow.log_report import LogReport, measure_recordings, simulated_report
 
-_WAITING, _MEASURED = "_log_waiting", "_log_measured"
+_WAITING, _MEASURED, _COUNT = "_log_waiting", "_log_measured", "_log_count"
 HOW_TO_RECORD = {
     "Betaflight": "In the Configurator's **Blackbox** tab, log at 500 Hz or more, or 1 kHz to see noise. Leave gyro, "
     "setpoint and motors on. Fly in acro mode. Take the `.bbl` or `.bfl` file off in mass-storage mode.",
@@ -43,8 +43,12 @@ def measured() -> Measured | None:
 
 def keep(found: Measured | None) -> None:
     st.session_state[_MEASURED] = found
-    for key in [key for key in st.session_state if str(key).startswith("_log_choice")]:
-        del st.session_state[key]
+    st.session_state[_COUNT] = st.session_state.get(_COUNT, 0) + 1
+
+
+def choice_key(name: str) -> str:
+    """The key of a choice about this log. Under the last log's key, the browser would keep the last log's value."""
+    return f"_log_{name}:{st.session_state.get(_COUNT, 0)}"
 
 
 def ask_for_a_log() -> None:

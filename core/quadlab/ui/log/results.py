@@ -14,7 +14,7 @@ from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
 from quadlab.ui.lab_page import show_verdict
-from quadlab.ui.log.intake import Measured
+from quadlab.ui.log.intake import Measured, choice_key
 from quadlab.ui.state import vehicle_in_hand
 from quadlab.ui.waiting import patiently
 from quadlab.vehicles import own
@@ -23,19 +23,26 @@ from quadlab.workflow.log_report import HEADER, HOVER, MOST_MEASURED, LogReport,
 from quadlab.workflow.tuning import advice, tuned
 
 NOISE_NEEDS_HZ = 950
+_OWN_VEHICLE = "_log_own_vehicle"
+
+
+def remember_own_vehicle() -> None:
+    """A measured craft is about to take its place in the arena and in Export, and the next log needs it again."""
+    if (mine := vehicle_in_hand()) and mine != "arena" and not find_vehicle(mine).flown:
+        st.session_state[_OWN_VEHICLE] = mine
 
 
 def chosen_report(found: Measured) -> LogReport:
     """The recording, the vehicle and the hover command that the visitor has chosen."""
     with st.container(key="ql-log-choices"):
         report = _recording(found)
-        if not report.found.fits:
+        if report.is_simulated or not report.found.fits:
             return report
         report = replace(report, like_text=_like(report))
         if (median := report.found.hover) is None:
             return report
         help = f"{HOVER.help} The log's median is {median:.2f}, which is too high after a lot of fast flying."
-        key = f"_log_choice_hover_{report.number}"
+        key = choice_key(f"hover_{report.number}")
         typed = st.text_input(
             HOVER.label, key=key, placeholder=f"{median:.2f}, from the log", help=help, persist_state="session"
         )
@@ -61,27 +68,29 @@ def _recording(found: Measured) -> LogReport:
     help = f"Under {SHORTEST_S} s is too short. Of the rest, the {MOST_MEASURED} with the most flying are measured."
     title = f"Recording, of {len(best.recordings)}" + (f" ({left} left out)" if left else "")
     chosen = st.selectbox(
-        title, numbers, numbers.index(best.number), label, "_log_choice_recording", help, persist_state="session"
+        title, numbers, numbers.index(best.number), label, choice_key("recording"), help, persist_state="session"
     )
     return found.reports[chosen]
 
 
 def _like(report: LogReport) -> str:
     options = {name: label for name, label in VEHICLE_NAMES.items() if name != "arena"}
-    if (mine := vehicle_in_hand()) and mine not in VEHICLE_NAMES:
-        options[mine] = f"Yours: {find_vehicle(mine).name}"
+    mine: str = st.session_state.get(_OWN_VEHICLE, "")
+    for text in (mine, vehicle_in_hand()):
+        if text and text not in VEHICLE_NAMES and not (vehicle := find_vehicle(text)).is_simulated:
+            options[text] = f"Yours: {vehicle.name}" + (", as measured" if vehicle.flown else "")
     help = (
-        "It gives the parts model, and all that a log cannot show: mass, thrust, and any axis that is not measured. A "
-        "vehicle of your own from the arena or Export is in this menu too."
+        "It gives the parts model, and all that a log cannot show: mass, thrust, and any axis that is not measured. So "
+        "it can change the tuned gains. A vehicle of your own from the arena or Export is in this menu too."
     )
     names = list(options)
-    is_suited = mine in options and (one := find_vehicle(mine)).firmware == report.found.firmware and not one.flown
+    is_suited = mine in options and find_vehicle(mine).firmware == report.found.firmware
     return st.selectbox(
         "Most like",
         names,
-        names.index(mine if mine and is_suited else report.like_text),
+        names.index(mine if is_suited else report.like_text),
         options.__getitem__,
-        "_log_choice_like",
+        choice_key("like"),
         help,
         persist_state="session",
     )
@@ -104,18 +113,12 @@ def show_summary(report: LogReport) -> None:
         st.markdown(f":material/info: {site.plain(note)}")
 
 
-def show_way_on(report: LogReport, is_simulated: bool) -> None:
+def show_way_on(report: LogReport) -> None:
     try:
         vehicle = report.own_vehicle()
     except InputError as error:
         st.warning(site.sentence(f"There is no vehicle to tune on: {error}"), icon=":material/warning:")
         return
-    if is_simulated:
-        vehicle = replace(
-            vehicle,
-            name="Simulated quad",
-            basis="Fitted to a simulated flight. It is no real craft, so do not fly its gains.",
-        )
     text = vehicle_text(vehicle)
     query = urlencode({"vehicle": text}, safe=",:")
     with st.container(horizontal=True, vertical_alignment="center", key="ql-log-onward"):
@@ -128,13 +131,13 @@ def show_way_on(report: LogReport, is_simulated: bool) -> None:
                 icon=":material/auto_fix_high:",
                 type="primary",
                 on_click=st.session_state.update,
-                args=({"_log_choice_tuned": True},),
+                args=({choice_key("tuned"): True},),
             )
         site.page_link("arena", "Fly it in the arena", query, icon=":material/flight:")
         widgets.download(
             "Save the vehicle", partial(own.write_vehicle, vehicle), own.FILE_NAME, "application/json", type="tertiary"
         )
-    if report.is_too_old and st.session_state.get("_log_choice_tuned"):
+    if report.is_too_old and st.session_state.get(choice_key("tuned")):
         _show_numbers_to_type(report, text, query)
 
 
