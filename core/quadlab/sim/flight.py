@@ -366,14 +366,15 @@ def _record(fleet: Fleet, worlds: int, trace: Array, sample: int) -> None:
     if trace.shape[1] > NARROW_TRACE:
         column = _copy(fleet.velocity, worlds, trace, sample, NARROW_TRACE)
         _copy(fleet.cost, worlds, trace, sample, column)
-    if trace.shape[1] > SCORED_TRACE:
-        column = _copy(fleet.attitude, worlds, trace, sample, SCORED_TRACE)
-        column = _copy(fleet.rates, worlds, trace, sample, column)
-        column = _copy(fleet.rotor_speed, worlds, trace, sample, column)
-        column = _copy(fleet.acceleration, worlds, trace, sample, column)
-        column = _copy(fleet.turbulence_force, worlds, trace, sample, column)
-        column = _copy(fleet.impact, worlds, trace, sample, column)
-        _copy(fleet.rates_wanted, worlds, trace, sample, column)
+    if trace.shape[1] > SCORED_TRACE:  # Only single flights want the rest, and for one lane SIMD loops are overhead.
+        for lane in range(worlds):
+            column = _copy_lane(fleet.attitude, lane, trace, sample, SCORED_TRACE)
+            column = _copy_lane(fleet.rates, lane, trace, sample, column)
+            column = _copy_lane(fleet.rotor_speed, lane, trace, sample, column)
+            column = _copy_lane(fleet.acceleration, lane, trace, sample, column)
+            column = _copy_lane(fleet.turbulence_force, lane, trace, sample, column)
+            column = _copy_lane(fleet.impact, lane, trace, sample, column)
+            _copy_lane(fleet.rates_wanted, lane, trace, sample, column)
 
 
 @inlined
@@ -382,4 +383,12 @@ def _copy(field: Lanes, worlds: int, trace: Array, sample: int, column: int) -> 
     for row in range(field.shape[0]):
         for lane in range(worlds):
             trace[sample, column + row, lane] = field[row, lane]
+    return column + field.shape[0]
+
+
+@inlined
+def _copy_lane(field: Lanes, lane: int, trace: Array, sample: int, column: int) -> int:
+    """The same for one lane."""
+    for row in range(field.shape[0]):
+        trace[sample, column + row, lane] = field[row, lane]
     return column + field.shape[0]
