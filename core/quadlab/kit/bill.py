@@ -94,22 +94,16 @@ class Bill(NamedTuple):
         return self.currency.show(self.total(group))
 
     def line_text(self, line: Line) -> str:
-        return (
-            "owned"
-            if line.owned
-            else "unpriced"
-            if line.pack_usd is None
-            else self.currency.show(line.total(self.currency))
-        )
+        if line.owned:
+            return "owned"
+        return "unpriced" if line.pack_usd is None else self.currency.show(line.total(self.currency))
 
     @property
     def caution(self) -> str:
+        if self.currency == Currency():
+            return PRICE_CAUTION
         code, rate = self.currency
-        return PRICE_CAUTION + (
-            f" They are converted at your rate of {rate:,.10g} {code} to the dollar."
-            if self.currency != Currency()
-            else ""
-        )
+        return f"{PRICE_CAUTION} They are converted at your rate of {rate:,.10g} {code} to the dollar."
 
     @property
     def unpriced(self) -> int:

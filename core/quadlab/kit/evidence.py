@@ -46,14 +46,13 @@ def evidence(kit: Kit, pair: Pair, pack: Pack, hover_g: float) -> tuple[Evidence
     density, run = air_density(kit.altitude_m, kit.temperature_c), stand_run(kit, pair)
     untried = LARGE_PROP if pair.diameter_in > LARGEST_FITTED_IN else None
     general = Evidence(Drive(pair, general_fit(pair), density), "model", untried)
-    notes = ["Your thrust table is for another motor or prop, so it is not used."] * bool(
-        kit.table and not kit.uses_its_table
-    )
+    notes = []
+    if kit.table and not kit.uses_its_table:
+        notes.append("Your thrust table is for another motor or prop, so it is not used.")
     if not run:
         notes.append("No thrust table has this motor with this prop, so the general model stands in.")
-        notes += [f"That model was fitted on props up to {LARGEST_FITTED_IN} inches, so its range is wider."] * bool(
-            untried
-        )
+        if untried:
+            notes.append(f"That model was fitted on props up to {LARGEST_FITTED_IN} inches, so its range is wider.")
         return general, general, notes
     top = hover = Evidence(Drive(pair, run.fit, density), "table", TABLE)
     last = run.rows[-1]

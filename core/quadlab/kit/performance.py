@@ -50,7 +50,7 @@ class Estimate(NamedTuple):
         return {"low": significant(self.low), "high": significant(self.high), "basis": self.basis}
 
 
-def estimate_of(value: float, basis: str, *spans: Span) -> Estimate:
+def _estimate(value: float, basis: str, *spans: Span) -> Estimate:
     """Independent errors add in quadrature. Each span runs from below 1 to above it."""
     below, above = (math.hypot(*(math.log(max(end, 1e-3)) for end in ends)) for ends in zip(*spans, strict=True))
     return Estimate(value, value * math.exp(-below), value * math.exp(above), basis)
@@ -101,8 +101,8 @@ def predict(assembly: Assembly) -> Performance | None:
     if why_no_figures(assembly):
         return None
     frame, motor, prop, battery = (part for part in assembly.parts if part.slot in AIRFRAME)
-    pair, pack = pair_of(motor, prop), Pack(*(battery[key] for key in Pack._fields))
-    wiring_g, electronics_w = sundries(frame["wheelbase_mm"])
+    pair, pack = _pair_of(motor, prop), Pack(*(battery[key] for key in Pack._fields))
+    wiring_g, electronics_w = _sundries(frame["wheelbase_mm"])
     electronics_w += sum(sum(part.get("power_w", ())) / 2 for part in assembly.parts)
     mass, masses, summed, unweighed = _weigh(assembly, wiring_g)
     top, hover, notes = evidence(assembly.kit, pair, pack, mass.value / 4)
@@ -117,20 +117,20 @@ def predict(assembly: Assembly) -> Performance | None:
     def full_throttle(is_low: bool) -> tuple[list[float], Estimate, Estimate]:
         speeds = [top_speed(top.drive, pack, electronics_w, sag, is_low) for sag in (1.0, *reversed(pack.cell.sag))]
         thrusts = [top.drive.thrust_n(speed) for speed in speeds]
-        thrust = estimate_of(thrusts[0] / GRAM_FORCE, top.basis, top.span or MODEL_THRUST, _relative(*thrusts), ducts)
-        return speeds, thrust, estimate_of(4 * thrust.value / mass.value, top.basis, thrust.span, _inverse(mass.span))
+        thrust = _estimate(thrusts[0] / GRAM_FORCE, top.basis, top.span or MODEL_THRUST, _relative(*thrusts), ducts)
+        return speeds, thrust, _estimate(4 * thrust.value / mass.value, top.basis, thrust.span, _inverse(mass.span))
 
     speeds, thrust, ratio = full_throttle(is_low=False)
     currents = [top.drive.current_a(speed) for speed in speeds]
-    current = estimate_of(currents[0], top.basis, top.span or MODEL_CURRENT, _relative(*currents))
+    current = _estimate(currents[0], top.basis, top.span or MODEL_CURRENT, _relative(*currents))
 
     watts, lifts = hover_power_w(hover.drive, mass.value, electronics_w), ratio.value > 1
-    power = estimate_of(watts, hover.basis, hover.span or MODEL_POWER, _inverse(_inverse(mass.span), 1.5), ducts)
-    minutes = estimate_of(pack.minutes_at(watts), hover.basis, _inverse(power.span), ENERGY)
+    power = _estimate(watts, hover.basis, hover.span or MODEL_POWER, _inverse(_inverse(mass.span), 1.5), ducts)
+    minutes = _estimate(pack.minutes_at(watts), hover.basis, _inverse(power.span), ENERGY)
     cruise_min = cruise_km_h = range_km = None
     if lifts and not frame.get("ducted"):
         density = air_density(assembly.kit.altitude_m, assembly.kit.temperature_c)
-        cruise_min, cruise_km_h, range_km = cruising(
+        cruise_min, cruise_km_h, range_km = _cruising(
             pair, pack, mass.value, watts, electronics_w, minutes.span, density
         )
         if mass.value < 1000 * cruise.LIGHTEST_KG:
@@ -144,12 +144,12 @@ def predict(assembly: Assembly) -> Performance | None:
         max_current_per_motor_a=current,
         hover_min=minutes if lifts else None,
         hover_power_w=power if lifts else None,
-        hover_current_a=estimate_of(pack.amps_at(watts), hover.basis, power.span) if lifts else None,
+        hover_current_a=_estimate(pack.amps_at(watts), hover.basis, power.span) if lifts else None,
         low_pack_thrust_to_weight=full_throttle(is_low=True)[2],
         cruise_min=cruise_min,
         cruise_km_h=cruise_km_h,
         range_km=range_km,
-        motor_tau_s=estimate_of(lag, "estimate", ESTIMATED_LAG),
+        motor_tau_s=_estimate(lag, "estimate", ESTIMATED_LAG),
         inertia_kg_m2=_inertia(assembly, masses, frame, battery),
         masses_g=masses,
         summed_g=summed,
@@ -163,25 +163,25 @@ def predict(assembly: Assembly) -> Performance | None:
     )
 
 
-def pair_of(motor: Part, prop: Part) -> Pair:
+def _pair_of(motor: Part, prop: Part) -> Pair:
     return Pair(motor["stator"], motor["kv"], prop["diameter_in"], prop["pitch_in"], prop["blades"])
 
 
-def sundries(wheelbase_mm: float) -> tuple[float, float]:
+def _sundries(wheelbase_mm: float) -> tuple[float, float]:
     """The grams of wires and screws, and the watts of all electronics that give no figure of their own."""
     return next((grams, watts) for most, grams, watts in _SUNDRIES if wheelbase_mm <= most)
 
 
-def cruising(
+def _cruising(
     pair: Pair, pack: Pack, mass_g: float, hover_w: float, electronics_w: float, hover_span: Span, density: float
 ) -> tuple[Estimate, Estimate, Estimate]:
     """The minutes, km/h and km of a flight at the speed that goes furthest."""
     minutes = pack.minutes_at(cruise.POWER * (hover_w - electronics_w) + electronics_w)
     speed = 3.6 * cruise.speed_m_s(mass_g / 1000, math.pi * pair.diameter_m**2, density, cruise.area_cm2(mass_g / 1000))
     return (
-        estimate_of(minutes, "estimate", hover_span, CRUISE_TIME),
-        estimate_of(speed, "estimate", CRUISE_SPEED),
-        estimate_of(minutes * speed / 60, "estimate", hover_span, CRUISE_TIME, CRUISE_SPEED),
+        _estimate(minutes, "estimate", hover_span, CRUISE_TIME),
+        _estimate(speed, "estimate", CRUISE_SPEED),
+        _estimate(minutes * speed / 60, "estimate", hover_span, CRUISE_TIME, CRUISE_SPEED),
     )
 
 

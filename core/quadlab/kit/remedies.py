@@ -23,6 +23,7 @@ from quadlab.kit.specs import SLOTS
 Changes = Mapping[str, Any]
 
 KEPT_THRUST, KEPT_TIME = 0.85, 0.6  # by the remedy for a warning
+MOST_REMEDIES = 3  # for one check
 MOST_FOLLOW_UPS = 5  # parts that may have to change with the first
 MOST_FIRST_PARTS = 6  # that are tried with follow-ups
 _ONLY_WHEN_FAILED = ("battery-room", "low-pack", "overpropped", "video-camera")  # rules that report no pass
@@ -35,7 +36,7 @@ class Remedy(NamedTuple):
 
 
 def remedies(kit: Kit, check: Check) -> tuple[Remedy, ...]:
-    """The best remedy, and then another of a different kind if there is one."""
+    """The best remedy, and then any others of a different kind."""
     return _remedies(kit.aircraft(), check) if check.level in ("block", "warn") else ()
 
 
@@ -57,15 +58,16 @@ def _remedies(kit: Kit, check: Check) -> tuple[Remedy, ...]:
     found = [*undone, *swaps[:1]] if is_doubled else [*settings, *swaps[:1], *undone]
     if not settings and not swaps:
         found[:0] = _with_follow_ups(kit, check, now)
-    found = found or _nearest_build(kit)
-    return tuple(one for place, one in enumerate(found) if one.changes not in [two.changes for two in found[:place]])[
-        :3
-    ]
+    distinct: list[Remedy] = []
+    for remedy in found or _nearest_build(kit):
+        if all(remedy.changes != other.changes for other in distinct):
+            distinct.append(remedy)
+    return tuple(distinct[:MOST_REMEDIES])
 
 
 def _ranked(kit: Kit, check: Check, now: Trial) -> list[tuple[Part, Trial]]:
     """The parts that mend the check, with those that do least harm elsewhere first."""
-    before, ranked = {(one.rule, one.level) for one in now.failed}, []
+    ranked = []
     for order, slot in enumerate(check.slots):
         for part, then in trials(kit, slot):
             left = [one.level for one in then.failed if one.rule == check.rule]
@@ -73,7 +75,6 @@ def _ranked(kit: Kit, check: Check, now: Trial) -> list[tuple[Part, Trial]]:
                 check.rule in then.passed or check.rule.startswith("slot-") or check.rule in _ONLY_WHEN_FAILED
             )
             if is_mended or (check.level == "block" and left == ["warn"]):
-                new = sum((one.rule, one.level) not in before for one in then.failed)
                 each = part.get("price_usd", math.inf) / part.get("pack", 1)
                 rank = (
                     len(then.blocked - now.blocked),
@@ -82,7 +83,7 @@ def _ranked(kit: Kit, check: Check, now: Trial) -> list[tuple[Part, Trial]]:
                     order,
                     len(then.blocked),
                     -_kinship(kit, part),
-                    new,
+                    _new_failures(now, then),
                     each,
                 )
                 ranked.append((rank, part, then))
@@ -92,9 +93,13 @@ def _ranked(kit: Kit, check: Check, now: Trial) -> list[tuple[Part, Trial]]:
 def _helps(check: Check, now: Trial, then: Trial) -> bool:
     if check.level == "block":
         return then.blocked < now.blocked
-    before = {(one.rule, one.level) for one in now.failed}
     keeps_enough = then.thrust_g >= KEPT_THRUST * now.thrust_g and not _costs_time(now, then)
-    return keeps_enough and all((one.rule, one.level) in before for one in then.failed)
+    return keeps_enough and not _new_failures(now, then)
+
+
+def _new_failures(now: Trial, then: Trial) -> int:
+    before = {(one.rule, one.level) for one in now.failed}
+    return sum((one.rule, one.level) not in before for one in then.failed)
 
 
 def _costs_time(now: Trial, then: Trial) -> bool:
@@ -111,7 +116,8 @@ def _settings(kit: Kit, check: Check) -> Iterator[Changes]:
     """Changes that keep every part."""
     if check.rule in ("voltage-camera", "voltage-vtx"):
         move = {"video_power": "battery" if kit.video_power == "regulator" else "regulator"}
-        yield from [move] * (check.rule in trial(kit, move).passed)
+        if check.rule in trial(kit, move).passed:
+            yield move
     if check.rule == "firmware":
         yield from ({"firmware": name} for name in FIRMWARES)
     if check.rule in ("thrust-to-weight", "low-pack") and (figures := predict(Assembly(kit))):

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from quadlab.base import progress
@@ -55,7 +55,8 @@ def _search(kit: Kit) -> tuple[Candidate, ...]:
         if kind not in supports:
             supports[kind] = _supports(unweighed, battery)
         drive = {"motor": motor.id, "propeller": prop.id, "battery": battery.id, "weighed_g": 0.0}
-        found += itertools.islice(_candidates(kit, drive, supports[kind], known), 1)
+        if candidate := _candidate(kit, drive, supports[kind], known):
+            found.append(candidate)
     return tuple(found)
 
 
@@ -100,9 +101,10 @@ def _supports(kit: Kit, battery: Part) -> list[tuple[float, dict[str, Any]]]:
     return [(amps, changes) for _, amps, changes in sorted(found, key=lambda one: one[0])]
 
 
-def _candidates(
+def _candidate(
     kit: Kit, drive: dict[str, Any], supports: list[tuple[float, dict[str, Any]]], known: set[str]
-) -> Iterator[Candidate]:
+) -> Candidate | None:
+    """The kit with this drive and the first of the supports whose ESCs are strong enough. None if it is blocked."""
     amps = 0.0
     for rated_a, support in supports:
         if rated_a < amps:
@@ -110,17 +112,17 @@ def _candidates(
         assembly = Assembly(kit.changed(drive | support))
         figures = predict(assembly)
         if not figures or not figures.hover_min or figures.thrust_to_weight.value < LEAST_LIFT:
-            return
+            return None
         if rated_a < (amps := figures.max_current_per_motor_a.value):
             continue
         checks = run_checks(assembly, figures)
         if blocked := blocks(checks):
             if any(check.rule != "esc-current" for check in blocked):
-                return
+                return None
             amps = rated_a + 0.1
             continue
         bill, chosen = make_bill(assembly), (drive | support).keys() - {*kit.locked}
-        yield Candidate(
+        return Candidate(
             {name: value for name, value in (drive | support).items() if value != getattr(kit, name)},
             figures.hover_min,
             figures.range_km,
@@ -131,3 +133,4 @@ def _candidates(
             all(line.total_usd is not None for line in bill.lines if line.part.slot in chosen),
             tuple(dict.fromkeys(one.title for one in checks if one.level != "ok" and one.title not in known)),
         )
+    return None

@@ -251,11 +251,11 @@ class OwnVehicle(Params):
         for figure in ("mass", "thrust"):
             if any(getattr(sized, name) != getattr(self, name) for name in FIGURES[figure]):
                 changes[f"{figure}_source"] = Source.TYPED.value
-        is_borrowed = changes.get("thrust_source", self.thrust_source) != Source.TYPED.value
-        changes["basis"] = f"{self.basis.partition('. ')[0]}. Your figures do not change that response." + (
-            " Its top thrust is still another craft's, and sets the margins at high throttle, so give yours."
-            * is_borrowed
-        )
+        changes["basis"] = f"{self.basis.partition('. ')[0]}. Your figures do not change that response."
+        if changes.get("thrust_source", self.thrust_source) != Source.TYPED.value:
+            changes["basis"] += (
+                " Its top thrust is still another craft's, and sets the margins at high throttle, so give yours."
+            )
         try:
             return self.build(vars(sized) | changes)
         except InputError:

@@ -76,10 +76,10 @@ def vehicle_in_file(data: bytes | str) -> str:
     """The `vehicle` text of a kit file or a vehicle file."""
     text = files.decode(data)
     if f'"{kit_file.FORMAT}"' in text:
-        return vehicle_text(kit_file.read_kit(data)[0])
+        return vehicle_text(kit_file.read_kit(text)[0])
     if '"verdict"' in text and '"format"' not in text:
         raise InputError('this is a report, and no kit or vehicle file; give its "vehicle" text in place of the file')
-    return vehicle_text(own_vehicle.read_vehicle(data))
+    return vehicle_text(own_vehicle.read_vehicle(text))
 
 
 def vehicle_text(design: Kit | OwnVehicle) -> str:

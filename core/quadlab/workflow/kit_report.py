@@ -171,13 +171,13 @@ class Report:
         }
 
     def _check_json(self, check: Check) -> dict[str, Any]:
-        found = self.remedies(check)
+        found, single = self.remedies(check), self.remedy(check)
         return {
             "rule": check.rule,
             "level": check.level,
             "message": check.message,
             "fix": self.fix_text(check) or None,
-            "fix_part": next((one.part.id for one in found if one.part), None),
+            "fix_part": single.part.id if single and single.part else None,
             "fix_settings": Kit.as_texts(found[0].changes) if found else None,
         }
 

@@ -66,8 +66,11 @@ class Ranking:
         """What must change with the motors, props and battery, and the checks that it newly fails."""
         others = {name: value for name, value in one.changes.items() if name not in (*DRIVE, "weighed_g")}
         more = [f"Also {describe(self.kit, others)}."] if others else []
-        more += ["No thrust table: the general model stands in."] * (one.hover_min.basis == "model")
-        return " ".join(more + ([f"Check: {listed(one.doubts)}."] if one.doubts else []))
+        if one.hover_min.basis == "model":
+            more.append("No thrust table: the general model stands in.")
+        if one.doubts:
+            more.append(f"Check: {listed(one.doubts)}.")
+        return " ".join(more)
 
     def price_text(self, one: Candidate) -> str:
         return self.kit.money.show_usd(one.total_usd, 0) + "+" * bool(one.unpriced)

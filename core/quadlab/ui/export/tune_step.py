@@ -62,9 +62,10 @@ def show_tune(state: State, chosen: Chosen, export: Export) -> None:
         st.markdown(site.plain(note))
     if export.values:
         header = ["In the model", "Your settings" if export.current else "Stock", "New", ""]
-        lines = [[*map(site.plain, one[:3]), _TRENDS[one.trend]] for one in changes(export)]
+        changed = changes(export)
+        lines = [[*map(site.plain, one[:3]), _TRENDS[one.trend]] for one in changed]
         st.markdown("\n".join(f"| {' | '.join(line)} |" for line in (header, ["---"] * 4, *lines)))
-        if why := trade_off(changes(export)):
+        if why := trade_off(changed):
             st.caption(why)
     if export.release.outer_loops:
         widgets.fold_out("Position and altitude", "_export_outer", lambda: _show_outer(state, export))
