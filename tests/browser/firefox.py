@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,40 +18,54 @@ from tests.serving import free_port
 
 # Everything but loopback goes to a proxy that does not exist, so Firefox calls no other host.
 OFFLINE = {"type": 1, "http": "127.0.0.1", "http_port": 9, "ssl": "127.0.0.1", "ssl_port": 9, "failover_direct": False}
+# Whether the script has ended and each component has its module. The modules arrive in any order.
+LOADED = """(async () => {
+  const views = [...document.querySelectorAll("[data-testid^=stBidiComponent]")].map((one) => one.quadlab?.view);
+  if (!document.querySelector("[data-test-script-state=notRunning] .ql-guard") || !views.every(Boolean)) return false;
+  await Promise.allSettled(views);
+  return true;
+})()"""
 
 
-class Tab:
+class Firefox:
     def __init__(self, socket):
-        self.socket, self.numbers, self.errors = socket, itertools.count(), []
+        self.socket, self.numbers, self.errors = socket, itertools.count(), defaultdict(list)
         self.call("session.new", capabilities={})
         self.call("session.subscribe", events=["log.entryAdded"])
-        self.context = self.call("browsingContext.create", type="tab")["context"]
 
     def call(self, method, **params):
         number = next(self.numbers)
         self.socket.send(json.dumps({"id": number, "method": method, "params": params}))
         while (message := json.loads(self.socket.recv(120))).get("id") != number:
-            if message["params"].get("type") == "javascript":
-                self.errors.append(message["params"]["text"])
+            if (entry := message["params"]).get("type") == "javascript":
+                self.errors[entry["source"]["context"]].append(entry["text"])
         assert message["type"] == "success", message
         return message["result"]
 
-    def evaluate(self, expression):
-        answer = self.call(
-            "script.evaluate", expression=expression, target={"context": self.context}, awaitPromise=True
-        )
+    def problems(self, address, drawn):
+        """The script errors and tracebacks of a page, once it has loaded whole and shows `drawn`.
+
+        Each page has its own tab, because leaving a page aborts its downloads, which Firefox reports as errors.
+        """
+        tab = self.call("browsingContext.create", type="tab")["context"]
+        self.call("browsingContext.navigate", context=tab, url=address, wait="complete")
+        self._wait_until(tab, f"document.querySelector({drawn!r}) !== null")
+        self._wait_until(tab, LOADED)
+        traceback = self._evaluate(tab, "document.querySelector('[data-testid=stException]')?.textContent")
+        found = self.errors[tab] + ([traceback] if traceback else [])
+        self.call("browsingContext.close", context=tab)
+        return found
+
+    def _evaluate(self, tab, expression):
+        answer = self.call("script.evaluate", expression=expression, target={"context": tab}, awaitPromise=True)
         return answer["result"].get("value")
 
-    def open(self, address, ready):
-        self.call("browsingContext.navigate", context=self.context, url=address, wait="complete")
-        self.wait_for(ready)
-
-    def wait_for(self, ready):
+    def _wait_until(self, tab, condition):
         for _ in range(450):
-            if self.evaluate(f"document.querySelector({ready!r}) !== null"):
+            if self._evaluate(tab, condition):
                 return
             time.sleep(0.2)
-        raise AssertionError(f"{self.evaluate('location.href')} never showed {ready}")
+        raise AssertionError(f"{self._evaluate(tab, 'location.href')} never met {condition}: {self.errors[tab]}")
 
 
 @contextmanager
@@ -66,7 +81,7 @@ def firefox():
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
             try:
                 with _connection(port) as socket:
-                    yield Tab(socket)
+                    yield Firefox(socket)
             finally:
                 process.terminate()
 

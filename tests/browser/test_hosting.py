@@ -60,12 +60,10 @@ def test_every_page_opens_in_firefox(site):
         "log": "[data-testid=stFileUploader]",
         "arena": ".ql-curves .js-line",
     }
-    with firefox() as tab:
+    with firefox() as browser:
         for path in ("", *TITLES, "kit", "export", "log"):
-            tab.open(f"{site}/{path}", drawn.get(path, ".ql-player[data-revision]"))
-            tab.wait_for(".ql-guard")  # It loads last, and leaving sooner would abort that with an error.
-            assert tab.evaluate("document.querySelector('[data-testid=stException]')?.textContent ?? ''") == ""
-        assert not tab.errors, str(tab.errors)
+            problems = browser.problems(f"{site}/{path}", drawn.get(path, ".ql-player[data-revision]"))
+            assert not problems, f"/{path}: {problems}"
 
 
 def test_after_a_cold_start_no_page_waits_for_the_arenas_compiler(tmp_path):
