@@ -14,17 +14,11 @@ from pathlib import Path
 import pytest
 from websockets.sync.client import connect
 
+from tests.browser.visitor import LOADED
 from tests.serving import free_port
 
 # Everything but loopback goes to a proxy that does not exist, so Firefox calls no other host.
 OFFLINE = {"type": 1, "http": "127.0.0.1", "http_port": 9, "ssl": "127.0.0.1", "ssl_port": 9, "failover_direct": False}
-# Whether the script has ended and each component has its module. The modules arrive in any order.
-LOADED = """(async () => {
-  const views = [...document.querySelectorAll("[data-testid^=stBidiComponent]")].map((one) => one.quadlab?.view);
-  if (!document.querySelector("[data-test-script-state=notRunning] .ql-guard") || !views.every(Boolean)) return false;
-  await Promise.allSettled(views);
-  return true;
-})()"""
 
 
 class Firefox:

@@ -54,6 +54,7 @@ def test_a_link_opens_its_flight_as_the_first_visit_after_a_restart(visit):
         expect(visitor.page.get_by_text("position_kp")).to_contain_text("is not a number")
         expect(visitor.page.get_by_test_id("stTopNavLink").filter(has_text="Home").first).to_be_attached()
         assert visitor.query == {"altitude_kd": "1.5"}
+        visitor.finish_loading()
 
 
 def test_downloads_and_the_upload_that_restores_a_tune(visit):

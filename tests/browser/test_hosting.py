@@ -19,7 +19,7 @@ LONG = "controller=mpc&path=figure-eight&lap_time=3&duration=60&mpc_horizon=3.2&
 def test_an_untouched_arena_page_works_on_after_a_restart(visit):
     with serve() as (address, _):
         visitor = visit("arena?position_kd=1.5", address=address)
-        visitor.settle()
+        visitor.finish_loading()
     connected_page = "[data-testid=stApp][data-test-connection-state=CONNECTED]"
     visitor.page.wait_for_selector(connected_page, state="detached")
     with serve(port=urlsplit(address).port):
@@ -30,6 +30,20 @@ def test_an_untouched_arena_page_works_on_after_a_restart(visit):
         assert set(visitor.query) == {"position_kd", "position_kp"}
         expected = quadlab.run("arena", **visitor.query).metrics["rms_error"]
         assert visitor.metric("RMS error") == f"{expected:.2f} m"
+
+
+def test_charts_come_with_the_next_run_if_plotly_failed_to_load(visit, site):
+    visitor = visit("log", ready="[data-testid=stFileUploader]")
+    page = visitor.page
+    page.route("**/plotly.min.js", lambda route: route.abort())
+    with page.expect_event("pageerror", lambda error: "Plotly could not be loaded" in error.message):
+        page.goto(f"{site}/arena")
+    page.wait_for_selector(".ql-player[data-revision]")
+    visitor.settle()
+    page.unroute("**/plotly.min.js")
+    visitor.nudge("position_kp", "End")
+    expect(page.locator(".ql-curves .js-line").first).to_be_attached(timeout=60_000)
+    visitor.problems = [problem for problem in visitor.problems if "Plotly could not be loaded" not in problem]
 
 
 def test_it_works_in_a_sandboxed_frame_under_a_path_prefix(browser):

@@ -23,3 +23,4 @@ def test_a_built_wheel_serves_the_same_site_away_from_the_checkout(visit, tmp_pa
         assert visitor.metric("Phase margin").endswith("°")
         theme = "getComputedStyle(document.querySelector('.ql-player')).getPropertyValue('--st-primary-color')"
         assert visitor.page.evaluate(theme) == "#2563eb"
+        visitor.finish_loading()

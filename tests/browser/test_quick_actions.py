@@ -115,6 +115,21 @@ def test_a_bill_downloaded_straight_after_typing_a_price_has_that_price(visit):
     assert b"777.25" in visitor.download("Bill as CSV")
 
 
+def test_a_download_has_what_was_typed_before_the_pages_scripts_arrived(visit, site):
+    visitor = visit("log", ready="[data-testid=stFileUploader]")
+    page, held = visitor.page, []
+    page.route("**/guard.js", lambda route: held.append(route))
+    with page.expect_request("**/guard.js"):
+        page.goto(f"{site}/export")
+    for label, text in (("Mass (kg)", "0.9"), ("Wheelbase (mm)", "300"), ("Prop diameter (in)", "7")):
+        page.get_by_role("textbox", name=label).fill(text)
+    page.get_by_role("heading", name="Your craft").click()
+    expect(page.locator(".st-key-download-export button")).to_have_css("pointer-events", "none")
+    held[0].continue_()
+    assert b"# Vehicle: My quad" in visitor.download("Download for Betaflight")
+    assert "prop_diameter_in=7" in visitor.query["vehicle"]
+
+
 def test_other_downloads_and_links_wait_for_the_last_change_too(visit):
     visitor = visit("arena", slow_link=True)
     visitor.page.get_by_role("tab", name="Download gains").click()

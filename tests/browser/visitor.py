@@ -15,6 +15,13 @@ WebSocket.prototype.send = function (data) {
   setTimeout(() => (send.call(this, copy), setTimeout(() => unsent--, DELAY)), DELAY);
 };
 """
+# Whether the script has ended and each component has its module. The modules arrive in any order.
+LOADED = """(async () => {
+  const views = [...document.querySelectorAll("[data-testid^=stBidiComponent]")].map((one) => one.quadlab?.view);
+  if (!document.querySelector(".ql-guarded [data-test-script-state=notRunning]") || !views.every(Boolean)) return false;
+  await Promise.allSettled(views);
+  return true;
+})()"""
 
 
 class Visitor:
@@ -53,6 +60,15 @@ class Visitor:
     def settle(self):
         self.page.wait_for_function("!window.unsent")
         self.page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning]")
+
+    def finish_loading(self):
+        """Waits for all of the arena's scripts. A server that stops sooner makes the page report errors."""
+        self.page.wait_for_selector(".ql-curves .js-line", state="attached")
+        for _ in range(PATIENCE_MS // 100):
+            if self.page.evaluate(LOADED):
+                return
+            self.page.wait_for_timeout(100)
+        raise AssertionError("the page keeps loading")
 
     def pause(self):
         if self.page.get_by_label("Pause", exact=True).count():

@@ -13,6 +13,9 @@ const CRAFT_FORM = "[data-testid=stForm]:has(.st-key-ql-boxes-craft)";
 // These outlive the component, which Streamlit mounts again whenever its place on the page changes.
 let send, waiting, firstClick;
 let [changedAt, replaying, craftIsEdited] = [-Infinity, false, false];
+// A visitor who acted before this module arrived may have changed anything.
+if (navigator.userActivation?.hasBeenActive !== false)
+  [changedAt, craftIsEdited] = [performance.now(), document.querySelector(CRAFT_FORM) !== null];
 
 const nameOf = (control) =>
   control.closest("[data-testid=stElementContainer]")?.className.match(/st-key-\S+/)?.[0] ?? control.textContent;
@@ -69,9 +72,9 @@ document.addEventListener("focusout", (event) => event.target.matches?.("input, 
 document.addEventListener("focusout", onLeavingCraft, true);
 document.addEventListener("click", onClick, true);
 
-export function mount(host, context) {
+export function mount(_host, context) {
   send = context.send;
-  host.className = "ql-guard";
+  document.body.classList.add("ql-guarded"); // Until now, site.css has kept these controls from being clicked.
   return {
     update({ answered }) {
       if (!waiting || waiting.number !== answered) return;

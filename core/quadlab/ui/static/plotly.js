@@ -4,8 +4,12 @@ let loading;
 
 export function loadPlotly(address) {
   loading ??= new Promise((resolve, reject) => {
-    const script = Object.assign(document.createElement("script"), { src: address, onerror: reject });
+    const script = Object.assign(document.createElement("script"), { src: address });
     script.onload = () => resolve(window.Plotly);
+    script.onerror = () => {
+      loading = null; // The server may be restarting, so the next chart asks again.
+      reject(new Error("Plotly could not be loaded"));
+    };
     document.head.append(script);
   });
   return loading;
