@@ -12,10 +12,11 @@ from scipy import signal
 import quadlab
 from quadlab.firmware.check import check
 from quadlab.firmware.loops import margins_of, rate_pid
-from quadlab.firmware.plausible import COUNT, plausible_factors, survey
+from quadlab.firmware.plausible import COUNT, survey
 from quadlab.firmware.reading import read_settings
 from quadlab.firmware.responses import stick_response
 from quadlab.model.flight_controller import Notch, sections
+from quadlab.model.uncertainty import lattice
 from quadlab.model.vehicle import Uncertainty
 from quadlab.vehicles.registry import find_vehicle
 from quadlab.workflow.from_firmware import imported
@@ -132,7 +133,7 @@ def test_a_flick_of_the_stick_matches_a_step_by_step_simulation(setup):
 
 
 def test_the_plausible_craft_fill_their_ranges_evenly_and_independently():
-    factors = np.array([[*one.values()] for one in plausible_factors(FIVE_INCH.uncertainty)])
+    factors = np.array(lattice(FIVE_INCH.uncertainty))
     assert np.column_stack([factors.min(0), factors.max(0)]) == approx(np.array(FIVE_INCH.uncertainty))
     assert ((factors < 1).sum(0) == COUNT / 2).all()
     assert np.abs(np.corrcoef(np.log(factors).T) - np.eye(5)).max() < 0.2

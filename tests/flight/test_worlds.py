@@ -16,9 +16,9 @@ from quadlab.labs.arena import LAB
 def test_a_batch_equals_the_same_worlds_flown_one_by_one(controller):
     params = LAB.params.build({"controller": controller, "duration": 2, "turbulence": 0.3, "gust_at": 1, "target_x": 8})
     flights, draws = Simulator(params.config, params.mission), draws_for(params.ranges, 11, 5)
-    batch = flights.fly(varied(params.base_world, draws, slice(0, 11)))
+    batch = flights.fly(varied(params.nominal_vehicle, params.base_world, draws, slice(0, 11)))
     for index in range(11):
-        alone = flights.fly(varied(params.base_world, draws, index))
+        alone = flights.fly(varied(params.nominal_vehicle, params.base_world, draws, index))
         assert np.array_equal(alone.trace[..., 0], batch.trace[..., index])
 
 

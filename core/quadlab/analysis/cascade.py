@@ -11,28 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from quadlab.analysis.margins import Loop, Margins, Response, Status
+from quadlab.analysis.margins import Margins, OpenLoop, Response, Status
 from quadlab.analysis.plant import Plant
 from quadlab.model.gains import Pid
+from quadlab.model.names import CASCADES, Loop
 
-LABELS = {
-    "roll": "Roll rate",
-    "pitch": "Pitch rate",
-    "yaw": "Yaw rate",
-    "roll_angle": "Roll angle",
-    "pitch_angle": "Pitch angle",
-    "heading": "Heading",
-    "position_x": "Forward position",
-    "position_y": "Sideways position",
-    "altitude": "Altitude",
-}
-# Each axis with its loops, from the inside out.
-CASCADES = {
-    "roll": ("roll", "roll_angle", "position_y"),
-    "pitch": ("pitch", "pitch_angle", "position_x"),
-    "yaw": ("yaw", "heading"),
-    "altitude": ("altitude",),
-}
 BARELY_STABLE = 0.25  # A loop that comes this near to −1 has a resonance that may be narrower than the grid.
 
 # A rate or outer loop's PID, an angle loop's Kp, or any other outer controller as a function that gives its open loop.
@@ -124,8 +107,8 @@ class Cascade:
         return float(self.plant.step_weights @ np.abs(difference) ** -2)
 
     @property
-    def loops(self) -> dict[str, Loop]:
+    def loops(self) -> dict[Loop, OpenLoop]:
         return {
-            name: Loop(LABELS[name], self.plant.omega, one.open_loop, one.margins)
+            name: OpenLoop(name.label, self.plant.omega, one.open_loop, one.margins)
             for name, one in zip(CASCADES[self.axis], self.nested, strict=False)
         }

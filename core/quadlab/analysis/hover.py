@@ -5,42 +5,33 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from quadlab.analysis.cascade import CASCADES, LABELS, Cascade, close_cascade
+from quadlab.analysis.cascade import Cascade, close_cascade
 from quadlab.analysis.domains import LAPLACE, Domain
-from quadlab.analysis.margins import Loop, Margins, Response, Status
+from quadlab.analysis.margins import Margins, OpenLoop, Response, Status
 from quadlab.analysis.plant import Plant
 from quadlab.analysis.rational import Rational
 from quadlab.base.cache import cached
 from quadlab.model.config import OBSERVER_S, Controller, ControllerConfig
 from quadlab.model.gains import Gains, Pid
+from quadlab.model.names import CASCADES, Group, Loop
 from quadlab.model.vehicle import Vehicle, World
-
-_GAINS_OF = {
-    axis: [name for name in Gains._fields if name.startswith(loops)]
-    for axis, loops in {
-        "altitude": ("altitude",),
-        "roll": ("roll", "angle", "position"),
-        "pitch": ("pitch", "angle", "position"),
-        "yaw": ("yaw", "heading"),
-    }.items()
-}
 
 
 class Analysis(NamedTuple):
-    every_loop: dict[str, Loop]  # by the names of LABELS
+    every_loop: dict[Loop, OpenLoop]
     spare_delay_s: float | None  # extra delay at the motors that the whole cascade bears; None if unstable
 
     @property
-    def loops(self) -> dict[str, Loop]:
+    def loops(self) -> dict[Loop, OpenLoop]:
         """Those that can be judged, which a loop around an unstable one cannot."""
         return {name: one for name, one in self.every_loop.items() if one.margins.status is not Status.AROUND_UNSTABLE}
 
     @property
-    def unstable(self) -> list[Loop]:
+    def unstable(self) -> list[OpenLoop]:
         return [found for found in self.loops.values() if not found.margins.stable]
 
     @property
-    def worst(self) -> Loop:
+    def worst(self) -> OpenLoop:
         """The loop with the least phase margin, of those with feedback if any has it."""
         return min(self.loops.values(), key=lambda one: (one.margins.status is Status.NO_FEEDBACK, one.margins.rank))
 
@@ -50,16 +41,16 @@ def analyse(config: ControllerConfig, world: World | None = None) -> Analysis:
     world = world or config.vehicle.world()
     linear = replace(config, tilt_max_rad=0.0, thrust_max_g=0.0)  # Near hover, no limit is reached.
     is_whole = config.controller != Controller.FUNCTION
-    found: dict[str, Loop] = {}
+    found: dict[Loop, OpenLoop] = {}
     delays = []
     for axis in (axis for axis in CASCADES if is_whole or axis != "altitude"):
         # Each is given only the gains that it uses, so that one slider leaves the others in the cache.
-        used = {name: getattr(config.gains, name) for name in _GAINS_OF[axis]}
+        used = config.gains.of(*(loop.group for loop in CASCADES[axis]))
         loops, at_motors = _axis(replace(linear, gains=Gains(**used)), world, axis)
         found |= loops
         delays += [] if at_motors.delay_margin_s is None else [at_motors.delay_margin_s]
     has_spare = is_whole and delays and all(one.margins.stable for one in found.values())
-    return Analysis({name: found[name] for name in LABELS if name in found}, min(delays) if has_spare else None)
+    return Analysis({name: found[name] for name in Loop if name in found}, min(delays) if has_spare else None)
 
 
 def open_loops(config: ControllerConfig, world: World) -> dict[str, Callable[[], Rational]]:
@@ -68,9 +59,9 @@ def open_loops(config: ControllerConfig, world: World) -> dict[str, Callable[[],
     def open_loop(axis: str, depth: int) -> Any:
         return _cascade(_plant(config.vehicle, world, LAPLACE), config, axis, depth + 1).nested[depth].open_loop
 
-    outer = () if config.controller != Controller.FUNCTION else ("altitude", "position_x", "position_y")
+    outer = () if config.controller != Controller.FUNCTION else (*Group.ALTITUDE.loops, *Group.POSITION.loops)
     found = {name: partial(open_loop, axis, at) for axis, names in CASCADES.items() for at, name in enumerate(names)}
-    return {name: found[name] for name in LABELS if name not in outer}
+    return {name: found[name] for name in Loop if name not in outer}
 
 
 @cached(megabytes=2)
@@ -79,7 +70,7 @@ def _plant(vehicle: Vehicle, world: World, domain: Domain | None = None) -> Plan
 
 
 @cached(megabytes=3)
-def _axis(config: ControllerConfig, world: World, axis: str) -> tuple[dict[str, Loop], Margins]:
+def _axis(config: ControllerConfig, world: World, axis: str) -> tuple[dict[Loop, OpenLoop], Margins]:
     cascade = _cascade(_plant(config.vehicle, world), config, axis)
     return cascade.loops, cascade.at_motors
 

@@ -70,7 +70,7 @@ class Margins(NamedTuple):
         return self.status is Status.STABLE and self.rank >= phase_deg and (least_db is None or least_db >= gain_db)
 
 
-class Loop(NamedTuple):
+class OpenLoop(NamedTuple):
     """An open loop with negative feedback, with no unstable pole of its own."""
 
     label: str
@@ -83,8 +83,8 @@ def frequencies(highest_rad_s: float, points: int = 600, lowest_rad_s: float = 1
     return np.geomspace(lowest_rad_s, highest_rad_s, points)
 
 
-def loop(label: str, omega: Array, response: Response) -> Loop:
-    return Loop(label, omega, response, margins(omega, response))
+def loop(label: str, omega: Array, response: Response) -> OpenLoop:
+    return OpenLoop(label, omega, response, margins(omega, response))
 
 
 def bode(omega: Array, response: Response) -> tuple[Array, Array]:

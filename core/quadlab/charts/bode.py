@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from quadlab.analysis.margins import Loop, bode
+from quadlab.analysis.margins import OpenLoop, bode
 from quadlab.base.result import Metric
 from quadlab.charts.figure import Figure, axis, figure, rule, trace
 from quadlab.charts.palette import COLOURS
 
 
-def bode_figure(loop: Loop, pinned: Loop | None = None) -> Figure:
+def bode_figure(loop: OpenLoop, pinned: OpenLoop | None = None) -> Figure:
     margins = loop.margins
     middle = margins.crossover_rad_s or float(loop.omega[-1]) / 30
     span = (max(middle / 30, loop.omega[0]), min(middle * 30, loop.omega[-1]))
@@ -37,7 +37,7 @@ def bode_figure(loop: Loop, pinned: Loop | None = None) -> Figure:
     )
 
 
-def _traces(loop: Loop, span: tuple[float, float], name: str, dash: str) -> list[Figure]:
+def _traces(loop: OpenLoop, span: tuple[float, float], name: str, dash: str) -> list[Figure]:
     shown = (loop.omega >= span[0] / 1.1) & (loop.omega <= span[1] * 1.1)
     gain, phase = (values[shown] for values in bode(loop.omega, loop.response))
     return [

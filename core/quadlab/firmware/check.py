@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from quadlab.analysis.cascade import LABELS
 from quadlab.analysis.margins import Margins
 from quadlab.base.result import Verdict
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.loops import ByLoop, failing, margins_of
 from quadlab.firmware.plausible import Plausible, survey
 from quadlab.firmware.release import FirmwareGains
+from quadlab.model.names import Loop
 from quadlab.sim import GRAVITY
 
 HIGH_THROTTLE = 0.8
@@ -23,8 +23,8 @@ ENOUGH_STABLE = 0.9  # of the plausible craft. The sample reaches far enough for
 
 class MarginCheck(NamedTuple):
     hover: ByLoop
-    high_throttle: Mapping[str, Margins] = {}  # rate and angle loops only
-    peak_d: Mapping[str, Margins] = {}  # the same in hover, if D rises in sharp moves
+    high_throttle: Mapping[Loop, Margins] = {}  # rate and angle loops only
+    peak_d: Mapping[Loop, Margins] = {}  # the same in hover, if D rises in sharp moves
     plausible: Plausible | None = None
 
     @property
@@ -89,8 +89,8 @@ def _troubles(place: str, loops: ByLoop, limits: tuple[float, float]) -> list[st
     return [f"{trouble} {place}: {_described(loops, names)}." for trouble, names in kinds if names]
 
 
-def _described(loops: ByLoop, names: list[str]) -> str:
-    def figures(name: str) -> str:
+def _described(loops: ByLoop, names: list[Loop]) -> str:
+    def figures(name: Loop) -> str:
         margins = loops[name]
         if margins.phase_margin_deg is None:
             return "no feedback" if margins.stable else "far too much gain"
@@ -98,4 +98,4 @@ def _described(loops: ByLoop, names: list[str]) -> str:
         return phase if gain_db is None else f"{phase}, {gain_db:.1f} dB"
 
     alike = itertools.groupby(names, figures)
-    return ", ".join(f"{' and '.join(LABELS[name].lower() for name in group)} ({text})" for text, group in alike)
+    return ", ".join(f"{' and '.join(name.label.lower() for name in group)} ({text})" for text, group in alike)

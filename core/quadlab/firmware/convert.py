@@ -11,9 +11,7 @@ from functools import cached_property
 
 from quadlab.firmware.release import (
     ANGLE_SLOTS,
-    OUTER_TERMS,
     SLOTS,
-    TERMS,
     FirmwareGains,
     FirmwareSettings,
     Hover,
@@ -22,6 +20,7 @@ from quadlab.firmware.release import (
 )
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES, Gains, Pid
+from quadlab.model.names import RATE_LOOPS, Group
 from quadlab.model.vehicle import Airframe
 
 
@@ -51,9 +50,9 @@ class Conversion:
     def factors(self) -> dict[str, float]:
         """The physical gain per firmware unit, for each rate and angle slot."""
         rates = {
-            f"{axis}_{term}": self.release.scales[f"{axis}_{term}"] * self.authority(axis) * attenuation
-            for axis in AXES
-            for term, attenuation in zip(TERMS, self.drive.attenuation, strict=True)
+            slot: self.release.scales[slot] * self.authority(axis) * attenuation
+            for axis, loop in RATE_LOOPS.items()
+            for slot, attenuation in zip(loop.slots, self.drive.attenuation, strict=True)
         }
         return rates | {slot: self.release.angle_scale for slot in ANGLE_SLOTS.values() if slot in self.release.gains}
 
@@ -84,9 +83,9 @@ class Conversion:
         for slot, gain in self.physical(numbers).items():
             gains[SLOTS[slot].gain] = min(gain, gains.get(SLOTS[slot].gain, math.inf))
         for loop in self.release.outer_loops:
-            if f"{loop}_p" in numbers:
+            if outer_slots(loop)[0] in numbers:
                 pid, added_mass = self.outer_feedback(loop, numbers)  # Feeding back acceleration acts like mass.
-                gains |= {f"{loop}_k{term}": gain / (1 + added_mass) for term, gain in zip(TERMS, pid, strict=True)}
+                gains |= {name: gain / (1 + added_mass) for name, gain in zip(loop.gains, pid, strict=True)}
         return gains
 
     def outer_scale(self, loop: str) -> float:
@@ -112,17 +111,18 @@ class Conversion:
         outer = (kp + math.sqrt(kp * kp - 4 * kd * ki)) / (2 * kd)
         if not 1e-12 < outer < 1e12:  # Kp or Kd is as good as 0, and dividing by it would overflow.
             return {}
-        least_d, unit = self.release.gains[f"{loop}_vd"].low, self.velocity_unit(loop)
+        least_d, unit = self.release.gains[outer_slots(loop)[-1]].low, self.velocity_unit(loop)
         return dict(zip(outer_slots(loop), (outer, kd / unit, ki / outer / unit, least_d), strict=True))
 
     def velocity_unit(self, loop: str) -> float:
         """The physical gain per unit of a velocity P or I, while the velocity D is at its least."""
         scale = self.outer_scale(loop)
-        return scale / (1 + scale * self.release.gains[f"{loop}_vd"].low)
+        return scale / (1 + scale * self.release.gains[outer_slots(loop)[-1]].low)
 
 
-def outer_slots(loop: str) -> list[str]:
-    return [f"{loop}_{term}" for term in OUTER_TERMS]
+def outer_slots(loop: str) -> tuple[str, ...]:
+    """The position P and the velocity P, I and D of "position" or "altitude"."""
+    return Group(loop).loops[0].slots
 
 
 def vehicle_cautions(conversion: Conversion) -> list[str]:

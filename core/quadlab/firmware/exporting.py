@@ -15,7 +15,6 @@ from quadlab.firmware.loops import ByLoop, failing, margins_of
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import (
     ANGLE_SLOTS,
-    OUTER_LOOPS,
     RATE_SLOTS,
     SLOTS,
     TERMS,
@@ -28,6 +27,7 @@ from quadlab.firmware.responses import stick_response
 from quadlab.firmware.stock import Board
 from quadlab.firmware.versions import RELEASES
 from quadlab.model.gains import AXES, Gains, significant
+from quadlab.model.names import OUTER_GROUPS
 from quadlab.model.vehicle import Vehicle
 
 FAR_ABOVE_STOCK = 1.5  # a rate loop's P or D, as a multiple of stock
@@ -150,7 +150,7 @@ def export_tune(
         refusal=refusal,
         warnings=warnings,
         left_out=(*(f"{loop.capitalize()}: {_NO_MAPPING}" for loop in unmapped), *release.left_out),
-        is_unstable_now=any(not name.startswith(OUTER_LOOPS) for name in failing(loops_now)),
+        is_unstable_now=any(name.axis and name.group not in OUTER_GROUPS for name in failing(loops_now)),
     )
 
 

@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from functools import partial
 
-from quadlab.analysis.cascade import LABELS, Cascade, close_cascade
-from quadlab.analysis.margins import Loop, Margins, Response, Status
+from quadlab.analysis.cascade import Cascade, close_cascade
+from quadlab.analysis.margins import Margins, OpenLoop, Response, Status
 from quadlab.analysis.plant import Plant
-from quadlab.firmware.convert import Conversion
-from quadlab.firmware.release import ANGLE_SLOTS, TERMS, FirmwareGains
+from quadlab.firmware.convert import Conversion, outer_slots
+from quadlab.firmware.release import ANGLE_SLOTS, FirmwareGains
 from quadlab.model.gains import AXES, Pid
+from quadlab.model.names import RATE_LOOPS, Group, Loop
 from quadlab.model.vehicle import World
 
-ByLoop = dict[str, Margins]  # by the names of LABELS
+ByLoop = dict[Loop, Margins]
 
 VELOCITY_D_HZ = 5.0  # the stock low-pass on the velocity D of both PX4 and ArduPilot
 POINTS = 400
@@ -21,7 +22,7 @@ def margins_of(
     conversion: Conversion,
     numbers: FirmwareGains,
     plants: Mapping[str, Plant] | None = None,
-    outer: Mapping[str, Pid] | None = None,
+    outer: Mapping[Group, Pid] | None = None,
 ) -> ByLoop:
     """The margins of every loop that these numbers close, by default around the nominal plants.
 
@@ -30,23 +31,25 @@ def margins_of(
     release, plants = conversion.release, plants or plants_of(conversion)
     feedback = {loop: (pid, 0.0) for loop, pid in (outer or {}).items()}
     feedback |= {
-        loop: conversion.outer_feedback(loop, numbers) for loop in release.outer_loops if f"{loop}_p" in numbers
+        loop: conversion.outer_feedback(loop, numbers)
+        for loop in release.outer_loops
+        if outer_slots(loop)[0] in numbers
     }
 
-    def outer_loop(loop: str, inner: Cascade) -> Response:
+    def outer_loop(loop: Group, inner: Cascade) -> Response:
         (pid, on_acceleration), plant = feedback[loop], inner.plant
         on_position, on_velocity = plant.outer_controller(pid, release.velocity_error_hz)
         damping = on_acceleration * plant.s * plant.low_pass(VELOCITY_D_HZ) * plant.low_pass(release.velocity_error_hz)
         return inner.through(on_position, on_velocity + damping)
 
-    found: dict[str, Loop] = {}
+    found: dict[Loop, OpenLoop] = {}
     for axis in AXES:
         cascade = attitude_loops(plants[axis], conversion, numbers, axis)
-        has_outer = axis != "yaw" and "position" in feedback
-        found |= (cascade.around(partial(outer_loop, "position")) if has_outer else cascade).loops
-    if "altitude" in feedback:
-        found |= close_cascade(plants["yaw"], "altitude", partial(outer_loop, "altitude")).loops
-    return {name: found[name].margins for name in LABELS if name in found}
+        has_outer = axis != "yaw" and Group.POSITION in feedback
+        found |= (cascade.around(partial(outer_loop, Group.POSITION)) if has_outer else cascade).loops
+    if Group.ALTITUDE in feedback:
+        found |= close_cascade(plants["yaw"], "altitude", partial(outer_loop, Group.ALTITUDE)).loops
+    return {name: found[name].margins for name in Loop if name in found}
 
 
 def plants_of(conversion: Conversion, lag: float = 1.0, delay: float = 1.0, points: int = POINTS) -> dict[str, Plant]:
@@ -61,7 +64,7 @@ def plants_of(conversion: Conversion, lag: float = 1.0, delay: float = 1.0, poin
 
 
 def rate_pid(conversion: Conversion, numbers: FirmwareGains, axis: str) -> Pid:
-    kp, ki, kd = (numbers[slot] * conversion.factors[slot] for slot in (f"{axis}_{term}" for term in TERMS))
+    kp, ki, kd = (numbers[slot] * conversion.factors[slot] for slot in RATE_LOOPS[axis].slots)
     return kp, ki, kd
 
 
@@ -71,10 +74,10 @@ def attitude_loops(plant: Plant, conversion: Conversion, numbers: FirmwareGains,
     return rate.around(numbers[slot] * conversion.factors[slot]) if slot in conversion.factors else rate
 
 
-def failing(loops: ByLoop) -> list[str]:
+def failing(loops: Mapping[Loop, Margins]) -> list[Loop]:
     """The unstable loops, without those around them. A rate loop with no feedback lets the craft tumble too."""
     return [
         name
         for name, one in loops.items()
-        if one.status is Status.UNSTABLE or (name in AXES and one.status is Status.NO_FEEDBACK)
+        if one.status is Status.UNSTABLE or (not name.inside and name.axis and one.status is Status.NO_FEEDBACK)
     ]

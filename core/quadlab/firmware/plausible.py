@@ -4,7 +4,6 @@ The craft are a fixed, even sample of the vehicle's uncertainty. The numbers sta
 under them, so each is converted anew.
 """
 
-import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,13 +13,13 @@ from quadlab.analysis.margins import Margins, Status
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.loops import ByLoop, failing, margins_of, plants_of
 from quadlab.firmware.release import FirmwareGains
-from quadlab.model.vehicle import Source, Span, Uncertainty
+from quadlab.model.names import Loop
+from quadlab.model.uncertainty import LATTICE, LATTICE_SIZE, Factors, lattice, perturbed
+from quadlab.model.vehicle import Span, Uncertainty
 
-COUNT = 64
+COUNT = LATTICE_SIZE
 POINTS = 240
 FEWEST_TO_JUDGE = 6  # craft that fail, or that hold. With fewer, the margins say better what matters.
-# A rank-1 lattice: each figure takes each of COUNT even steps once, and no two figures move together.
-_PLACES = (np.arange(COUNT)[:, None] * [1, 17, 19, 25, 29] + [0, 11, 23, 37, 51]) % COUNT / (COUNT - 1) * 2 - 1
 # Each figure's name, and the words for less and for more of it.
 FIGURES = {
     "mass": ("mass", "lower", "higher"),
@@ -41,7 +40,7 @@ class MarginRange(NamedTuple):
 class Plausible(NamedTuple):
     stable_share: float  # of the craft, with every loop stable
     worst: ByLoop  # each loop's least phase margin, with its least gain margins
-    ranges: dict[str, MarginRange]
+    ranges: dict[Loop, MarginRange]
     deciding: str  # the figure that most decides which craft fail or, if few do, which have least margin
     fails_high: bool  # at the high end of that figure, or else at the low end
 
@@ -67,22 +66,14 @@ class Plausible(NamedTuple):
         return {"count": COUNT, "stable_share": self.stable_share, "decided_by": self.deciding, "margins": ranges}
 
 
-def plausible_factors(uncertainty: Uncertainty) -> list[dict[str, float]]:
-    """Each craft's figures, as multiples of the nominal ones. Half lie on each side, evenly on a logarithmic scale."""
-    low, high = np.log(uncertainty).T
-    middle = np.clip(0, low, high)
-    factors = np.exp(middle + _PLACES * np.where(_PLACES < 0, middle - low, high - middle))
-    return [dict(zip(Uncertainty._fields, row, strict=True)) for row in factors.tolist()]
-
-
 def survey(conversion: Conversion, numbers: FirmwareGains) -> Plausible:
-    cases = [_margins_with(conversion, numbers, **one) for one in plausible_factors(conversion.vehicle.uncertainty)]
+    cases = [margins_with(conversion, numbers, one) for one in lattice(conversion.vehicle.uncertainty)]
     fails = np.array([bool(failing(loops)) for loops in cases], float)
     is_split = FEWEST_TO_JUDGE <= fails.sum() <= COUNT - FEWEST_TO_JUDGE
     trouble = fails if is_split else np.array([-min(map(_room, loops.values())) for loops in cases])
     # A figure may do harm at both ends, so its thirds are compared, and not its correlation.
     thirds = np.array(
-        [[trouble[np.digitize(places, (-1 / 3, 1 / 3)) == one].mean() for one in range(3)] for places in _PLACES.T]
+        [[trouble[np.digitize(places, (-1 / 3, 1 / 3)) == one].mean() for one in range(3)] for places in LATTICE.T]
     )
     varies = [low < high for low, high in conversion.vehicle.uncertainty]
     index = int(np.argmax(np.ptp(thirds, axis=1) * varies))
@@ -96,21 +87,19 @@ def survey(conversion: Conversion, numbers: FirmwareGains) -> Plausible:
     )
 
 
-def _margins_with(
-    conversion: Conversion, numbers: FirmwareGains, mass: float, inertia: float, thrust: float, lag: float, delay: float
-) -> ByLoop:
-    vehicle = conversion.vehicle
-    if vehicle.sources.inertia is Source.LOGGED:  # The log measured the authority, whatever the mass and thrust are.
-        inertia *= math.sqrt(mass * thrust)
-    roll, pitch, yaw = (one * inertia for one in vehicle.inertia_kg_m2)
+def margins_with(conversion: Conversion, numbers: FirmwareGains, factors: Factors) -> ByLoop:
+    """The margins of the same numbers on the craft whose figures are these multiples of the model's."""
+    vehicle = conversion.vehicle.with_flight_controller(conversion.flight_controller())
+    world = perturbed(vehicle, factors, on_firmware=True)
+    roll, pitch, yaw = (one * world.inertia for one in vehicle.inertia_kg_m2)
     craft = replace(
         vehicle,
-        mass_kg=vehicle.mass_kg * mass,
+        mass_kg=vehicle.mass_kg * world.mass,
         inertia_kg_m2=(roll, pitch, yaw),
-        thrust_max_n=vehicle.thrust_max_n * thrust,
+        thrust_max_n=vehicle.thrust_max_n * world.thrust,
     )
     changed = replace(conversion, vehicle=craft)
-    return margins_of(changed, numbers, plants_of(changed, lag, delay, POINTS))
+    return margins_of(changed, numbers, plants_of(changed, factors.lag, factors.delay, POINTS))
 
 
 def _room(margins: Margins) -> float:

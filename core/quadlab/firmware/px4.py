@@ -7,7 +7,6 @@ from functools import partial
 from quadlab.firmware.curves import curved_drive, curved_speed
 from quadlab.firmware.notches import px4_static, px4_tracking_s
 from quadlab.firmware.release import (
-    RATE_SLOTS,
     FirmwareSettings,
     Hover,
     Release,
@@ -21,6 +20,7 @@ from quadlab.firmware.release import (
 )
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES
+from quadlab.model.names import RATE_LOOPS
 
 DELAY_S = 0.002  # assumed
 FASTEST_HZ = 2000.0
@@ -47,7 +47,7 @@ _GAINS = {
     "altitude_vi": Setting("MPC_Z_VEL_I_ACC", 2.0, 0.2, 3),
     "altitude_vd": Setting("MPC_Z_VEL_D_ACC", 0.0, 0, 2),
 }
-_K = {axis: f"MC_{axis.upper()}RATE_K" for axis in AXES}
+_K: dict[str, str] = {axis: f"MC_{axis.upper()}RATE_K" for axis in AXES}
 _SCALES = rate_scales((math.sqrt(0.5), math.sqrt(0.5), math.sqrt(0.5)), (1.0, 1.0, 1.0))
 _BANKS = ("PWM_MAIN", "PWM_AUX")
 _ENDS = ("MIN", "MAX")
@@ -122,7 +122,7 @@ def _release(version: str, angle: float, dterm_hz: float, yaw_hz: float | None, 
         extras=optional(*(Setting(f"MC_{axis.upper()}RATE_FF", 0.0) for axis in AXES)),
         scales=_SCALES,
         climbs_by_hover_thrust=True,
-        multipliers={slot: _K[slot.split("_")[0]] for slot in RATE_SLOTS},
+        multipliers={slot: _K[axis] for axis, loop in RATE_LOOPS.items() for slot in loop.slots},
         thrust_settings=("THR_MDL_FAC", "PWM_MAIN_MIN1", "PWM_MAIN_MAX1"),
         speed=lambda setup, throttle: curved_speed(*_curve(setup), throttle),
         drive=lambda setup, speed: curved_drive(*_curve(setup), speed),

@@ -16,16 +16,12 @@ from typing import Any, NamedTuple
 
 from quadlab.firmware import FIRMWARES
 from quadlab.model.flight_controller import CUTOFF_RANGE_HZ, Chain, FlightController, LowPass
-from quadlab.model.gains import AXES
+from quadlab.model.names import ANGLE_LOOPS, OUTER_GROUPS, RATE_LOOPS, Group, Loop
 
 FirmwareGains = Mapping[str, float]
 FirmwareSettings = Mapping[str, Any]
 
 TERMS = ("p", "i", "d")
-RATE_SLOTS = {f"{axis}_{term}": f"{axis}_k{term}" for axis in AXES for term in TERMS}  # with the arena's names
-ANGLE_SLOTS = {"roll": "roll_angle", "pitch": "pitch_angle", "yaw": "heading"}
-OUTER_LOOPS = ("position", "altitude")
-OUTER_TERMS = ("p", "vp", "vi", "vd")
 NO_LIMIT = float("inf")
 
 
@@ -35,20 +31,21 @@ class GainNames(NamedTuple):
     gain: str  # the field of `Gains` that it is a multiple of. An outer loop's slots have none.
     group: str  # where `quadlab import --json` lists it
     key: str
+    loops: tuple[Loop, ...]  # those that it is a gain of
 
 
-SLOTS = {
-    **{slot: GainNames(gain, *slot.split("_")) for slot, gain in RATE_SLOTS.items()},
-    **{
-        slot: GainNames("heading_kp" if axis == "yaw" else "angle_kp", "angle", axis)
-        for axis, slot in ANGLE_SLOTS.items()
-    },
-    **{
-        f"{loop}_{term}": GainNames("", loop, key)
-        for loop in OUTER_LOOPS
-        for term, key in zip(OUTER_TERMS, ("p", "velocity_p", "velocity_i", "velocity_d"), strict=True)
-    },
-}
+def _names_of(loop: Loop) -> list[GainNames]:
+    if loop.group in OUTER_GROUPS:
+        keys = ("p", "velocity_p", "velocity_i", "velocity_d")
+        return [GainNames("", loop.group, key, loop.group.loops) for key in keys]
+    if loop.inside:
+        return [GainNames(loop.group.gains[0], "angle", str(loop.axis), (loop,))]
+    return [GainNames(gain, loop, term, (loop,)) for gain, term in zip(loop.group.gains, TERMS, strict=True)]
+
+
+SLOTS = {slot: names for loop in Loop for slot, names in zip(loop.slots, _names_of(loop), strict=True)}
+RATE_SLOTS = tuple(slot for loop in RATE_LOOPS.values() for slot in loop.slots)
+ANGLE_SLOTS = {axis: loop.slots[0] for axis, loop in ANGLE_LOOPS.items()}
 
 
 class Setting(NamedTuple):
@@ -138,8 +135,8 @@ class Release:
         return {name: setting.stock for name, setting in self.settings.items()}
 
     @property
-    def outer_loops(self) -> tuple[str, ...]:
-        return tuple(loop for loop in OUTER_LOOPS if f"{loop}_p" in self.gains)
+    def outer_loops(self) -> tuple[Group, ...]:
+        return tuple(group for group in OUTER_GROUPS if group.loops[0].slots[0] in self.gains)
 
     def numbers(self, values: FirmwareSettings) -> dict[str, float]:
         """The gains that these settings give in a hover. A slot that they do not mention is left out."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from quadlab.firmware.convert import Conversion
+from quadlab.firmware.convert import Conversion, outer_slots
 from quadlab.firmware.first_flight import first_flight_settings
 from quadlab.firmware.flown import flown_on
 from quadlab.firmware.reading import ParsedConfig
@@ -70,17 +70,18 @@ class Board(NamedTuple):
 
         They are in the terms kd = P, kp = x·P + I and ki = x·I. None if the firmware is given no such gains.
         """
+        outer_p, velocity_p, velocity_i, _ = outer_slots(loop)
         conversions = [self.conversion(airframe, one) for one in self.on(airframe)._releases if loop in one.outer_loops]
 
-        def span(term: str) -> Span:
+        def span(slot: str) -> Span:
             spans = []
             for conversion in conversions:
-                setting = conversion.release.gains[f"{loop}_{term}"]
-                unit = 1 if term == "p" else conversion.velocity_unit(loop)
+                setting = conversion.release.gains[slot]
+                unit = 1 if slot == outer_p else conversion.velocity_unit(loop)
                 spans.append((setting.low * unit, setting.high * unit))
             return overlap(spans)
 
-        return (span("p"), span("vp"), span("vi")) if conversions else None
+        return (span(outer_p), span(velocity_p), span(velocity_i)) if conversions else None
 
 
 def on_firmware(airframe: Airframe, firmware: str) -> Vehicle:

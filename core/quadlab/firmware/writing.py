@@ -14,6 +14,7 @@ from quadlab.firmware.first_flight import first_flight_notes, kept_settings
 from quadlab.firmware.reading import FORMAT_VERSION, ParsedConfig
 from quadlab.firmware.release import FirmwareSettings, Release
 from quadlab.model.gains import AXES
+from quadlab.model.names import RATE_LOOPS
 
 WIDTH = 110  # Betaflight's command line holds 128 characters.
 _SPELLED = str.maketrans({"°": " deg", "²": "^2", "·": "*", "×": "x", "−": "-", "–": "-", "’": "'"})
@@ -143,7 +144,9 @@ def write_export(export: Export, vehicle_id: str | None, parts_link: str | None)
     release, form, vehicle = export.release, FORMATS[export.release.firmware], export.conversion.vehicle
     flight_controller, plausible = export.conversion.flight_controller(), export.check.plausible
     margins = ", ".join(
-        f"{axis} {margin:.0f}°" for axis in AXES if (margin := export.check.hover[axis].phase_margin_deg) is not None
+        f"{axis} {margin:.0f}°"
+        for axis in AXES
+        if (margin := export.check.hover[RATE_LOOPS[axis]].phase_margin_deg) is not None
     )
     whose = "your own" if export.current else "stock"
     if export.conversion.setup != export.before.setup:

@@ -15,7 +15,8 @@ from quadlab.flight.mission import Mission
 from quadlab.flight.sampling import draw
 from quadlab.flight.simulator import FlightBatch, Simulator
 from quadlab.model.config import ControllerConfig
-from quadlab.model.vehicle import Span, World
+from quadlab.model.uncertainty import Factors, perturbed
+from quadlab.model.vehicle import Span, Vehicle, World
 from quadlab.sim.fleet import LANES
 from quadlab.sim.flight import NARROW_TRACE
 
@@ -103,19 +104,13 @@ def draws_for(ranges: Ranges, count: int, seed: int) -> dict[str, Array]:
     return draw({**ranges._asdict(), "direction": (0.0, math.tau), "stream": (0.0, 2.0**52)}, count, seed)
 
 
-def varied(base: World, draws: dict[str, Array], which: int | slice) -> World:
+def varied(vehicle: Vehicle, base: World, draws: dict[str, Array], which: int | slice) -> World:
     """The drawn world at an index, or those in a slice side by side."""
     drawn: dict[str, Any] = {name: values[which] for name, values in draws.items()}
-    return World(
-        lag_s=base.lag_s * drawn["lag"],
-        delay_s=base.delay_s * drawn["delay"],
-        mass=base.mass * drawn["mass"],
-        inertia=base.inertia * drawn["inertia"],
-        thrust=base.thrust * drawn["thrust"],
+    return perturbed(vehicle, Factors._make(drawn[name] for name in Factors._fields), base)._replace(
         noise=base.noise + drawn["noise"],
         wind_n=base.wind_n + drawn["wind"],
         wind_direction_rad=drawn["direction"],
-        turbulence_n=base.turbulence_n,
         seed=drawn["stream"].astype(np.int64),
     )
 
@@ -169,7 +164,7 @@ def survey(
     for first in range(0, count, LANES):
         batch = slice(first, first + LANES)
         with progress.part(first / count, min(batch.stop / count, 1), f"Flying {count:,} random worlds"):
-            flown = simulator.fly(varied(base, draws, batch), columns=NARROW_TRACE)
+            flown = simulator.fly(varied(config.vehicle, base, draws, batch), columns=NARROW_TRACE)
         outcome[batch], badness[batch] = judge(flown, tolerance_m)
         if first < ENVELOPE_WORLDS:
             kept = flown.trace[..., : ENVELOPE_WORLDS - first]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadlab.analysis.domains import LAPLACE, Domain, Frequencies
-from quadlab.analysis.margins import Loop, frequencies, loop
+from quadlab.analysis.margins import OpenLoop, frequencies, loop
 from quadlab.analysis.rational import Rational
 from quadlab.base.result import Event
 from quadlab.sim.planar import COLUMNS, DT, PlanarGains, Reality, fly
@@ -62,7 +62,7 @@ def fly_planar(tune: PlanarGains, reality: Reality, targets: Array, seed: int = 
     return PlanarFlight(targets, trace, crashed_at if math.isfinite(crashed_at) else None)
 
 
-def planar_loops(tune: PlanarGains, reality: Reality, *names: str) -> dict[str, Loop]:
+def planar_loops(tune: PlanarGains, reality: Reality, *names: str) -> dict[str, OpenLoop]:
     """Those of the named loops that this craft has, near hover and in continuous time. The delay is exact."""
     responses = _open_loops(tune, reality, _FREQUENCIES)
     return {name: loop(name.capitalize(), _OMEGA, responses[name]()) for name in names if name in responses}

@@ -18,6 +18,7 @@ from quadlab.logs.flight import Flight, Signals
 from quadlab.logs.spectra import Noise, StepResponse, gyro_noise, plant_spectra, step_response
 from quadlab.logs.track import Track, even_track
 from quadlab.model.gains import AXES
+from quadlab.model.names import RATE_LOOPS
 from quadlab.model.vehicle import Vehicle
 
 SLOWEST_LOG_HZ, FASTEST_LOG_HZ = 40, 40_000
@@ -66,7 +67,9 @@ class Measurement:
 
     @property
     def has_gains(self) -> bool:
-        return bool(self.settings) and all(f"{axis}_p" in self.settings.numbers for axis in AXES if self.settings)
+        return bool(self.settings) and all(
+            RATE_LOOPS[axis].slots[0] in self.settings.numbers for axis in AXES if self.settings
+        )
 
     def at_hover(self, hover: float) -> "Measurement":
         """The same for another hover command. Roll's and pitch's gain go with its square root."""
@@ -83,7 +86,7 @@ class Measurement:
 
 def output_scale(conversion: Conversion, axis: str) -> float:
     """One unit of a firmware's own output, as mixer output on each motor. A Blackbox log gives the latter."""
-    return 1.0 if conversion.release.firmware == "betaflight" else conversion.release.scales[f"{axis}_p"]
+    return 1.0 if conversion.release.firmware == "betaflight" else conversion.release.scales[RATE_LOOPS[axis].slots[0]]
 
 
 def flown_margins(conversion: Conversion, axis: str, model: Model) -> Margins:

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from quadlab.model.names import Axis, Group
+
 Pid = tuple[float, float, float]  # kp, ki, kd
 
-AXES = ("roll", "pitch", "yaw")
+AXES: tuple[str, ...] = tuple(Axis)
 
 
 class Gains(NamedTuple):
@@ -28,10 +30,15 @@ class Gains(NamedTuple):
 
     def pid(self, loop: str) -> Pid:
         """(kp, ki, kd) of "altitude", "position", "roll", "pitch" or "yaw"."""
-        return getattr(self, f"{loop}_kp"), getattr(self, f"{loop}_ki"), getattr(self, f"{loop}_kd")
+        kp, ki, kd = Group(loop).gains
+        return getattr(self, kp), getattr(self, ki), getattr(self, kd)
 
     def with_pid(self, loop: str, kp: float, ki: float, kd: float) -> "Gains":
-        return self._replace(**{f"{loop}_kp": float(kp), f"{loop}_ki": float(ki), f"{loop}_kd": float(kd)})
+        return self._replace(**dict(zip(Group(loop).gains, map(float, (kp, ki, kd)), strict=True)))
+
+    def of(self, *groups: Group) -> dict[str, float]:
+        """The gains of some groups, by name."""
+        return {name: getattr(self, name) for group in groups for name in group.gains}
 
 
 def significant(value: float, digits: int = 3) -> float:

@@ -11,6 +11,7 @@ from functools import partial
 from quadlab.analysis.cascade import Cascade, close_cascade
 from quadlab.analysis.plant import Plant
 from quadlab.model.gains import AXES, Gains, significant
+from quadlab.model.uncertainty import ONE_ERROR, perturbed, sluggish
 from quadlab.model.vehicle import Span, Vehicle
 
 OUTER_MARGINS = (50.0, 8.0)
@@ -50,8 +51,8 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None, st
     """A vehicle's default gains. `bounds` holds some within a range, and `stock` is a tune to start from."""
     flight_controller, lag, ends = vehicle.flight_controller, vehicle.motor_lag_s, vehicle.uncertainty
     nominal = Plant(vehicle, points=300)
-    heavy, slow = (max(ends.inertia[1], 1.5), max(ends.lag[1], 2.0)) if stock else (ends.inertia[1], ends.lag[1])
-    sluggish = Plant(vehicle, vehicle.world()._replace(inertia=heavy, lag_s=slow * lag), 300)
+    worst = sluggish(ends, *ONE_ERROR) if stock else sluggish(ends)
+    slowest = Plant(vehicle, perturbed(vehicle, worst), 300)
     delay = flight_controller.delay_s + flight_controller.dt / 2 + sum(low.delay_s for low in flight_controller.gyro)
     gains, margins = Gains(), MARGINS_FROM_STOCK if stock else MARGINS
 
@@ -60,7 +61,7 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None, st
         return _within(gain, (bounds or {}).get(name, (0, math.inf)), digits)
 
     def holds(loop: str) -> bool:
-        checks = zip((nominal, sluggish), margins[loop], strict=True)
+        checks = zip((nominal, slowest), margins[loop], strict=True)
         return all(_cascade(plant, gains, loop).margins.meets(*least) for plant, least in checks)
 
     def design(loop: str, speed: float, shape: Callable[[float], Terms], *around: str) -> float:

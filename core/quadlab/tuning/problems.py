@@ -17,6 +17,7 @@ from quadlab.analysis.margins import Margins, Response
 from quadlab.analysis.plant import Plant
 from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains, Pid
+from quadlab.model.uncertainty import ONE_ERROR, Factors, perturbed, two_errors
 from quadlab.model.vehicle import Span
 from quadlab.sim import GRAVITY
 from quadlab.tuning.defaults import angle_name, integral_gain, stoppable_angle_kp
@@ -103,22 +104,8 @@ class Problems:
     def __init__(self, config: ControllerConfig, stock: Stock, style: Style) -> None:
         self.config, self.stock, self.style = config, stock, style
         vehicle = config.vehicle
-        nominal, ends = vehicle.world(), vehicle.uncertainty
-
-        def plant(inertia: float = 1.0, lag: float = 1.0, delay: float = 1.0) -> Plant:
-            world = nominal._replace(inertia=inertia, lag_s=lag * nominal.lag_s, delay_s=delay * nominal.delay_s)
-            return Plant(vehicle, world, POINTS)
-
-        (light, heavy), (quick, slow), late = ends.inertia, ends.lag, ends.delay[1]
-        singles = [plant(0.5), plant(1.5), plant(lag=2.0)]
-        pairs = [
-            plant(heavy, slow),
-            plant(light, slow),
-            plant(light, quick),
-            plant(1, quick, late),
-            plant(light, 1, late),
-        ]
-        self.plants, self.singles = [plant(), *singles, *pairs], len(singles)
+        errors = [Factors(), *ONE_ERROR, *two_errors(vehicle.uncertainty)]
+        self.plants = [Plant(vehicle, perturbed(vehicle, factors), POINTS) for factors in errors]
         self.nominal = self.plants[0]
 
     def attitude(self, axis: str, attempt: Attempt, found: Gains, angle: float | None = None) -> Problem:
@@ -261,13 +248,13 @@ class Problems:
             return min(of(one, least) for one in found(world, point)[level])
 
         limits: list[Limit] = []
-        for world in range(len(self.plants) if attempt.in_pairs else 1 + self.singles):
+        for world in range(len(self.plants) if attempt.in_pairs else 1 + len(ONE_ERROR)):
             for level in levels:
                 names = ROBUSTNESS, ROBUSTNESS
                 if world == 0:
                     degrees, db = style.phase_deg + spare * SPARE_DEG, style.gain_db + spare * SPARE_DB
                     names = f"{style.phase_deg:g}° of phase margin", f"{style.gain_db:g} dB of gain margin"
-                elif world <= self.singles:
+                elif world <= len(ONE_ERROR):
                     degrees, db = WITH_ONE_ERROR[level]
                     degrees += spare * ROOM_FOR_POSITION_DEG * (level == "angle")
                 else:

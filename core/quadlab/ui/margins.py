@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from quadlab.analysis.margins import Loop, Margins
+from quadlab.analysis.margins import Margins, OpenLoop
 from quadlab.base.result import NO_VALUE, Metric
 from quadlab.charts.bode import bode_figure
 from quadlab.ui.browser import plots
@@ -28,7 +28,9 @@ def margin_cells(margins: Margins) -> list[str]:
     ]
 
 
-def show_margins(key: str, loops: Mapping[str, Loop], pinned: Mapping[str, Loop] | None = None, note: str = "") -> None:
+def show_margins(
+    key: str, loops: Mapping[str, OpenLoop], pinned: Mapping[str, OpenLoop] | None = None, note: str = ""
+) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         table(["Loop", *HEADER], [[loop.label, *margin_cells(loop.margins)] for loop in loops.values()])

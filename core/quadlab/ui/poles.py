@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from quadlab.analysis.margins import Loop
+from quadlab.analysis.margins import OpenLoop
 from quadlab.analysis.scripts import matlab_script, python_script
 from quadlab.base.links import link
 from quadlab.base.result import Metric
@@ -20,7 +20,7 @@ from quadlab.ui.waiting import patiently
 HEADER = ["Pole (1/s)", "Damping ζ", "Frequency ωn", "What it does"]
 
 
-def show_poles(page: LabPage, loops: Mapping[str, Loop], first: str = "") -> None:
+def show_poles(page: LabPage, loops: Mapping[str, OpenLoop], first: str = "") -> None:
     """`first` is the loop that it opens on, if not the first of `loops`."""
     internals.stop_holding()
     lab, declared = page.lab, page.params.declared()

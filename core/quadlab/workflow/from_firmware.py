@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
-from quadlab.analysis.cascade import CASCADES
 from quadlab.analysis.hover import analyse
 from quadlab.base import files
 from quadlab.base.cache import cached
@@ -17,12 +16,12 @@ from quadlab.firmware.reading import ParsedConfig, refuse_a_log
 from quadlab.firmware.release import clamp
 from quadlab.firmware.stock import Board
 from quadlab.model.gains import significant
+from quadlab.model.names import Group
 from quadlab.tuning.defaults import OUTER_MARGINS
 from quadlab.workflow.tune import TuneParams
 
 FLIGHT_CONTROLLER_SETTINGS = ("filters", "rate_hz", "firmware_version", "numbers")  # for one firmware only
 _NOT_IMPORTED = ("controller", "first_flight")
-_POSITION = ("position_kp", "position_ki", "position_kd")
 
 
 class Imported(NamedTuple):
@@ -86,7 +85,7 @@ def with_gains(settings: Settings, gains: Mapping[str, float]) -> dict[str, Any]
 
 def with_position_to_suit(settings: dict[str, Any]) -> dict[str, Any]:
     """The default position gains count on the default angle gain, so around a slower one they are slowed too."""
-    if any(name in settings for name in _POSITION):
+    if any(name in settings for name in Group.POSITION.gains):
         return settings
     config = TuneParams.build(settings).config
     kp, ki, kd = config.gains.pid("position")
@@ -94,9 +93,9 @@ def with_position_to_suit(settings: dict[str, Any]) -> dict[str, Any]:
         pid = [significant(gain * 0.93 ** (step * power), 2) for gain, power in ((kp, 2), (ki, 3), (kd, 1))]
         gains = config.gains.with_pid("position", *pid)
         loops = analyse(replace(config, gains=gains)).loops
-        around = [loops.get(CASCADES[axis][2]) for axis in ("roll", "pitch")]
+        around = [loops.get(loop) for loop in Group.POSITION.loops]
         if all(loop and loop.margins.meets(*OUTER_MARGINS) for loop in around):
-            return settings | dict(zip(_POSITION, pid, strict=True))
+            return settings | dict(zip(Group.POSITION.gains, pid, strict=True))
         if not all(around):  # A loop inside is unstable, and no position gain will help.
             break
     return settings

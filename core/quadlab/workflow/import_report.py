@@ -3,16 +3,16 @@
 from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
-from quadlab.analysis.cascade import LABELS
 from quadlab.analysis.margins import Margins
 from quadlab.base.links import link
 from quadlab.base.result import NO_VALUE
 from quadlab.firmware.check import HIGH_THROTTLE, MarginCheck
 from quadlab.firmware.plausible import MarginRange
 from quadlab.firmware.reading import ParsedConfig, read_settings
-from quadlab.firmware.release import ANGLE_SLOTS, SLOTS, TERMS
+from quadlab.firmware.release import ANGLE_SLOTS, SLOTS
 from quadlab.firmware.versions import find_release
 from quadlab.model.gains import AXES
+from quadlab.model.names import RATE_LOOPS, Loop
 from quadlab.workflow import gains_file
 from quadlab.workflow.from_firmware import imported, is_gains_file
 from quadlab.workflow.to_firmware import check_in_arena, on_vehicle
@@ -30,7 +30,7 @@ class ImportReport(NamedTuple):
     config: ParsedConfig | None = None  # if the file is a flight controller's
 
     def as_json(self) -> dict[str, Any]:
-        def listed(loops: Mapping[str, Margins]) -> dict[str, Any]:
+        def listed(loops: Mapping[Loop, Margins]) -> dict[str, Any]:
             return {name: margins.as_json() for name, margins in loops.items()}
 
         return self.found | {
@@ -103,7 +103,7 @@ def _about(config: ParsedConfig) -> dict[str, Any]:
 def values_table(config: ParsedConfig) -> list[list[str]]:
     """A header, and each axis's numbers as the file has them."""
     numbers = config.numbers
-    rows = [[axis.capitalize(), *(f"{axis}_{term}" for term in TERMS), ANGLE_SLOTS[axis]] for axis in AXES]
+    rows = [[axis.capitalize(), *RATE_LOOPS[axis].slots, ANGLE_SLOTS[axis]] for axis in AXES]
     cells = [
         [label, *(f"{numbers[slot]:.4g}" if slot in numbers else NO_VALUE for slot in slots)] for label, *slots in rows
     ]
@@ -136,7 +136,7 @@ def margins_table(check: MarginCheck) -> list[list[str]]:
         }
     return [
         ["Loop", *columns],
-        *([LABELS[name], *(column[name] for column in columns.values())] for name in check.hover),
+        *([name.label, *(column[name] for column in columns.values())] for name in check.hover),
     ]
 
 
@@ -144,7 +144,7 @@ def _gains_file(data: bytes, vehicle: str) -> ImportReport:
     saved = gains_file.read_gains(data)
     settings, warnings = on_vehicle(saved, vehicle)
     tune = TuneParams.build(settings)
-    values = {axis: {term: saved.get(SLOTS[f"{axis}_{term}"].gain) for term in TERMS} for axis in AXES}
+    values = {axis: {SLOTS[slot].key: saved.get(SLOTS[slot].gain) for slot in RATE_LOOPS[axis].slots} for axis in AXES}
     about = {
         "firmware": "quadlab",
         "version": str(gains_file.VERSION),

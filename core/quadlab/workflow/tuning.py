@@ -12,6 +12,7 @@ from quadlab.firmware import FIRMWARES
 from quadlab.firmware.stock import Board, overlap
 from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains, significant
+from quadlab.model.names import Group
 from quadlab.model.vehicle import Span, Vehicle
 from quadlab.tuning.defaults import default_gains
 from quadlab.tuning.problems import POINTS, STYLES, Stock
@@ -123,7 +124,6 @@ def _tune(config: ControllerConfig, board: Board | None, style: str) -> TunerRes
 
 
 COMPARISON_HEADER = ["Loop", "Before", "After", "Held back by"]
-_ANALYSED_AS = {"angle": ("roll_angle", "pitch_angle"), "position": ("position_x", "position_y")}
 
 
 def compare(before: TuneParams, after: TuneParams, tune: TunerResult) -> list[list[str]]:
@@ -139,7 +139,7 @@ def _described(params: TuneParams) -> dict[str, str]:
     loops, gains = analyse(replace(params.config, controller="pid")).every_loop, params.gains._asdict()
     described = {}
     for loop in LOOPS:
-        worst = min((loops[name].margins for name in _ANALYSED_AS.get(loop, (loop,))), key=lambda one: one.rank)
+        worst = min((loops[name].margins for name in Group(loop).loops), key=lambda one: one.rank)
         margin = worst.phase_text if worst.stable else "unstable"
         values = " / ".join(
             f"{significant(value, 4):g}" for name, value in gains.items() if name.startswith(f"{loop}_")

@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 from quadlab.analysis.domains import Domain, Frequencies
-from quadlab.analysis.margins import Loop, frequencies, loop
+from quadlab.analysis.margins import OpenLoop, frequencies, loop
 from quadlab.labs.altitude.params import DRAG, AltitudeParams
 
 
-def height_loop(params: AltitudeParams) -> Loop:
+def height_loop(params: AltitudeParams) -> OpenLoop:
     """The open loop's response, up to nearly half the sampling rate."""
     omega = frequencies(0.9 * math.pi * params.rate_hz, 900)
     return loop("Altitude", omega, open_loop(params, Frequencies(omega)))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from quadlab.analysis.margins import Loop
+from quadlab.analysis.margins import OpenLoop
 from quadlab.analysis.step import SETTLING_BAND, overshoot_pct, settling_time
 from quadlab.base.result import Event, Metric, Run, Verdict, flag
 from quadlab.labs.altitude.height_loop import height_loop
@@ -54,7 +54,7 @@ METRICS = {
 
 
 class Detail(NamedTuple):
-    loops: dict[str, Loop]  # with the mass at the end of the flight
+    loops: dict[str, OpenLoop]  # with the mass at the end of the flight
 
 
 AltitudeRun = Run[AltitudeParams, Detail]
@@ -141,7 +141,9 @@ def _steady_error(params: AltitudeParams, signals: Signals, changed_at: float) -
     return float(error.mean()) if error.size else None
 
 
-def _verdict(params: AltitudeParams, signals: Signals, metrics: Mapping[str, Any], loop: Loop, rest: Rest) -> Verdict:
+def _verdict(
+    params: AltitudeParams, signals: Signals, metrics: Mapping[str, Any], loop: OpenLoop, rest: Rest
+) -> Verdict:
     cut_off = np.mean(_last_quarter(signals["limited"] != signals["command"]))
     if params.noise and cut_off > 0.1 and loop.margins.stable and rest.error != params.target:
         return Verdict(
@@ -153,7 +155,7 @@ def _verdict(params: AltitudeParams, signals: Signals, metrics: Mapping[str, Any
     return Verdict(level, f"{finding} {rest.why}")
 
 
-def _judge(params: AltitudeParams, signals: Signals, metrics: Mapping[str, Any], loop: Loop) -> Verdict:
+def _judge(params: AltitudeParams, signals: Signals, metrics: Mapping[str, Any], loop: OpenLoop) -> Verdict:
     """The one thing most worth mending."""
     late, overshoot = _last_quarter(signals["z"]), metrics["overshoot_pct"] or 0
     if not metrics["stays_up"]:

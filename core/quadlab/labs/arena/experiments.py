@@ -13,7 +13,7 @@ from quadlab.labs.lab import Experiment
 
 def _step(run: ArenaRun) -> str:
     metrics, loops = run.metrics, run.detail.analysis.loops
-    crossovers = [loops[name].margins.crossover_rad_s for name in ("roll", "roll_angle", "position_y")]
+    crossovers = [loops[name].margins.crossover_rad_s for name in CASCADES["roll"]]
     return (
         f"Height does. Thrust can lift the craft at once, but it must tilt before it can move sideways. All three axes "
         f"are within 5 % after **{metrics['settling_time']:.1f} s**, with **{metrics['overshoot_pct']:.1f} %** "

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from quadlab.analysis.cascade import CASCADES
 from quadlab.base.cache import cached
 from quadlab.base.params import (
     DERIVED,
@@ -26,6 +25,7 @@ from quadlab.flight.mission import Mission
 from quadlab.flight.trajectories import Lap, Step, Trajectory, Waypoints
 from quadlab.flight.worlds import Ranges, draws_for, varied
 from quadlab.model.gains import AXES, significant
+from quadlab.model.names import CASCADES, OUTER_GROUPS, Group
 from quadlab.model.vehicle import Span, Vehicle, World
 from quadlab.workflow.tune import CONTROLLERS, TuneParams, flown_vehicle
 
@@ -216,7 +216,9 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
     def shown_world(self) -> World:
         if not self.world:
             return self.base_world
-        return varied(self.base_world, draws_for(self.ranges, self.world, self.seed), self.world - 1)
+        return varied(
+            self.nominal_vehicle, self.base_world, draws_for(self.ranges, self.world, self.seed), self.world - 1
+        )
 
 
 def with_waypoint(params: ArenaParams, x: float, y: float) -> dict[str, Any]:
@@ -266,20 +268,18 @@ def _reaches(vehicle: str, firmware: str, first_flight: bool) -> Mapping[str, fl
         {loop: tune.gains.pid(loop) for loop in ("altitude", "position", *AXES)},
     )
     forces = {"gust_force": 2 * weight, "wind": weight / 2, "turbulence": weight / 4}
-    return forces | {f"{loop}_ki": 10 * ki or kp for loop, (kp, ki, _) in pids.items()}
+    return forces | {Group(loop).gains[1]: 10 * ki or kp for loop, (kp, ki, _) in pids.items()}
 
 
 def _loop_gains() -> dict[str, tuple[str, ...]]:
     """What moves each loop's poles: its own gains, then those of the loops inside it, then the plant."""
-    found = {}
-    for axis, loops in CASCADES.items():
+    found: dict[str, tuple[str, ...]] = {}
+    for loops in CASCADES.values():
         gains: tuple[str, ...] = ("motor_lag_ms", "delay_ms", "mass_error_pct")
         for loop in loops:
-            if loop.endswith(("angle", "heading")):
-                own: tuple[str, ...] = (f"{loop.removeprefix(f'{axis}_')}_kp",)
-            else:
-                own = tuple(f"{loop.partition('_')[0]}_k{term}" for term in "pdi")
-            optimal = ("r_input", "q_position", "q_velocity") if loop.startswith(("position", "altitude")) else ()
+            kp, *others = loop.group.gains
+            own = (kp, *reversed(others))  # Kd moves the poles more than Ki does.
+            optimal = ("r_input", "q_position", "q_velocity") if loop.group in OUTER_GROUPS else ()
             found[loop] = gains = (*own, *optimal, *gains)
     return found
 

@@ -8,6 +8,7 @@ from quadlab.firmware import FIRMWARES
 from quadlab.labs.arena.params import ArenaParams, FlightParams, WorldParams
 from quadlab.labs.lab import Preset
 from quadlab.model.gains import significant
+from quadlab.model.names import OUTER_GROUPS
 from quadlab.workflow.from_firmware import stock_settings
 from quadlab.workflow.tune import TUNE
 
@@ -23,9 +24,9 @@ def _scaled(kp: float, ki: float, kd: float) -> Callable[[Settings], Settings]:
     def settings(current: Settings) -> Settings:
         defaults = ArenaParams.defaults({name: current[name] for name in current if name not in TUNE})
         return {
-            f"{loop}_{term}": significant(factor * defaults[f"{loop}_{term}"], 2)
-            for loop in ("altitude", "position")
-            for term, factor in (("kp", kp), ("ki", ki), ("kd", kd))
+            name: significant(factor * defaults[name], 2)
+            for group in OUTER_GROUPS
+            for name, factor in zip(group.gains, (kp, ki, kd), strict=True)
         }
 
     return settings

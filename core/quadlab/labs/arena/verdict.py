@@ -18,6 +18,7 @@ from quadlab.flight.worlds import EFFECTS, OUTCOMES, SATURATED_SHARE, MonteCarlo
 from quadlab.labs.arena.metrics import overshoots
 from quadlab.labs.arena.params import ArenaParams
 from quadlab.model.config import Controller
+from quadlab.model.names import OUTER_GROUPS, Group
 from quadlab.sim.flight import GROUND
 from quadlab.workflow.tune import CONTROLLERS
 
@@ -106,16 +107,14 @@ def _is_optimal(params: ArenaParams, loop: str) -> bool:
 def _remedy(params: ArenaParams, analysis: Analysis) -> str:
     """What would help the worst loop."""
     worst = analysis.worst
-    name = next(name for name, loop in analysis.loops.items() if loop is worst)
-    if name == "heading" or name.endswith("_angle"):
-        return f"lower {'Heading' if name == 'heading' else 'Angle'} Kp"
-    loop = name.split("_")[0]
-    if loop in ("altitude", "position") and _is_optimal(params, loop):
+    group = next(name.group for name, loop in analysis.loops.items() if loop is worst)
+    label, outer = group.capitalize(), group in OUTER_GROUPS
+    if group in (Group.ANGLE, Group.HEADING):
+        return f"lower {label} Kp"
+    if outer and _is_optimal(params, group):
         return "raise R"
-    kp, ki, kd = params.gains.pid(loop)
+    kp, ki, kd = params.gains.pid(group)
     crossover = worst.margins.crossover_rad_s
-    label = loop.capitalize()
-    outer = loop in ("altitude", "position")
     if crossover is None:
         return f"lower {label} Kd" if kd else f"lower {label} Kp"
     if outer and kd * crossover < kp:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quadlab.analysis.margins import Loop
+from quadlab.analysis.margins import OpenLoop
 from quadlab.analysis.rational import Rational
 from quadlab.analysis.step import SETTLING_BAND, overshoot_pct, settling_time
 from quadlab.base.result import Event, Metric, Run, Verdict, combined, flag
@@ -48,7 +48,7 @@ METRICS = {
 
 
 class Detail(NamedTuple):
-    loops: dict[str, Loop]
+    loops: dict[str, OpenLoop]
     badge: Verdict
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quadlab.analysis.margins import Loop, Margins
+from quadlab.analysis.margins import Margins, OpenLoop
 from quadlab.analysis.step import overshoot_pct
 from quadlab.base import progress
 from quadlab.base.result import Metric, Run, Verdict, combined, flag
@@ -52,7 +52,7 @@ METRICS = {
 
 
 class Detail(NamedTuple):
-    loops: dict[str, Loop]
+    loops: dict[str, OpenLoop]
     survey: PlanarSurvey | None
 
 
@@ -136,7 +136,7 @@ def _worlds_scene(worlds: PlanarSurvey) -> dict[str, Any]:
     }
 
 
-def _judge(params: SimToRealParams, episode: Episode, loops: dict[str, Loop]) -> Verdict:
+def _judge(params: SimToRealParams, episode: Episode, loops: dict[str, OpenLoop]) -> Verdict:
     margins = loops["whole"].margins
     phase = Metric("", "°", 0).show(margins.phase_margin_deg)
     if not episode.fault:

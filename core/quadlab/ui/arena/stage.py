@@ -14,6 +14,7 @@ from quadlab.labs.arena.params import duration_for, with_waypoint
 from quadlab.labs.arena.signals import MOTORS
 from quadlab.labs.arena.simulate import ArenaRun
 from quadlab.model.gains import AXES
+from quadlab.model.names import Group
 from quadlab.ui.browser import Message
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.player import Action, Readout, Stage, flight_data
@@ -75,8 +76,8 @@ def _extra(run: ArenaRun) -> dict[str, Any]:
 
 def _position(page: LabPage) -> None:
     config = page.params.config
-    authority = {"altitude": config.climb_authority, "position": config.level_authority}
-    gains = {f"{loop}_k{term}": authority[loop] for term in "pid" for loop in authority}
+    authority = {Group.ALTITUDE: config.climb_authority, Group.POSITION: config.level_authority}
+    gains = {group.gains[term]: share for term in range(3) for group, share in authority.items()}
     greyed = [name for name in gains if gains[name] == 1]
     page.in_pairs(*gains, "tilt_max_deg", "thrust_max_g", disabled=greyed)
     if greyed:
@@ -96,7 +97,7 @@ def _attitude(page: LabPage) -> None:
         width="stretch",
         label_visibility="collapsed",
     )
-    page.controls(*(f"{axis}_k{term}" for term in "pid"))
+    page.controls(*Group(axis).gains)
 
 
 def _optimal(page: LabPage) -> None:

@@ -101,7 +101,7 @@ def _show_source(state: State, chosen: Chosen, export: Export) -> None:
 
 
 def _show_outer(state: State, export: Export) -> None:
-    rows = {loop.capitalize(): outer_slots(loop) for loop in export.release.outer_loops}
+    rows = {loop.capitalize(): list(outer_slots(loop)) for loop in export.release.outer_loops}
     _show_numbers(state, export, "outer", ["P", "Vel. P", "Vel. I", "Vel. D"], rows)
 
 
