@@ -33,7 +33,7 @@ EXAMPLE = Vehicle(
     rotor_inertia_kg_m2=6e-6,
     rotor_speed_max_rad_s=1100 / math.sqrt(0.65 * 9.81 / 52),
     prop_diameter_m=0.127,
-    known_delay_s=0.001375,
+    hardware_delay_s=0.001375,
     sources=ARENA.sources,
     flight_controller=FlightController(rate_hz=1, delay_s=0),
 )

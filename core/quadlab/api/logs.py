@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from quadlab.api.kits import KitReport, text_of
-from quadlab.api.tunes import vehicle_text_of
+from quadlab.api.tunes import MeasuredVehicle, vehicle_text_of
 from quadlab.base import files
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Log:
         """For roll, pitch and yaw: `usable`, `reason`, `gain_per_s2`, `lag_ms`, `delay_ms`, `spread` and `margins`."""
         self.verdict: str = found["verdict"]
         self.warnings: list[str] = found["warnings"]
-        self.vehicle: str | None = found["vehicle"]
+        self.vehicle: str | None = found["vehicle"] and MeasuredVehicle(found["vehicle"])
         """The measured craft, for `quadlab.tune` and the arena's `vehicle`. None if no axis is usable."""
 
     def as_json(self) -> dict[str, Any]:

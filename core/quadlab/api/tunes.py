@@ -1,6 +1,6 @@
 """A tune: finding one, saving it, and taking it to and from a flight controller."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 from warnings import warn
@@ -9,10 +9,11 @@ from quadlab.api.kits import KitReport, text_of
 from quadlab.base import files
 from quadlab.base.links import link
 from quadlab.base.params import InputError, quoted, unknown
+from quadlab.base.result import Finding, texts
 
 if TYPE_CHECKING:
     from quadlab.firmware.check import MarginCheck
-    from quadlab.firmware.reading import ParsedConfig
+    from quadlab.workflow.tune import Tune as FrozenTune
 
 Path = str | PathLike[str]
 
@@ -26,16 +27,18 @@ class Tune:
 
     def __init__(self, vehicle: Path | KitReport = "arena", **settings: Any) -> None:
         from quadlab.labs.arena.params import only_the_tune
-        from quadlab.workflow.to_firmware import check_in_arena
-        from quadlab.workflow.tune import TuneParams
 
         used, unused = only_the_tune({"vehicle": vehicle_text_of(vehicle), **settings})
-        self._params = TuneParams.build(used)
-        self._check: MarginCheck = check_in_arena(self._params)
-        self._warnings = [*warned(unused), *self._check.warnings]
-        self._more: dict[str, Any] = {}  # for its file
-        self._imported_from: ParsedConfig | None = None
-        self._named = {*used}  # the gains among them were asked for, and the others are defaults
+        self._hold(_tune_of(used, vehicle), warned(unused))
+
+    def _hold(self, tune: "FrozenTune", remarks: list[str], record: dict[str, Any] | None = None) -> "Tune":
+        """Only `tune` bears on an export. The rest is for reading."""
+        from quadlab.workflow.gains_file import check_in_arena
+
+        self._tune, self._params, self._record = tune, tune.params, record or {}
+        self._check: MarginCheck = check_in_arena(tune.params)
+        self._warnings = [*remarks, *self._check.warnings]
+        return self
 
     @property
     def vehicle(self) -> str:
@@ -61,7 +64,9 @@ class Tune:
     @property
     def stable(self) -> bool:
         """Whether it hovers on the nominal vehicle, in the model."""
-        return self._check.verdict.level != "bad"
+        from quadlab.firmware.loops import failing
+
+        return not failing(self._check.hover)
 
     @property
     def warnings(self) -> list[str]:
@@ -70,23 +75,23 @@ class Tune:
     @property
     def link(self) -> str:
         """The address at which it flies in the arena."""
-        return link("arena", self._params.query())
+        return link("arena", self._tune.query())
 
     def replace(self, **settings: Any) -> "Tune":
         """A tune like this one, with some gains or settings changed. An imported tune keeps its file for `export`."""
+        from quadlab.labs.arena.params import only_the_tune
         from quadlab.workflow.to_firmware import OTHER_VEHICLE
 
-        changed = Tune(**self.settings | settings)
-        changed._imported_from, changed._named = self._imported_from, {*self._named, *settings}
-        if changed.vehicle != self.vehicle:
-            changed._warnings[:0] = warned([OTHER_VEHICLE])
-        return changed
+        vehicle = settings.get("vehicle", self.vehicle)
+        used, unused = only_the_tune(settings | {"vehicle": vehicle_text_of(vehicle)})
+        changed = self._tune.changed(used)
+        return _held(changed, warned([*[OTHER_VEHICLE] * (changed.params.vehicle != self.vehicle), *unused]))
 
     def save(self, path: Path) -> None:
         """Write it as a `pid-gains.json`."""
         from quadlab.workflow.gains_file import write_gains
 
-        files.write_text(text_of(path, "a file"), write_gains(self._params, **self._more))
+        files.write_text(text_of(path, "a file"), write_gains(self._tune, **self._record))
 
     @staticmethod
     def load(path: Path) -> "Tune":
@@ -94,15 +99,13 @@ class Tune:
         from quadlab.workflow.gains_file import read_gains, read_tuner_record
 
         data = files.read_bytes(text_of(path, "a file"))
-        loaded = Tune(**read_gains(data))
-        loaded._more = read_tuner_record(data)
-        return loaded
+        return _held(_tune_of(read_gains(data)), [], read_tuner_record(data))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tune) and self._params == other._params
+        return isinstance(other, Tune) and self._tune == other._tune
 
     def __hash__(self) -> int:
-        return hash(self._params)
+        return hash(self._tune)
 
     def __repr__(self) -> str:
         return f"<quadlab tune for {self._params.nominal_vehicle.name}: {self._check.verdict.text}>"
@@ -116,7 +119,9 @@ class Export:
     file_name: str
     warnings: list[str]
     undo: str | None
-    """The file that puts the current settings back. None unless those were given."""
+    """The file that puts the current settings back. None unless you opened those, as a file or a log."""
+    findings: list[Finding]
+    """The same as `warnings`, each with a `code` and a `level` of "note", "warn" or "bad"."""
 
 
 def tune(vehicle: Path | KitReport, style: str = "balanced", firmware: str | None = None, **settings: Any) -> Tune:
@@ -130,10 +135,8 @@ def tune(vehicle: Path | KitReport, style: str = "balanced", firmware: str | Non
     chosen = {"vehicle": vehicle_text_of(vehicle), **settings, **({} if firmware is None else {"firmware": firmware})}
     used, unused = only_the_tune(chosen)
     unused = warned([*unused, *replaced_by_the_tuner(used)])
-    params, found = tuned(used, style)
-    result = Tune(**params.settings() | params.gains._asdict())
-    result._warnings[:0], result._more = [*unused, *advice(found)], {"tuner": tuner_record(style, found)}
-    return result
+    frozen, found = tuned(used, style)
+    return _held(_tune_of(frozen.settings(), vehicle), [*unused, *advice(found)], {"tuner": tuner_record(style, found)})
 
 
 def export(
@@ -147,30 +150,36 @@ def export(
 ) -> Export:
     """Write a tune for "betaflight", "px4" or "ardupilot", or as quadlab's own "json".
 
-    `current` is a file of the flight controller's present settings, for their filters, thrust curve and version. For a
-    tune that was imported from that firmware, it is by default the imported file. Gains that the tune leaves to their
-    defaults then stay as the flight controller has them. `first_flight` adds what a new craft needs besides gains.
-    Raises InputError for a tune that is unstable, unless `force` is given.
-    """
-    from quadlab.firmware import FIRMWARES
-    from quadlab.firmware.reading import read_settings_file
-    from quadlab.firmware.versions import find_release
-    from quadlab.workflow.to_firmware import write_for
+    `current` is a file of the flight controller's present settings, for their gains, filters and version. For a tune
+    that was imported or measured on that firmware, it is by default that file or log. The gains that you set are
+    written as they are. The others are found for this flight controller, and keep within the bounds of an export.
+    `first_flight` adds what a new craft needs besides gains.
 
-    settings, to, version = settings_of(tune), str(to).lower(), None if version is None else str(version)
+    Raises InputError for a file that is held back, unless `force` is given, and where no tune is stable.
+    """
+    from quadlab.firmware import FIRMWARES, writing
+    from quadlab.firmware.codes import Code
+    from quadlab.firmware.reading import read_settings_file
+    from quadlab.workflow import gains_file
+    from quadlab.workflow.export import check_released, export_text, plan_export, target_for
+
+    settings_of(tune)
+    frozen, to, version = tune._tune, str(to).lower(), None if version is None else str(version)
     if to not in (targets := (*FIRMWARES, "json")):
         raise unknown("target", to, targets)
-    present = tune._imported_from
-    if current is not None:
-        present = read_settings_file(text_of(current, "a file"), version)
-    elif present and (present.release.firmware != to or (version and find_release(to, version) is not present.release)):
-        present = None
-    settings |= {"first_flight": True} if first_flight else {}
-    written = write_for(settings, to, version, present, tune._named, is_tuned="tuner" in tune._more)
-    if written.refusal and not force:
-        raise InputError(f"refused, because {written.refusal}; force=True writes it anyway")
-    gap = [written.undo_gap] if written.undo_gap else []
-    return Export(written.text, written.file_name, [*written.warnings, *gap], written.undo)
+    if to == "json":
+        if version or current:
+            raise InputError("a version and the current settings are for a firmware, and not for json")
+        frozen = frozen.changed({"first_flight": True}) if first_flight else frozen
+        text, findings = gains_file.checked_text(frozen, force, "force=True")
+        return Export(text, gains_file.FILE_NAME, texts(findings), None, findings)
+    present = None if current is None else read_settings_file(text_of(current, "a file"), version)
+    plan = plan_export(frozen, target_for(frozen, to, version, present, first_flight))
+    check_released(plan, force, "force=True")
+    gap = writing.undo_gap(plan) if plan.has_undo else None
+    findings = [*plan.findings, *([Finding(Code.UNDO_GAP, "warn", gap)] if gap else [])]
+    undo = writing.write_undo(plan) if plan.has_undo else None
+    return Export(export_text(frozen, plan), writing.file_name(plan), texts(findings), undo, findings)
 
 
 def import_settings(path: Path, vehicle: Path | KitReport, version: str | None = None) -> Tune:
@@ -187,10 +196,26 @@ def import_settings(path: Path, vehicle: Path | KitReport, version: str | None =
     )
     if isinstance(report, OtherCraft):
         raise InputError(no_verdict(report.config))
-    result = Tune(**report.tune.settings())
-    result._named = {name for name in result.gains if name in report.given}
-    result._check, result._warnings, result._imported_from = report.check, report.warnings, report.config
+    result = _held(report.as_tune(), [])
+    result._check, result._warnings = report.check, report.warnings
     return result
+
+
+class MeasuredVehicle(str):
+    """The text of a vehicle that `read_log` measured. Unlike the same text from a link, its settings are the user's."""
+
+
+def _tune_of(settings: dict[str, Any], vehicle: object = None) -> "FrozenTune":
+    from quadlab.firmware.flown import opened_log
+    from quadlab.workflow.tune import Tune as FrozenTune
+
+    frozen = FrozenTune.of(settings)
+    is_own_log = isinstance(vehicle, MeasuredVehicle)
+    return replace(frozen, opened=opened_log(frozen.params.nominal_vehicle)) if is_own_log else frozen
+
+
+def _held(frozen: "FrozenTune", remarks: list[str], record: dict[str, Any] | None = None) -> Tune:
+    return Tune.__new__(Tune)._hold(frozen, remarks, record)
 
 
 def settings_of(tune: object) -> dict[str, Any]:

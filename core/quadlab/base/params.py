@@ -351,6 +351,11 @@ class Params:
         """The defaults that were declared DERIVED. `values` holds the others, and whatever the user set."""
         return {}
 
+    @classmethod
+    def with_changes(cls, settings: Settings, changes: Settings) -> dict[str, Any]:
+        """These settings after the user has changed some by hand."""
+        return {**settings, **changes}
+
     def check(self) -> None:
         """Raise InputError if values that are each in range do not go together."""
 

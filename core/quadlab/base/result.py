@@ -64,6 +64,18 @@ class Verdict(NamedTuple):
     text: str
 
 
+class Finding(NamedTuple):
+    """One thing that a user should know. Programs go by its code and level, and never by its words."""
+
+    code: str
+    level: Literal["note", "warn", "bad"]
+    text: str
+
+
+def texts(findings: Iterable[Finding]) -> list[str]:
+    return [one.text for one in findings]
+
+
 def combined(*verdicts: Verdict) -> Verdict:
     """Their sentences in turn, at the worst of their levels."""
     worst = max((one.level for one in verdicts), key=get_args(Level).index)

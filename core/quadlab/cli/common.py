@@ -39,7 +39,7 @@ class Parser(argparse.ArgumentParser):
         )
 
     def add_first_flight(self) -> None:
-        help = "for a new craft: on ArduPilot, with the filters, thrust curve and limits that suit its props and pack"
+        help = "for a new craft: no gain above stock, and on ArduPilot the filters and limits for its props and pack"
         self.add_argument("--first-flight", action="store_true", help=help)
 
     def add_json_or_csv(self, csv_holds: str) -> None:

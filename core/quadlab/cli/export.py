@@ -3,12 +3,16 @@
 import os
 import sys
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from quadlab.base import files
-from quadlab.base.params import InputError
-from quadlab.cli.common import Parser, assignments, print_warnings
-from quadlab.cli.log import add_log, chosen_vehicle
+from quadlab.cli.common import Parser, assignments, print_warnings, progress_bar
+from quadlab.cli.log import add_log, chosen_vehicle, with_its_log
 from quadlab.firmware import CAUTION, FIRMWARES
+from quadlab.tuning.styles import STYLES, USUAL_STYLE
+
+if TYPE_CHECKING:
+    from quadlab.workflow.tune import Tune
 
 
 def main(arguments: list[str]) -> None:
@@ -19,9 +23,10 @@ def main(arguments: list[str]) -> None:
     parser.add_argument(
         "--gains",
         metavar="FILE",
-        help="a pid-gains.json; without one, the default gains, or the next step from a log's",
+        help="a pid-gains.json; with neither this nor a gain in --set, the tuner's gains are written",
     )
     parser.add_set("name=value", "set a gain, under the arena's name for it")
+    parser.add_argument("--style", choices=list(STYLES), type=str.lower, help=f"the tuner's (default: {USUAL_STYLE})")
     parser.add_argument("--to", required=True, type=str.lower, choices=("json", *FIRMWARES), help="what to write")
     parser.add_argument(
         "--firmware-version", metavar="X", help="such as 4.5; the default is that of --current, or the newest"
@@ -29,17 +34,19 @@ def main(arguments: list[str]) -> None:
     parser.add_argument(
         "--current",
         metavar="FILE",
-        help="the flight controller's present settings: their filters count, and only the gains you name are written",
+        help="the flight controller's present settings: their filters count, and its gains move only by a small step",
     )
     add_log(parser)
     parser.add_first_flight()
     parser.add_argument("--undo", metavar="FILE", help="also write the file that puts the --current settings back")
-    parser.add_argument("--force", action="store_true", help="write even a tune that is unstable")
+    parser.add_argument("--force", action="store_true", help="write a file that is held back as unfit to fly")
     options = parser.parse_args(arguments)
     if options.vehicle is None and options.gains is None and options.log is None:
         parser.error("name a vehicle with --vehicle, or give a --log")
     if options.to == "json" and (options.firmware_version or options.current):
         parser.error("--firmware-version and --current are for a firmware, and not for --to json")
+    if options.style and options.gains:
+        parser.error("--style asks for the tuner's gains, and --gains for those of a file; give one of them")
     if options.undo is not None and options.current is None and options.log is None:
         parser.error("--undo needs --current or --log, the settings to go back to")
     inputs = [os.path.realpath(one) for one in (options.current, options.gains, options.vehicle, options.log) if one]
@@ -49,30 +56,53 @@ def main(arguments: list[str]) -> None:
 
 
 def _export(options: Namespace) -> None:
+    from quadlab.firmware import writing
     from quadlab.firmware.reading import read_settings_file
     from quadlab.labs.arena.params import ArenaParams, only_the_tune
-    from quadlab.workflow.gains_file import read_gains, read_tuner_record
-    from quadlab.workflow.to_firmware import not_exported, on_vehicle, write_for
-    from quadlab.workflow.tuning import next_step
+    from quadlab.workflow.export import (
+        as_requested,
+        check_released,
+        export_text,
+        plan_export,
+        target_for,
+        unused_settings,
+    )
+    from quadlab.workflow.gains_file import read_gains
+    from quadlab.workflow.to_firmware import on_vehicle
+    from quadlab.workflow.tune import Tune, TuneParams
 
-    saved = None if options.gains is None else files.read_bytes(options.gains)
-    settings, remarks = {} if saved is None else read_gains(saved), list[str]()
+    settings, remarks = {} if options.gains is None else read_gains(files.read_bytes(options.gains)), list[str]()
     if vehicle := chosen_vehicle(options):
         settings, remarks = on_vehicle(settings, vehicle)
     given, unused = only_the_tune(assignments(options.set, ArenaParams))
     given |= {"first_flight": True} if options.first_flight else {}
+    tune = with_its_log(Tune.of(TuneParams.with_changes(settings, given)), options)
+    if options.to == "json":
+        _print_json(tune, options, [*remarks, *unused])
+        return
     version = options.firmware_version
-    stepped, advice = next_step(settings | given, options.to)
-    settings, remarks = settings | stepped, remarks + advice
     current = None if options.current is None else read_settings_file(options.current, version)
-    is_tuned = bool(saved and read_tuner_record(saved))
-    written = write_for(settings | given, options.to, version, current, is_tuned=is_tuned)
-    if written.refusal and not options.force:
-        raise InputError(f"refused, because {written.refusal}; --force writes it anyway")
-    if written.undo and options.undo is not None:
-        files.write_text(options.undo, written.undo)
-        remarks += [written.undo_gap] if written.undo_gap else []
+    target = target_for(tune, options.to, version, current)
+    tune = tune if options.gains else as_requested(tune, options.style, target)
+    with progress_bar():
+        plan = plan_export(tune, target)
+    check_released(plan, options.force, "--force")
+    if options.undo is not None and plan.has_undo:
+        files.write_text(options.undo, writing.write_undo(plan))
+        remarks += filter(None, [writing.undo_gap(plan)])
     elif options.undo is not None:
         remarks.append("No undo file was written, since the log's settings are not those of this firmware and version.")
-    print_warnings([*remarks, *unused, *not_exported(settings | given, given, options.to), *written.warnings])
-    sys.stdout.write(written.text)
+    print_warnings([*remarks, *unused, *unused_settings(given, options.to), *plan.warnings])
+    sys.stdout.write(export_text(tune, plan))
+
+
+def _print_json(tune: "Tune", options: Namespace, remarks: list[str]) -> None:
+    from quadlab.workflow.gains_file import checked_text
+    from quadlab.workflow.tuning import tuned
+
+    if options.style or not (options.gains or tune.asked):
+        own = {name: getattr(tune.params, name) for name in tune.asked}
+        tune = tuned(tune.settings(), options.style or USUAL_STYLE)[0].changed(own)
+    text, findings = checked_text(tune, options.force, "--force")
+    print_warnings([*remarks, *(one.text for one in findings)])
+    sys.stdout.write(text)

@@ -2,16 +2,19 @@
 
 import os
 from argparse import Namespace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from quadlab.base import files
 from quadlab.base.params import InputError
 from quadlab.cli.common import Parser, print_json, print_table, print_warnings, progress_bar
+from quadlab.firmware.flown import opened_log
 from quadlab.vehicles.own import write_vehicle
 from quadlab.vehicles.registry import vehicle_argument
 
 if TYPE_CHECKING:
     from quadlab.workflow.log_report import LogReport
+    from quadlab.workflow.tune import Tune
 
 MOST_LISTED = 12
 
@@ -66,6 +69,11 @@ def chosen_vehicle(options: Namespace) -> str | None:
     vehicle = report.vehicle_text()
     print_warnings([*report.notes, *(f"{axes} not measured: {why}" for axes, why in report.refusals().items())])
     return vehicle
+
+
+def with_its_log(tune: "Tune", options: Namespace) -> "Tune":
+    """The settings of a `--log` are the user's own. Those inside any other measured vehicle may be anybody's."""
+    return tune if options.log is None else replace(tune, opened=opened_log(tune.params.nominal_vehicle))
 
 
 def _read(options: Namespace) -> "LogReport":

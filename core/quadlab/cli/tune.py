@@ -3,10 +3,10 @@
 import sys
 
 from quadlab.cli.common import Parser, assignments, print_table, print_warnings, progress_bar
-from quadlab.cli.log import add_log, chosen_vehicle
+from quadlab.cli.log import add_log, chosen_vehicle, with_its_log
 from quadlab.firmware import CAUTION, FIRMWARES
 from quadlab.labs.arena.params import ArenaParams, only_the_tune
-from quadlab.tuning.problems import STYLES
+from quadlab.tuning.styles import STYLES, USUAL_STYLE
 from quadlab.vehicles.registry import VEHICLE_NAMES
 from quadlab.workflow import gains_file
 from quadlab.workflow.tune import TuneParams
@@ -18,7 +18,9 @@ def main(arguments: list[str]) -> None:
         "tune", "Find the gains that hold attitude and position best, within margins, noise and range limits."
     )
     parser.add_argument("--vehicle", metavar="V", help=f"{', '.join(VEHICLE_NAMES)}, or a saved file")
-    parser.add_argument("--style", choices=list(STYLES), default="balanced", type=str.lower, help="default: balanced")
+    parser.add_argument(
+        "--style", choices=list(STYLES), default=USUAL_STYLE, type=str.lower, help=f"default: {USUAL_STYLE}"
+    )
     parser.add_argument(
         "--for", dest="firmware", choices=list(FIRMWARES), type=str.lower, help="default: the vehicle's own"
     )
@@ -40,19 +42,21 @@ def main(arguments: list[str]) -> None:
     print_warnings([*ArenaParams.repeats([*given.items(), *flags.items()]), *unused, *replaced_by_the_tuner(settings)])
     before = TuneParams.build(settings)
     with progress_bar():
-        after, tune = tuned(settings, options.style)
+        tune, found = tuned(settings, options.style)
     if options.json:
-        sys.stdout.write(gains_file.write_gains(after, tuner=tuner_record(options.style, tune)))
-        print_warnings(advice(tune))
+        sys.stdout.write(gains_file.write_gains(tune, tuner=tuner_record(options.style, found)))
+        print_warnings(advice(found))
         return
-    print(f"{after.nominal_vehicle.name}, {options.style}. Gains are Kp / Ki / Kd, with the phase margin after them.")
+    print(f"{before.nominal_vehicle.name}, {options.style}. Gains are Kp / Ki / Kd, with the phase margin after them.")
     print("They are in physical units, which `quadlab export` converts. Before is the default gains, or yours.\n")
-    print_table([COMPARISON_HEADER, *compare(before, after, tune)])
-    if after.nominal_vehicle.flown:
-        from quadlab.workflow.log_report import next_numbers, typing_notes
+    print_table([COMPARISON_HEADER, *compare(before, tune.params, found)])
+    notes = advice(found)
+    if before.nominal_vehicle.flown:
+        from quadlab.workflow.log_report import next_step, numbers_to_type
 
-        print()
-        print_table(next_numbers(after))
-        notes, warnings = typing_notes(after)
-        print("", *notes, *warnings, sep="\n")
-    print("", *advice(tune), CAUTION, sep="\n")
+        if plan := next_step(with_its_log(tune, options)):
+            notes = [plan.verdict.text, *plan.warnings]
+            if plan.values and not plan.refusal:
+                print()
+                print_table(numbers_to_type(plan))
+    print("", *notes, CAUTION, sep="\n")

@@ -25,7 +25,7 @@ DELAY_S = 0.002  # assumed
 
 _RATE = {"roll": "ATC_RAT_RLL", "pitch": "ATC_RAT_PIT", "yaw": "ATC_RAT_YAW"}
 _CURVE = ("MOT_THST_EXPO", "MOT_SPIN_MIN", "MOT_SPIN_MAX")
-_NOTCHES = ("INS_HNTCH", "INS_HNTC2")
+_NOTCHES = ("INS_HNTCH", "INS_HNTC2", "INS_HNTC3", "INS_HNTC4")
 _NOTCH = {"ENABLE": 0, "FREQ": 80, "BW": 40, "ATT": 40, "HMNCS": 3, "MODE": 1, "REF": 0, "FM_RAT": 1, "OPTS": 0}
 _MIXER_SCALE = 0.5
 # The names of the acceleration limits, and how many of their units make one deg/s².
@@ -81,6 +81,8 @@ _EXTRAS = optional(
     Setting("MOT_THST_HOVER", 0.35),
     *(Setting(name, 0.0) for name in ("MOT_BAT_VOLT_MAX", "MOT_BAT_VOLT_MIN", "BATT_CRT_VOLT", "BATT_ARM_VOLT")),
     Setting("BATT_LOW_VOLT", 10.5),
+    Setting("BATT_FS_LOW_ACT", 0),
+    Setting("BATT_FS_CRT_ACT", 0),
 )
 _STOCK_4_5 = {"PSC_VELXY_D": 0.5}
 _STOCK_4_4 = {**_STOCK_4_5, "ATC_RAT_YAW_FLTD": 0.0}
@@ -127,9 +129,11 @@ def _release(version: str, position: dict[str, Setting], inner: str) -> Release:
         telltales=(f"{inner}_P", f"{inner}_I"),
         scales=rate_scales(*[(_MIXER_SCALE, _MIXER_SCALE, _MIXER_SCALE)] * 2),
         usual_yaw_p=3.0,  # Autotune gives 1.7 to 5.5 times stock in ArduPilot's own vehicle templates.
+        yaw_p_ceiling=0.5,  # QWIK_YAW_P_MAX, in AP_Quicktune.cpp
         velocity_error_hz=5.0,
         velocity_d_on_error=True,
         thrust_settings=_CURVE,
+        learned_hover=Setting("MOT_THST_HOVER", 0.35, 0.125, 0.6875),
         speed=lambda setup, throttle: curved_speed(*_curve(setup), throttle),
         drive=lambda setup, speed: curved_drive(*_curve(setup), speed),
         flight_controller=_flight_controller,

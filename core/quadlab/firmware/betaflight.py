@@ -10,7 +10,7 @@ import numpy as np
 from quadlab.firmware.curves import curved_speed
 from quadlab.firmware.notches import betaflight_static, betaflight_tracking_s
 from quadlab.firmware.release import (
-    RATE_SLOTS,
+    Caution,
     FirmwareSettings,
     Hover,
     MotorDrive,
@@ -26,6 +26,7 @@ from quadlab.firmware.release import (
 from quadlab.firmware.sliders import slider_settings
 from quadlab.model.flight_controller import Chain, FlightController
 from quadlab.model.gains import AXES
+from quadlab.model.names import Axis
 
 GYRO_HZ = 8000.0  # assumed: a file does not say which gyro the board has
 DELAY_S = 0.00075  # assumed, for the gyro chip and the ESC
@@ -97,17 +98,19 @@ def _stick_path(setup: FirmwareSettings, axis: str) -> StickPath:
     return StickPath(0.0, _F * setup[f"f_{axis}"], setup["iterm_relax_cutoff"] if is_relaxed else 0.0)
 
 
-def _cautions(setup: FirmwareSettings) -> list[str]:
+def _cautions(setup: FirmwareSettings) -> list[Caution]:
     found = []
     if setup["use_integrated_yaw"] == "ON":
-        found.append("use_integrated_yaw is ON, which the model does not cover: ignore every yaw figure.")
+        text = "use_integrated_yaw is ON, which the model does not cover: ignore every yaw figure."
+        found.append(Caution(text, (Axis.YAW,)))
     if setup.get("mixer") == "CUSTOM":
-        found.append("The mixer is CUSTOM, and the conversion holds for a quad X only.")
-    if setup["auto_profile_cell_count"]:
-        found.append(
-            f"auto_profile_cell_count is {setup['auto_profile_cell_count']}, so Betaflight may switch to another "
-            "profile when a pack is plugged in. Check which one is active with the battery on."
+        found.append(Caution("The mixer is CUSTOM, and the conversion holds for a quad X only.", AXES))
+    if cells := setup["auto_profile_cell_count"]:
+        text = (
+            f"auto_profile_cell_count is {cells}, so Betaflight may switch to another profile when a pack is plugged "
+            "in. Check which one is active with the battery on."
         )
+        found.append(Caution(text))
     return found
 
 
@@ -155,7 +158,6 @@ _EXTRAS = optional(
     Setting("auto_profile_cell_count", 0, -1, 8),
 )
 _LEFT_OUT = (
-    "A peak D for sharp moves: the model cannot tune one, so a D that is written with a second D of 0 is constant.",
     "Heading: Betaflight flies yaw by rate, and has no such gain.",
     "Position and altitude: Betaflight has them only from 2025.12, on scales that change between versions.",
 )
@@ -187,11 +189,7 @@ def _release(
         whole_numbers=True,
         resting={slot: setting.name for slot, setting in second.items() if second_d == "d_min"},
         peak={slot: (rates if second_d == "d_min" else second)[slot].name for slot in second},
-        # The sliders would overwrite typed gains, and a second D of 0 keeps D constant.
-        pinned={
-            slot: {"simplified_pids_mode": "OFF"} | ({second[slot].name: 0} if slot in second else {})
-            for slot in RATE_SLOTS
-        },
+        with_rate_gains={"simplified_pids_mode": "OFF"},  # The sliders would overwrite them.
         thrust_settings=(idle, "motor_output_limit", "thrust_linear"),
         speed=speed,
         drive=partial(_drive, speed),

@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from quadlab.analysis.margins import Margins
-from quadlab.base.result import Verdict
+from quadlab.base.result import Finding, Verdict, texts
+from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.loops import ByLoop, failing, margins_of
-from quadlab.firmware.plausible import Plausible, survey
+from quadlab.firmware.plausible import Plausible, explanation, survey
 from quadlab.firmware.release import FirmwareGains
 from quadlab.model.names import Loop
 from quadlab.sim import GRAVITY
@@ -18,6 +19,9 @@ HIGH_THROTTLE = 0.8
 # Below these (degrees, dB) a margin is thin. They are lower than a design would aim for, since stock tunes have 35°.
 THIN_IN_HOVER = (30.0, 6.0)
 THIN_AT_HIGH_THROTTLE = (15.0, 2.0)
+IN_HOVER, AT_PEAK_D = "in hover", "at the peak D of sharp moves"
+AT_HIGH_THROTTLE = f"at {100 * HIGH_THROTTLE:.0f} % throttle"
+SAID_BY_THE_VERDICT = (Code.UNSTABLE_IN_HOVER, Code.MODEL_IN_DOUBT)
 ENOUGH_STABLE = 0.9  # of the plausible craft. The sample reaches far enough for a tune that flies well to lose a few.
 
 
@@ -26,38 +30,45 @@ class MarginCheck(NamedTuple):
     high_throttle: Mapping[Loop, Margins] = {}  # rate and angle loops only
     peak_d: Mapping[Loop, Margins] = {}  # the same in hover, if D rises in sharp moves
     plausible: Plausible | None = None
+    doubt: str = ""  # of the model, where it condemns gains that a craft flies on
 
     @property
     def worst_case(self) -> ByLoop:
         return self.plausible.worst if self.plausible else {}
 
     @property
-    def warnings(self) -> list[str]:
-        """One sentence for each kind of trouble in each place."""
-        found, told = _troubles("in hover", self.hover, THIN_IN_HOVER), failing(self.hover)
+    def findings(self) -> list[Finding]:
+        """One for each kind of trouble in each place."""
+        found, told = _troubles(IN_HOVER, self.hover, THIN_IN_HOVER, Code.UNSTABLE_IN_HOVER), failing(self.hover)
         thin = [name for name, one in self.hover.items() if not one.meets(*THIN_IN_HOVER)]
         for place, loops, limits in (
-            (f"at {100 * HIGH_THROTTLE:.0f} % throttle", self.high_throttle, THIN_AT_HIGH_THROTTLE),
-            ("at the peak D of sharp moves", self.peak_d, THIN_IN_HOVER),
+            (AT_HIGH_THROTTLE, self.high_throttle, THIN_AT_HIGH_THROTTLE),
+            (AT_PEAK_D, self.peak_d, THIN_IN_HOVER),
         ):  # What hover has shown needs no second telling.
             news = {
                 name: one
                 for name, one in loops.items()
                 if name not in told and (name not in thin or not one.stable or limits != THIN_IN_HOVER)
             }
-            found += _troubles(place, news, limits)
+            found += _troubles(place, news, limits, Code.UNSTABLE)
         if self.plausible and self.plausible.stable_share < ENOUGH_STABLE and not told:
-            found.append(self.plausible.sentence)
-        return found
+            found.append(Finding(Code.FEW_PLAUSIBLE, "warn", self.plausible.sentence))
+        return found + ([Finding(Code.MODEL_IN_DOUBT, "warn", self.doubt)] if self.doubt else [])
+
+    @property
+    def warnings(self) -> list[str]:
+        return texts(self.findings)
 
     @property
     def verdict(self) -> Verdict:
         share = f" {self.plausible.sentence}" if self.plausible else ""
-        if reason := instability(self.hover):
+        if (reason := instability(self.hover)) and self.doubt:
+            return Verdict("warn", f"Unstable in the model: {reason}.{share} {self.doubt}")
+        if reason:
             return Verdict("bad", f"Unstable in hover: {reason}.{share}")
         name = min(self.hover, key=lambda one: self.hover[one].rank)
-        least = f"Stable in hover. The least phase margin is in {_described(self.hover, [name])}."
-        if self.warnings:
+        least = f"Stable in hover. The least phase margin is in {described(self.hover, [name])}."
+        if self.findings:
             return Verdict("warn", f"{least} Read the warnings before you fly.")
         return Verdict("good", least + share)
 
@@ -76,20 +87,32 @@ def check(conversion: Conversion, numbers: FirmwareGains, peaks: FirmwareGains |
     )
 
 
+def with_doubt(checked: MarginCheck, conversion: Conversion, numbers: FirmwareGains) -> MarginCheck:
+    """For the gains that a craft has. If the model finds them unstable and might be wrong in that, say so."""
+    if not (failing(checked.hover) and checked.plausible and checked.plausible.stable_share):
+        return checked
+    why = explanation(conversion, numbers, checked.plausible)
+    return checked._replace(doubt=f"If the craft flies on these gains, it is the model that is in doubt. {why}")
+
+
 def instability(loops: ByLoop) -> str | None:
     """Which loops cannot fly, in words."""
     names = failing(loops)
-    return _described(loops, names) if names else None
+    return described(loops, names) if names else None
 
 
-def _troubles(place: str, loops: ByLoop, limits: tuple[float, float]) -> list[str]:
+def _troubles(place: str, loops: ByLoop, limits: tuple[float, float], if_unstable: Code) -> list[Finding]:
     unstable = failing(loops)
     thin = [name for name, one in loops.items() if one.stable and not one.meets(*limits) and name not in unstable]
-    kinds = (("Unstable", unstable), ("Thin margins", thin))
-    return [f"{trouble} {place}: {_described(loops, names)}." for trouble, names in kinds if names]
+    kinds = ((if_unstable, "Unstable", unstable), (Code.THIN_MARGINS, "Thin margins", thin))
+    return [
+        Finding(code, "warn", f"{word} {place}: {described(loops, names)}.") for code, word, names in kinds if names
+    ]
 
 
-def _described(loops: ByLoop, names: list[Loop]) -> str:
+def described(loops: Mapping[Loop, Margins], names: list[Loop]) -> str:
+    """Some loops with their margins, in words."""
+
     def figures(name: Loop) -> str:
         margins = loops[name]
         if margins.phase_margin_deg is None:

@@ -125,8 +125,6 @@ def outer_slots(loop: str) -> tuple[str, ...]:
     return Group(loop).loops[0].slots
 
 
-def vehicle_cautions(conversion: Conversion) -> list[str]:
-    """What stops this vehicle from hovering with this setup, whatever the gains."""
-    if conversion.vehicle.hover_speed >= conversion.release.speed(conversion.setup, 1.0):
-        return ["With this limit on the motors the vehicle cannot hover, so the figures mean little."]
-    return []
+def can_hover(conversion: Conversion) -> bool:
+    """Whether the motors, as far as this setup drives them, lift the vehicle."""
+    return conversion.vehicle.hover_speed < conversion.release.speed(conversion.setup, 1.0)

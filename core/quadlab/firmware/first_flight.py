@@ -5,13 +5,19 @@ docs/firmware.md gives the sources. Frame, motor order, rates and failsafe actio
 
 import math
 
+from quadlab.base.result import Finding, listed
 from quadlab.firmware.ardupilot import ACCELERATION_LIMITS
+from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.release import FirmwareSettings, Release, clamp
 from quadlab.model.vehicle import Airframe, Battery
 
 _CELL_VOLTS = {"lipo": (4.2, 3.3), "lihv": (4.35, 3.3), "li-ion": (4.1, 2.8)}  # full, and the least
 _LEAST_COMPENSATED_V = 6.0  # where the documented range of MOT_BAT_VOLT_MIN and _MAX starts
+VOLTAGES = ("MOT_BAT_VOLT_MAX", "MOT_BAT_VOLT_MIN", "BATT_LOW_VOLT", "BATT_CRT_VOLT", "BATT_ARM_VOLT")
+_FAILSAFES = {"BATT_FS_LOW_ACT": "BATT_LOW_VOLT", "BATT_FS_CRT_ACT": "BATT_CRT_VOLT"}
+# Copter's battery failsafe actions from 1 on, in AP_BattMonitor_Params.cpp.
+_ACTIONS = ("Land", "RTL", "SmartRTL or RTL", "SmartRTL or Land", "Terminate", "Auto landing or RTL", "Brake or Land")
 # Prop size in inches, and PX4's own airframe of that size with its gyro and D cutoffs in Hz.
 _PX4_AIRFRAMES = {
     1.6: "Beta75X has IMU_GYRO_CUTOFF 100 and IMU_DGYRO_CUTOFF 60",
@@ -24,19 +30,26 @@ def first_flight_settings(release: Release, setup: FirmwareSettings, vehicle: Ai
     """The settings that follow from prop size and cells. Any that `setup` has moved from stock is left as it is."""
     if release.firmware != "ardupilot":
         return {}
-    found = _ardupilot(release, vehicle) | (_battery_limits(vehicle.battery) if vehicle.battery else {})
     stocks = (release.stock, *release.older_stock.values())
-    free = {name: value for name, value in found.items() if any(setup[name] == one.get(name) for one in stocks)}
+
+    def is_stock(name: str) -> bool:
+        return any(setup[name] == one.get(name) for one in stocks)
+
+    free = {name: value for name, value in _ardupilot(release, vehicle).items() if is_stock(name)}
     if "MOT_THST_HOVER" in free:  # Too high a guess makes the craft leap, and ArduPilot learns the rest.
         throttle = Conversion(release, {**setup, **free}, vehicle).drive.throttle
         free["MOT_THST_HOVER"] = round(clamp(throttle, 0.125, free["MOT_THST_HOVER"]), 3)
+    # The voltages go together. A critical one above the owner's low one, for example, would stop the craft from arming.
+    if vehicle.battery and _is_in_range(vehicle.battery) and all(map(is_stock, VOLTAGES)):
+        free |= _voltages(vehicle.battery)
     return free
 
 
 def kept_settings(release: Release, setup: FirmwareSettings, vehicle: Airframe) -> list[str]:
-    """The first-flight settings that are not written, because `setup` has values of its own for them."""
+    """The first-flight settings, voltages apart, that are not written because `setup` has values of its own."""
     written = first_flight_settings(release, setup, vehicle)
-    return [name for name in first_flight_settings(release, release.stock, vehicle) if name not in written]
+    usual = first_flight_settings(release, release.stock, vehicle)
+    return [name for name in usual if name not in (*written, *VOLTAGES)]
 
 
 def _ardupilot(release: Release, vehicle: Airframe) -> dict[str, float]:
@@ -61,13 +74,54 @@ def _ardupilot(release: Release, vehicle: Airframe) -> dict[str, float]:
     }
 
 
-def _battery_limits(battery: Battery) -> dict[str, float]:
+def _voltages(battery: Battery) -> dict[str, float]:
     cells, (full, least) = battery.cells, _CELL_VOLTS[battery.chemistry]
-    volts = {"BATT_LOW_VOLT": cells * (least + 0.3), "BATT_CRT_VOLT": cells * (least + 0.2)}
-    volts["BATT_ARM_VOLT"] = volts["BATT_LOW_VOLT"] + 0.1 * (cells - 1)
-    if cells * least >= _LEAST_COMPENSATED_V:
-        volts |= {"MOT_BAT_VOLT_MAX": cells * full, "MOT_BAT_VOLT_MIN": cells * least}
-    return {name: round(value, 2) for name, value in volts.items()}
+    low = cells * (least + 0.3)
+    volts = (cells * full, cells * least, low, cells * (least + 0.2), low + 0.1 * (cells - 1))
+    return {name: round(value, 2) for name, value in zip(VOLTAGES, volts, strict=True)}
+
+
+def _is_in_range(battery: Battery) -> bool:
+    return _voltages(battery)["MOT_BAT_VOLT_MIN"] >= _LEAST_COMPENSATED_V
+
+
+def battery_findings(before: Conversion, known: FirmwareSettings) -> list[Finding]:
+    """What the first-flight voltages make live, or why there are none. `known` is what the board is known to have."""
+    battery = before.vehicle.battery
+    if before.release.firmware != "ardupilot":
+        return []
+    if not first_flight_settings(before.release, before.setup, before.vehicle).keys() >= {*VOLTAGES}:
+        return [Finding(Code.BATTERY, "note", f"No battery voltages are written, since {_why_no_voltages(before)}")]
+    assert battery
+    volts = _voltages(battery)
+    text = (
+        f"The voltages are for a {battery.label} pack and no other, so calibrate the voltage sensor first. The craft "
+        f"will not arm below {volts['BATT_ARM_VOLT']:g} V (BATT_ARM_VOLT)."
+    )
+    found, unknown = [Finding(Code.BATTERY, "note", text)], []
+    for action, limit in _FAILSAFES.items():
+        if action not in known:
+            unknown.append(f"{action} below {volts[limit]:g} V")
+        elif value := known[action]:
+            what = _ACTIONS[int(value) - 1] if 1 <= value <= len(_ACTIONS) else "an action of yours"
+            text = f"Your {action} is {value:g} ({what}), and this file makes it act below {volts[limit]:g} V."
+            found.append(Finding(Code.BATTERY, "warn", text))
+    if unknown:
+        text = f"Any failsafe action that you have set will act: {listed(unknown)}. The stock ones only warn."
+        found.append(Finding(Code.BATTERY, "note", text))
+    return found
+
+
+def _why_no_voltages(before: Conversion) -> str:
+    battery = before.vehicle.battery
+    if own := [name for name in VOLTAGES if before.setup[name] != before.release.stock[name]]:
+        return f"the five go together and you have your own {listed(own)}."
+    if not battery:
+        return "the pack is not known. Give the vehicle its cells to get them."
+    return (
+        f"a {battery.label} pack is below ArduPilot's range for two of the five. With a voltage sensor, the stock "
+        f"BATT_LOW_VOLT stops it from arming, so set that to about {_voltages(battery)['BATT_LOW_VOLT']:g}."
+    )
 
 
 def first_flight_notes(conversion: Conversion) -> list[str]:
@@ -78,17 +132,12 @@ def first_flight_notes(conversion: Conversion) -> list[str]:
 
 def _ardupilot_notes(conversion: Conversion) -> list[str]:
     vehicle = conversion.vehicle
-    if vehicle.battery:
-        pack = f"The voltages are for a {vehicle.battery.label} pack and no other. Calibrate the voltage sensor first."
-    else:
-        pack = "No battery voltages are written, since the pack is not known. Give the vehicle its cells to get them."
     inner, factor = ("PSC_ACCZ", 1.0) if conversion.release.version == "4.6" else ("PSC_D_ACC", 0.1)
     return [
         f"The filters, thrust curve and acceleration limits are for {vehicle.prop_diameter_in:.3g}-inch props. An ESC "
         "with a thrust curve of its own needs a lower MOT_THST_EXPO.",
         "Quicker filters than stock pass more noise to the motors, which the model cannot judge. Feel them for heat.",
-        pack,
-        "Set MOT_SPIN_ARM, MOT_SPIN_MIN and the battery and radio failsafes. Stock battery failsafes only warn.",
+        "Set MOT_SPIN_ARM, MOT_SPIN_MIN and the battery and radio failsafes.",
         f"After the first hover, set ATC_THR_MIX_MAN to 0.5, and {inner}_P and _I to {factor:g} and {2 * factor:g} "
         "times the learned MOT_THST_HOVER.",
         "Then set the harmonic notch from that flight's log, and check the tune again with it: a notch costs margin.",

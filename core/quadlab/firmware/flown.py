@@ -1,15 +1,17 @@
 """The settings that a flight log was flown with, and the short text in which a measured vehicle carries them."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from quadlab.base.cache import cached
 from quadlab.base.params import InputError, quoted
+from quadlab.firmware.convert import Conversion
 from quadlab.firmware.craft import Craft
-from quadlab.firmware.reading import ParsedConfig, read_value, stock_of
+from quadlab.firmware.reading import ParsedConfig, Whence, read_value, stock_of, unjudged_by
 from quadlab.firmware.release import Release
 from quadlab.firmware.scanning import Entry
 from quadlab.firmware.versions import READ, find_release, short_version
-from quadlab.model.vehicle import Airframe
+from quadlab.model.vehicle import Airframe, Source
 
 _UNKNOWN = "unknown"
 
@@ -38,8 +40,13 @@ def flown_settings(
                 values[setting.name] = read_value(release, setting, Entry(name, text, 0), [])
             except InputError:
                 warnings.append(f"The log's {name} is {quoted(text)}, which cannot be right, so stock is assumed.")
-    warnings += release.cautions({**release.stock, **values, "mixer": None})
-    return ParsedConfig(release, version, values, None, tuple(warnings), craft)
+    return _with_cautions(ParsedConfig(release, version, values, None, tuple(warnings), craft, whence=Whence.LOG))
+
+
+def _with_cautions(settings: ParsedConfig) -> ParsedConfig:
+    cautions = settings.release.cautions(settings.setup)
+    warnings = (*settings.warnings, *(one.text for one in cautions))
+    return replace(settings, warnings=warnings, unjudged=unjudged_by(cautions))
 
 
 def flown_text(settings: ParsedConfig) -> str:
@@ -59,7 +66,25 @@ def read_flown_text(text: str) -> ParsedConfig:
         if name not in release.settings:
             raise InputError(f"{release.label} has no setting {quoted(name)}")
         values[name] = read_value(release, release.settings[name], Entry(name, value, 1), [])
-    return ParsedConfig(release, told, values, None, tuple(release.cautions({**values, "mixer": None})))
+    return _with_cautions(ParsedConfig(release, told, values, None, (), whence=Whence.LINK))
+
+
+def logged_notches_s(airframe: Airframe, firmware: str | None) -> float:
+    """The part of a delay from a log that is the tracking notches'. 0 if the delay is not from a log."""
+    if airframe.flown:
+        settings = read_flown_text(airframe.flown.settings)
+        release, setup = settings.release, settings.setup
+    elif firmware in READ and airframe.sources.delay in (Source.LOGGED, Source.SIMULATED):
+        release = find_release(firmware)
+        setup = release.stock
+    else:
+        return 0.0
+    return Conversion(release, setup, airframe).flight_controller().tracking_s or 0.0
+
+
+def opened_log(airframe: Airframe) -> ParsedConfig | None:
+    """The settings of a measured airframe, for a caller who knows that this user opened its log."""
+    return replace(read_flown_text(airframe.flown.settings), whence=Whence.LOG) if airframe.flown else None
 
 
 def flown_on(airframe: Airframe, firmware: str | None) -> ParsedConfig | None:

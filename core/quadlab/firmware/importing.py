@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
-from quadlab.firmware.check import MarginCheck, check
-from quadlab.firmware.convert import Conversion, outer_slots, vehicle_cautions
+from quadlab.base.result import Finding
+from quadlab.firmware.check import MarginCheck, check, with_doubt
+from quadlab.firmware.codes import Code
+from quadlab.firmware.convert import Conversion, can_hover, outer_slots
+from quadlab.firmware.learned import with_learned_thrust
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import FirmwareGains
 from quadlab.model.gains import Gains, significant
-from quadlab.model.vehicle import Vehicle
+from quadlab.model.vehicle import Source, Vehicle
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,13 +20,13 @@ class Import:
     numbers: FirmwareGains  # the file's, and the earlier ones where it has none
     gains: dict[str, float]  # only those that the file sets, by the arena's names
     check: MarginCheck
-    warnings: tuple[str, ...]  # about the file; those about the margins are the check's
+    findings: tuple[Finding, ...]  # about the file; those about the margins are the check's
 
 
 def import_tune(reading: ParsedConfig, vehicle: Vehicle, before: Gains) -> Import:
     """A gain that the file leaves out stays as it is in `before`."""
     release, given = reading.release, reading.numbers
-    conversion = Conversion(release, reading.setup, vehicle)
+    conversion = Conversion(release, reading.setup, with_learned_thrust(vehicle, reading))
     earlier = release.numbers(reading.stock) | conversion.to_numbers(before)
     slots = {*conversion.factors}
     for loop in release.outer_loops:
@@ -34,8 +37,25 @@ def import_tune(reading: ParsedConfig, vehicle: Vehicle, before: Gains) -> Impor
     gains = {name: significant(gain, 6) for name, gain in conversion.to_gains(touched).items()}
     told = {*given, *(slot for slot, name in release.peak.items() if name in reading.values)}
     peaks = {slot: peak for slot, peak in release.peaks(reading.setup).items() if slot in told and peak > numbers[slot]}
-    warnings = (*_gaps(reading), *reading.warnings, *vehicle_cautions(conversion))
-    return Import(reading, conversion, numbers, gains, check(conversion, numbers, peaks), warnings)
+    checked = check(conversion, numbers, peaks)
+    checked = with_doubt(checked, conversion, numbers) if reading.is_opened else checked
+    return Import(reading, conversion, numbers, gains, checked, tuple(about_settings(reading, conversion)))
+
+
+def about_settings(reading: ParsedConfig | None, conversion: Conversion) -> list[Finding]:
+    """Every doubt about a flight controller's settings, or about stock ones, and what they told of the vehicle."""
+    doubts = (*_gaps(reading), *reading.warnings) if reading else ()
+    found = [Finding(Code.READING, "warn", text) for text in doubts]
+    if not can_hover(conversion):
+        text = "With this limit on the motors the vehicle cannot hover, so the figures mean little."
+        found.append(Finding(Code.CANNOT_HOVER, "warn", text))
+    vehicle = conversion.vehicle
+    if reading and vehicle.sources.thrust is Source.LEARNED and not vehicle.flown:
+        text = (
+            f"The model's thrust is {vehicle.thrust_to_weight:.2g} times the weight, from the learned hover throttle."
+        )
+        found.append(Finding(Code.LEARNED_THRUST, "note", text))
+    return found
 
 
 def _gaps(reading: ParsedConfig) -> list[str]:

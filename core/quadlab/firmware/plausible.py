@@ -13,6 +13,7 @@ from quadlab.analysis.margins import Margins, Status
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.loops import ByLoop, failing, margins_of, plants_of
 from quadlab.firmware.release import FirmwareGains
+from quadlab.model.gains import significant
 from quadlab.model.names import Loop
 from quadlab.model.uncertainty import LATTICE, LATTICE_SIZE, Factors, lattice, perturbed
 from quadlab.model.vehicle import Span, Uncertainty
@@ -39,6 +40,7 @@ class MarginRange(NamedTuple):
 
 class Plausible(NamedTuple):
     stable_share: float  # of the craft, with every loop stable
+    shares: dict[Loop, float]  # the same for each loop, with those inside it
     worst: ByLoop  # each loop's least phase margin, with its least gain margins
     ranges: dict[Loop, MarginRange]
     deciding: str  # the figure that most decides which craft fail or, if few do, which have least margin
@@ -80,11 +82,35 @@ def survey(conversion: Conversion, numbers: FirmwareGains) -> Plausible:
     by_loop = {name: [loops[name] for loops in cases] for name in cases[0]}
     return Plausible(
         stable_share=float(1 - fails.mean()),
+        shares={name: sum(one.stable for one in found) / COUNT for name, found in by_loop.items()},
         worst={name: _worst(found) for name, found in by_loop.items()},
         ranges={name: _range(found) for name, found in by_loop.items()},
         deciding=Uncertainty._fields[index],
         fails_high=bool(thirds[index, 2] > thirds[index, 0]),
     )
+
+
+def explanation(conversion: Conversion, numbers: FirmwareGains, plausible: Plausible) -> str:
+    """For numbers that are unstable in the model: the least change of one figure with which they would fly."""
+    vehicle, steps = conversion.vehicle, 8
+    for step in range(1, steps + 1):
+        for figure, ends in vehicle.uncertainty._asdict().items():
+            for end in ends:
+                times = end ** (step / steps)
+                if not failing(margins_with(conversion, numbers, Factors(**{figure: times}))):
+                    return f"{_in_words(conversion, figure, times)} would explain it."
+    name, less, more = FIGURES[plausible.deciding]
+    side = less if plausible.fails_high else more
+    return f"No one figure explains it, but most plausible craft that fly have the {name} {side}."
+
+
+def _in_words(conversion: Conversion, figure: str, times: float) -> str:
+    name = FIGURES[figure][0]
+    seconds = {"lag": conversion.vehicle.motor_lag_s, "delay": conversion.flight_controller().delay_s}.get(figure)
+    if seconds is None:
+        return f"{'An' if figure == 'inertia' else 'A'} {name} of about {times:.2g} times the model's"
+    now, then = (f"{significant(1000 * seconds * one, 2):g}" for one in (1, times))
+    return f"A {name} of about {then} ms, where the model has {now},"
 
 
 def margins_with(conversion: Conversion, numbers: FirmwareGains, factors: Factors) -> ByLoop:

@@ -1,7 +1,8 @@
 """Reading a flight controller's settings: which firmware and version a file is from, and what it sets."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from quadlab.base.result import listed
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.craft import Craft, other_craft
 from quadlab.firmware.presets import RESET, Includer, read_preset
-from quadlab.firmware.release import FirmwareGains, FirmwareSettings, Release, Setting, clamp
+from quadlab.firmware.release import Caution, FirmwareGains, FirmwareSettings, Release, Setting, clamp
 from quadlab.firmware.scanning import (
     APPLY_SLIDERS,
     DISABLE_SLIDERS,
@@ -50,16 +51,41 @@ _NEVER_RESET = ("pid_process_denom", "motor_output_limit", "auto_profile_cell_co
 _SLIDERS_OFF = dict.fromkeys(("simplified_pids_mode", "simplified_gyro_filter", "simplified_dterm_filter"), "OFF")
 
 
-@dataclass(frozen=True, eq=False)
+class Whence(Enum):
+    """Where a flight controller's settings came from."""
+
+    FILE = auto()  # one that this user opened
+    LOG = auto()  # likewise
+    LINK = auto()  # a measured vehicle's text, which anybody may have written
+
+
+@dataclass(frozen=True)
 class ParsedConfig:
     release: Release
     version: str | None  # as the file gives it or as its names show it; None if it cannot be told
-    values: FirmwareSettings  # what the file sets, with the defaults that a Betaflight diff leaves out
+    values: FirmwareSettings = field(hash=False)  # what it sets, with the defaults that a Betaflight diff leaves out
     profile: int | None  # Betaflight's active PID profile
     warnings: tuple[str, ...]
-    craft: Craft | None = None  # if it is not a quad X
+    craft: Craft | None = field(default=None, hash=False)  # if it is not a quad X
     vehicle_id: int | None = None  # the MAVLink system that the file is from
     is_recipe: bool = False  # a preset or an airframe script, and not what a flight controller has saved
+    is_profile_guessed: bool = False  # The file ends before it says which profile is active.
+    unjudged: frozenset[str] = frozenset()  # the axes that these settings put beyond the model
+    whence: Whence = Whence.FILE
+
+    @property
+    def is_opened(self) -> bool:
+        """Whether this user opened them, so that they can be taken for what the craft has."""
+        return self.whence is not Whence.LINK
+
+    @property
+    def known(self) -> FirmwareSettings:
+        """The values that the flight controller is known to have."""
+        return self.values if self.is_opened and not self.is_profile_guessed else {}
+
+    @property
+    def active_profile(self) -> int | None:
+        return None if self.is_profile_guessed else self.profile
 
     @cached_property
     def stock(self) -> FirmwareSettings:
@@ -78,7 +104,7 @@ class ParsedConfig:
     def label(self) -> str:
         unknown = f"{self.release.version} or earlier" if self.release.first_name else "(version unknown)"
         name = f"{FIRMWARES[self.release.firmware]} {self.version or unknown}"
-        return name if self.profile is None else f"{name}, profile {self.profile}"
+        return name if self.active_profile is None else f"{name}, profile {self.profile}"
 
 
 def stock_of(release: Release, version: str | None) -> FirmwareSettings:
@@ -103,9 +129,14 @@ def read_settings(data: bytes | str, version: str | None = None, path: str | Non
         raise InputError(
             f"the file has some {FIRMWARES[release.firmware]} settings, but no multicopter gains{missing}".rstrip(".")
         )
-    warnings += release.cautions({**release.stock, **values, "mixer": scan.said.get("MIXER")})
-    unique = tuple(dict.fromkeys(warnings))
-    return ParsedConfig(release, told, values, scan.profile, unique, craft, scan.vehicle_id, scan.is_recipe)
+    cautions = release.cautions({**release.stock, **values, "mixer": scan.said.get("MIXER")})
+    unique = tuple(dict.fromkeys([*warnings, *(one.text for one in cautions)]))
+    about = craft, scan.vehicle_id, scan.is_recipe, scan.is_profile_guessed, unjudged_by(cautions)
+    return ParsedConfig(release, told, values, scan.profile, unique, *about)
+
+
+def unjudged_by(cautions: list[Caution]) -> frozenset[str]:
+    return frozenset(axis for one in cautions for axis in one.unjudged)
 
 
 def refuse_a_log(data: bytes | str) -> None:

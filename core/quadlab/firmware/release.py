@@ -4,6 +4,7 @@ A *slot* is a gain's place in the cascade, whatever a firmware calls it:
 
     roll_p, roll_i, roll_d, and the same for pitch and yaw      the rate loops
     roll_angle, pitch_angle, heading                            the angle loops
+    roll_peak_d, and the same for pitch and yaw                 what D rises to in sharp moves, on Betaflight
     position_p, position_vp, position_vi, position_vd           position P around a velocity PID, and so for altitude
 
 *Numbers* are gains by slot, in the firmware's units. A *setup* holds its other settings, by the firmware's names.
@@ -45,6 +46,7 @@ def _names_of(loop: Loop) -> list[GainNames]:
 
 SLOTS = {slot: names for loop in Loop for slot, names in zip(loop.slots, _names_of(loop), strict=True)}
 RATE_SLOTS = tuple(slot for loop in RATE_LOOPS.values() for slot in loop.slots)
+PEAK_SLOTS = {loop.slots[2]: f"{axis}_peak_d" for axis, loop in RATE_LOOPS.items()}  # by the slot of the resting D
 ANGLE_SLOTS = {axis: loop.slots[0] for axis, loop in ANGLE_LOOPS.items()}
 
 
@@ -75,6 +77,13 @@ class StickPath(NamedTuple):
     most_acceleration: float = NO_LIMIT  # rad/s², of the wanted rate
 
 
+class Caution(NamedTuple):
+    """A setting that the model does not cover."""
+
+    text: str
+    unjudged: tuple[str, ...] = ()  # the axes whose figures it makes meaningless
+
+
 class Hover(NamedTuple):
     """What the filters follow."""
 
@@ -103,18 +112,19 @@ class Release:
     velocity_error_hz: float = 0.0  # a low-pass on the velocity loops' error; 0 is none
     velocity_d_on_error: bool = False
     usual_yaw_p: float = 1.0  # what owners fly, as a multiple of the stock yaw P
+    yaw_p_ceiling: float = 0.0  # how far its own tuning tool takes yaw P, if that is beyond any style
     whole_numbers: bool = False
     multipliers: Mapping[str, str] = field(default_factory=dict)  # slot → a setting that multiplies it
     resting: Mapping[str, str] = field(default_factory=dict)  # slot → a setting that replaces it, if lower and not 0
     peak: Mapping[str, str] = field(default_factory=dict)  # slot → a setting that it rises to in sharp moves
-    # By slot: what is written with it, so that it means what it says.
-    pinned: Mapping[str, FirmwareSettings] = field(default_factory=dict)
+    with_rate_gains: FirmwareSettings = field(default_factory=dict)  # what must be set for new ones to last
     thrust_settings: tuple[str, ...]  # those that the conversion itself depends on
+    learned_hover: Setting | None = None  # the hover throttle that it finds in flight, and the ends that it stops at
     speed: Callable[[FirmwareSettings, float], float]  # rotor speed at a throttle
     drive: Callable[[FirmwareSettings, float], MotorDrive]  # at a rotor speed
     flight_controller: Callable[[FirmwareSettings, Hover, str], FlightController]  # for an axis
     stick_path: Callable[[FirmwareSettings, str], StickPath]
-    cautions: Callable[[FirmwareSettings], list[str]] = lambda setup: []  # settings that the model does not cover
+    cautions: Callable[[FirmwareSettings], list[Caution]] = lambda setup: []
     left_out: tuple[str, ...] = ()  # what an export leaves alone, and why
 
     @property
@@ -152,6 +162,13 @@ class Release:
         """The gains that rise above their hover values in sharp moves, at their highest."""
         resting = self.numbers(setup)
         return {slot: setup[name] for slot, name in self.peak.items() if setup[name] > resting[slot]}
+
+    def names_in(self, setup: FirmwareSettings) -> dict[str, str]:
+        """The setting that holds each slot's number. Up to Betaflight 4.5, D's depends on whether it has a peak."""
+        names = {slot: setting.name for slot, setting in self.gains.items()}
+        for slot in self.peaks(setup):
+            names |= {slot: self.resting.get(slot, names[slot]), PEAK_SLOTS[slot]: self.peak[slot]}
+        return names
 
 
 def optional(*settings: Setting) -> tuple[Setting, ...]:

@@ -62,6 +62,7 @@ class Scan:
     vehicle_id: int | None = None  # the MAVLink system that the rows are for
     is_recipe: bool = False  # a preset or an airframe script, and not what a flight controller has saved
     offered: list[str] = field(default_factory=list)  # the versions that a preset is for
+    is_profile_guessed: bool = False
     omits_defaults: bool = False
     last_wins: bool = False  # as with commands, while rows that disagree have no clear meaning
     warnings: list[str] = field(default_factory=list)
@@ -151,6 +152,7 @@ def _commands(lines: list[tuple[int, str]]) -> Scan:
         commands.add(command)
     lacks_end = "defaults nosave" in commands and "save" not in commands  # A `diff all` has both.
     if selected and (len(set(selected)) > 1 or lacks_end) and selected.count(selected[-1]) == 1:
+        scan.is_profile_guessed = True
         scan.warnings.append(
             f"The file seems cut short, before it names the active profile. Profile {scan.profile}, its last, is read."
         )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from quadlab.firmware.convert import Conversion, outer_slots
 from quadlab.firmware.first_flight import first_flight_settings
 from quadlab.firmware.flown import flown_on
+from quadlab.firmware.learned import with_learned_thrust
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import SLOTS, Release
 from quadlab.firmware.versions import RELEASES
@@ -25,6 +26,7 @@ class Board(NamedTuple):
         board = self.on(airframe)
         release = release or board._releases[-1]
         setup = board.current.setup if board.current else release.stock
+        airframe = with_learned_thrust(airframe, board.current)
         added = first_flight_settings(release, setup, airframe) if self.first_flight else {}
         return Conversion(release, {**setup, **added}, airframe)
 
@@ -32,6 +34,22 @@ class Board(NamedTuple):
         """On a measured airframe, the settings of its log take the place of stock ones, if they are of this version."""
         flown = None if self.current else flown_on(airframe, self.firmware)
         return self._replace(current=flown) if flown and self.release in (None, flown.release) else self
+
+    def settled(self, airframe: Airframe) -> "Board":
+        """The same with its version named: that of its settings, or else the newest."""
+        board = self.on(airframe)
+        return board._replace(release=board._releases[-1])
+
+    def owners(self, airframe: Airframe) -> ParsedConfig | None:
+        """The settings that the craft flies on, if any are known. Those of a log may be of another version.
+
+        A craft that is yet to fly, and has only stock gains, has none.
+        """
+        settings = self.current or flown_on(airframe, self.firmware)
+        if settings and self.first_flight and not airframe.flown:
+            stock = settings.release.numbers(settings.stock)
+            return settings if any(number != stock.get(slot) for slot, number in settings.numbers.items()) else None
+        return settings
 
     @property
     def _releases(self) -> tuple[Release, ...]:
@@ -43,7 +61,8 @@ class Board(NamedTuple):
         return self.conversion(airframe).flight_controller()
 
     def vehicle(self, airframe: Airframe) -> Vehicle:
-        return airframe.with_flight_controller(self.flight_controller(airframe), self.firmware)
+        conversion = self.conversion(airframe)
+        return conversion.vehicle.with_flight_controller(conversion.flight_controller(), self.firmware)
 
     def stock_gains(self, airframe: Airframe) -> dict[str, float]:
         """The stock tune on this airframe, under the arena's names. Gains that the firmware lacks are left out."""

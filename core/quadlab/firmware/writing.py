@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quadlab.firmware import CAUTION
-from quadlab.firmware.exporting import Export
+from quadlab.firmware.codes import Code
+from quadlab.firmware.convert import Conversion
+from quadlab.firmware.exporting import Plan
 from quadlab.firmware.first_flight import first_flight_notes, kept_settings
 from quadlab.firmware.reading import FORMAT_VERSION, ParsedConfig
-from quadlab.firmware.release import FirmwareSettings, Release
-from quadlab.model.gains import AXES
+from quadlab.firmware.release import PEAK_SLOTS, FirmwareSettings
 from quadlab.model.names import RATE_LOOPS
 
 WIDTH = 110  # Betaflight's command line holds 128 characters.
@@ -36,7 +37,7 @@ def shown(value: Any) -> str:
 
 
 def _commands(values: FirmwareSettings, current: ParsedConfig | None) -> list[str]:
-    profile = current.profile if current else None
+    profile = current.active_profile if current else None
     # After `batch start`, a name that the version lacks makes `save` fail, which catches a paste into the wrong one.
     note = f"# The gains go into profile {profile}, as imported, and it becomes the active one."
     select = [] if profile is None else [note, f"profile {profile}"]
@@ -82,115 +83,147 @@ FORMATS = {
 }
 
 
-def file_name(export: Export, purpose: str = "gains") -> str:
-    release = export.release
+def file_name(plan: Plan, purpose: str = "gains") -> str:
+    release = plan.release
     return f"quadlab-{purpose}-{release.firmware}-{release.version}.{FORMATS[release.firmware].suffix}"
 
 
-def steps(export: Export) -> list[str]:
-    form = FORMATS[export.release.firmware]
-    start = "Fly the craft on its present gains first."
-    if export.is_unstable_now:
-        gains = "its present gains" if export.current else "stock gains"
-        start = f"Check each motor's place and direction. Do not try {gains} first: in the model they are unstable."
+def steps(plan: Plan) -> list[str]:
+    form = FORMATS[plan.release.firmware]
+    flight = [
+        "Outdoors and clear of people, hover low for 30 s, ready to disarm. Land at any oscillation or buzz.",
+        "Feel the motors. If they are more than warm, stop. If not, work up to sharper moves and more throttle.",
+    ]
+    motors = "Take the props off, and check each motor's place and direction."
+    if not plan.values:
+        return [motors, *flight] if plan.first_flight else flight
+    if plan.first_flight:
+        start = f"Load this file before the maiden flight, as follows. {motors}"
+    elif plan.is_unstable_now:
+        start = f"{motors} Do not try stock gains first: in the model they are unstable."
+    else:
+        start = "Fly the craft on its present gains first, and then take the props off."
     return [
         f"{start} New gains cannot mend a wrong motor order or a loose frame.",
-        f"Take the props off. {form.backup}",
+        form.backup,
         form.load,
         f"Read the values back ({form.read_back}), and check that each one is as in this file.",
-        "Outdoors and clear of people, hover low for 30 s, ready to disarm. Land at any oscillation or buzz.",
-        "Feel the motors. If they are more than warm, go back. If not, work up to sharper moves and more throttle.",
+        *flight,
     ]
 
 
-def notes(export: Export) -> list[str]:
+def notes(plan: Plan) -> list[str]:
     """What a first-flight file leaves to its owner."""
-    if not export.first_flight:
+    if not plan.first_flight:
         return []
-    kept = kept_settings(export.release, export.before.setup, export.before.vehicle)
+    kept = kept_settings(plan.release, plan.before.setup, plan.before.vehicle)
     own = [f"These keep your own values: {', '.join(kept)}."] if kept else []
-    return [*own, *first_flight_notes(export.conversion)]
+    return [*own, *first_flight_notes(plan.conversion)]
 
 
-def left_out(export: Export) -> list[str]:
-    has_added = export.conversion.setup != export.before.setup
+def left_out(plan: Plan) -> list[str]:
+    has_added = bool(plan.changes.added)
     rest = "Feedforward and rates" if has_added else "Feedforward, rates, filters, the thrust curve and limits"
-    return [*export.left_out, f"{rest}, the frame, motor order and failsafe actions: they stay as you have them."]
+    return [*plan.left_out, f"{rest}, the frame, motor order and failsafe actions: they stay as you have them."]
 
 
-def way_back(export: Export) -> str:
-    return f"To go back, {FORMATS[export.release.firmware].restore}."
+def way_back(plan: Plan) -> str:
+    return f"To go back, {FORMATS[plan.release.firmware].restore}."
 
 
-def undo_gap(export: Export) -> str | None:
+def undo_gap(plan: Plan) -> str | None:
     """What the undo file cannot be trusted to put back."""
-    if unknown := [name for name in export.values if name not in export.previous]:
+    if plan.current and plan.current.is_profile_guessed:
+        return "The undo file puts nothing back, since your settings file does not say which profile is active."
+    if unknown := [name for name in plan.values if name not in plan.previous]:
         return f"The undo file cannot put these back, since your settings file lacks them: {', '.join(unknown)}."
-    if export.current and export.current.is_recipe:
+    if plan.current and plan.current.is_recipe:
         return "The undo file puts back the values of the preset or script, which may not be those of your craft."
     return None
 
 
-def assumed_settings(release: Release, setup: FirmwareSettings, written: FirmwareSettings) -> list[str]:
+def assumed_settings(conversion: Conversion, written: FirmwareSettings, also: Iterable[str] = ()) -> list[str]:
     """The settings that the numbers depend on and that the file does not set. Stock filters go without saying."""
+    release, setup = conversion.release, conversion.setup
+    names = [one.name for one in release.others if one.name in release.thrust_settings or setup[one.name] != one.stock]
     return [
-        f"# Assumed: {name} = {shown(setup[name])}"
-        for name, stock in ((setting.name, setting.stock) for setting in release.others)
-        if name not in written and (name in release.thrust_settings or setup[name] != stock)
+        f"# Assumed: {name} = {shown(setup[name])}" for name in dict.fromkeys((*names, *also)) if name not in written
     ]
 
 
-def write_export(export: Export, vehicle_id: str | None, parts_link: str | None) -> str:
-    release, form, vehicle = export.release, FORMATS[export.release.firmware], export.conversion.vehicle
-    flight_controller, plausible = export.conversion.flight_controller(), export.check.plausible
-    margins = ", ".join(
-        f"{axis} {margin:.0f}°"
-        for axis in AXES
-        if (margin := export.check.hover[RATE_LOOPS[axis]].phase_margin_deg) is not None
+def write_export(plan: Plan, vehicle_id: str | None, parts_link: str | None) -> str:
+    form, conversion = FORMATS[plan.release.firmware], plan.conversion
+    vehicle, plausible = conversion.vehicle, plan.check.plausible
+    # How the tune reached this file is no part of the file, so that every route gives the same one.
+    findings = [one for one in plan.findings if one.code != Code.FOUND_ANEW]
+    margins = ", ".join(f"{axis} {plan.check.hover[loop].phase_text}" for axis, loop in RATE_LOOPS.items())
+    whose = (
+        "this file's filters"
+        if plan.changes.added
+        else f"the filters of {plan.whose}"
+        if plan.current
+        else "stock filters"
     )
-    whose = "your own" if export.current else "stock"
-    if export.conversion.setup != export.before.setup:
-        whose = "this file's"
     flight = "a simulated flight" if vehicle.is_simulated else "a flight log"
-    known = export.previous or {name: release.stock[name] for name in export.values}
+    measured = vehicle.flown.axes if vehicle.flown else ()
+    attitude = [
+        name for slot, name in plan.changes.names.items() if slot in (*conversion.factors, *PEAK_SLOTS.values())
+    ]
     lines = [
-        _title(export),
+        _title(plan),
         # One line, cut short: a name can then neither start a line of its own nor outgrow the firmware's buffer.
-        _ascii(f"# Vehicle: {vehicle.name}" + (f" ({vehicle_id})" if vehicle_id else ""))[:WIDTH].rstrip(),
+        f"# Vehicle: {_name(vehicle.name)}{f' ({vehicle_id})' if vehicle_id else ''}"[:WIDTH].rstrip(),
+        *_comment(
+            f"In the model it has {vehicle.mass_kg:.3g} kg, a wheelbase of {1000 * vehicle.wheelbase_m:.0f} mm and "
+            f"{vehicle.prop_diameter_in:.3g}-inch props."
+        ),
         *_link("Bill of materials", parts_link, form.longest_line),
-        *(_comment(f"Its response is from {flight}, on {', '.join(vehicle.flown.axes)}.") if vehicle.flown else ()),
+        *(_comment(f"Its response is from {flight}, on {', '.join(measured)}.") if measured else ()),
         *_comment(CAUTION),
-        *(line for warning in export.warnings for line in _comment(f"WARNING: {warning}")),
+        *(line for one in findings if one.level != "note" for line in _comment(f"WARNING: {one.text}")),
+        *_section("Notes", (f"- {one.text}" for one in findings if one.level == "note")),
         "#",
-        *_comment(f"Rate loops' phase margins in hover, in the model: {margins or 'none'}."),
-        *(_comment(plausible.sentence) if plausible and plausible.sentence not in export.warnings else ()),
-        *_comment(
-            f"That is at {flight_controller.rate_hz:.0f} Hz with {whose} filters. The numbers hold only for these:"
+        *_comment(f"Rate loops' phase margins in hover, in the model: {margins}."),
+        *(
+            _comment(plausible.sentence)
+            if plausible and Code.FEW_PLAUSIBLE not in (one.code for one in findings)
+            else ()
         ),
-        *assumed_settings(release, export.conversion.setup, export.values),
-        *_section("Left out", (f"- {reason}" for reason in left_out(export))),
-        *_section("For a new craft", (f"- {note}" for note in notes(export))),
-        *_section("First flight", (f"{number}. {step}" for number, step in enumerate(steps(export), 1))),
-        *_comment(way_back(export)),
         *_comment(
-            f"{'Previous' if export.previous else 'Stock'} values: "
-            + ", ".join(f"{name}={shown(value)}" for name, value in known.items())
+            f"That is at {conversion.flight_controller().rate_hz:.0f} Hz with {whose}, and holds only for these:"
         ),
+        *assumed_settings(conversion, plan.values, attitude),
+        *_section("Left out", (f"- {reason}" for reason in left_out(plan))),
+        *_section("For a new craft", (f"- {note}" for note in notes(plan))),
+        *_section("First flight", (f"{number}. {step}" for number, step in enumerate(steps(plan), 1))),
+        *(_way_back(plan) if plan.values else ()),
         "#",
-        *form.body(export.values, export.current),
+        *(form.body(plan.values, plan.current) if plan.values else _comment(nothing_to_load(plan))),
     ]
     return "\n".join(lines) + "\n"
 
 
-def write_undo(export: Export) -> str:
-    """A file that puts back what the export changes, from the imported settings."""
-    gap = undo_gap(export)
+def nothing_to_load(plan: Plan) -> str:
+    return f"There is nothing to load. Keep {plan.whose}."
+
+
+def _way_back(plan: Plan) -> list[str]:
+    """Only what this user's own settings show is offered as something to go back to."""
+    stock = {} if plan.current else {name: plan.release.stock[name] for name in plan.values}
+    values = ", ".join(f"{name}={shown(value)}" for name, value in (plan.previous or stock).items())
+    listing = _comment(f"{'Previous' if plan.previous else 'Stock'} values: {values}") if values else []
+    return [*_comment(way_back(plan)), *listing]
+
+
+def write_undo(plan: Plan) -> str:
+    """A file that puts back what the export changes, from the settings that this user opened."""
+    gap, form = undo_gap(plan), FORMATS[plan.release.firmware]
     lines = [
-        _title(export),
+        _title(plan),
         "# This puts back the values that the flight controller had when its settings were saved.",
         *(_comment(f"WARNING: {gap}") if gap else ()),
-        *assumed_settings(export.release, export.before.setup, export.values),
-        *FORMATS[export.release.firmware].body(export.previous, export.current),
+        *assumed_settings(plan.before, plan.values),
+        *(form.body(plan.previous, plan.current) if plan.previous else ["# There is nothing to put back."]),
     ]
     return "\n".join(lines) + "\n"
 
@@ -200,16 +233,24 @@ def _section(title: str, items: Iterable[str]) -> list[str]:
     return ["#", f"# {title}:", *lines] if lines else []
 
 
-def _title(export: Export) -> str:
-    return f"# quadlab export, format {FORMAT_VERSION}, for {export.release.label}"
+def _title(plan: Plan) -> str:
+    return f"# quadlab export, format {FORMAT_VERSION}, for {plan.release.label}"
+
+
+def _unaccented(text: str) -> str:
+    return "".join(
+        one for one in unicodedata.normalize("NFKD", text.translate(_SPELLED)) if not unicodedata.combining(one)
+    )
 
 
 def _ascii(text: str) -> str:
     """Printable ASCII on one line."""
-    plain = "".join(
-        one for one in unicodedata.normalize("NFKD", text.translate(_SPELLED)) if not unicodedata.combining(one)
-    )
-    return re.sub(r"[^!-~]+", " ", plain).strip()
+    return re.sub(r"[^!-~]+", " ", _unaccented(text)).strip()
+
+
+def _name(text: str) -> str:
+    """Letters of other scripts are written by their numbers, so that two such names still differ."""
+    return _ascii(_unaccented(text).encode("ascii", "backslashreplace").decode())
 
 
 def _comment(text: str) -> list[str]:

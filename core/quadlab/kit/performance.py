@@ -136,7 +136,11 @@ def predict(assembly: Assembly) -> Performance | None:
         if mass.value < 1000 * cruise.LIGHTEST_KG:
             notes.append(f"The cruise model comes from craft of {1000 * cruise.LIGHTEST_KG:.0f} g and more.")
     rotor = pair.rotor_inertia(*((assembly.mass_g(part) or 0) / 1000 for part in (motor, prop)))
-    lag = top.drive.lag_s(top.drive.speed_for(mass.value * GRAM_FORCE / 4), rotor)
+    hover_speed = top.drive.speed_for(mass.value * GRAM_FORCE / 4)
+    if motor.get("winding_ohm") and lifts:
+        lag = top.drive.lag_with_winding_s(hover_speed, rotor, motor["winding_ohm"], speeds[0])
+    else:
+        lag = top.drive.lag_s(hover_speed, rotor)
     return Performance(
         mass_g=mass,
         max_thrust_per_motor_g=thrust,

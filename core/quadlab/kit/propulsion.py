@@ -144,6 +144,17 @@ class Drive:
         """The time constant of small changes about this speed."""
         return rotor_inertia / (self.k_emf**2 / self.fit.resistance_ohm + 2 * self.k_torque * speed)
 
+    def lag_with_winding_s(self, speed: float, rotor_inertia: float, winding_ohm: float, top_speed: float) -> float:
+        """The same where the winding's own resistance is known.
+
+        The fitted resistance holds every loss at full throttle. What it has beyond the winding's is taken to grow in
+        proportion to speed, so a hovering motor answers sooner.
+        """
+        per_speed = max(self.fit.resistance_ohm - winding_ohm, 0.0) / top_speed
+        ohm = min(winding_ohm, self.fit.resistance_ohm) + per_speed * speed
+        braking = self.k_emf * (self.k_emf + per_speed * self.current_a(speed)) / ohm
+        return rotor_inertia / (braking + 2 * self.k_torque * speed)
+
 
 class Pack(NamedTuple):
     cell_count: int

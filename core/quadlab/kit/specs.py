@@ -133,6 +133,7 @@ _DECLARED: dict[str, Param] = {
     "mount": _text("Mounting holes"),
     "shaft": _text("Shaft"),
     "rated_a": _number("Rated current", 0.5, 500, "A"),
+    "winding_ohm": _number("Winding resistance", 0.001, 10, "Ω"),
     "burst_a": _number("Brief current", 0.5, 1000, "A"),
     "diameter_in": _number("Diameter", 1, 30, "in"),
     "pitch_in": _number("Pitch", 0.3, 15, "in"),
@@ -183,7 +184,7 @@ SLOTS = {
     "frame": Slot(
         "Frame", "wheelbase_mm max_prop_in motor_mounts board_mounts battery_slot_mm ducted strapped includes"
     ),
-    "motor": Slot("Motors", "stator kv cells mount shaft rated_a"),
+    "motor": Slot("Motors", "stator kv cells mount shaft rated_a winding_ohm"),
     "propeller": Slot("Propellers", "diameter_in pitch_in blades shaft rated_thrust_g"),
     "battery": Slot("Battery", "cell_count capacity_mah c_rating chemistry plug size_mm"),
     "stack": Slot("Stack", f"esc_a plug {_BOARD} {_LINK} video_system"),

@@ -19,14 +19,14 @@ from quadlab.model.vehicle import Vehicle
 RATE_HZ, DURATION_S = 1000, 66
 HOVER = 0.3
 # How the craft differs from its parts model: about as real 5-inch craft do.
-GAIN, LAG_S, DELAY_S = 1.15, 0.018, 0.003
+GAIN, LAG_S, DELAY_S = 1.15, 0.018, 0.0024
 
 
 def simulated_flight(like: Vehicle) -> Flight:
     """Stock Betaflight 4.5. Each axis gets its taps in turn, and the throttle wanders around hover."""
     release, rng = find_release("betaflight", "4.5"), np.random.default_rng(1)
     roll, pitch, yaw = (inertia / GAIN for inertia in like.inertia_kg_m2)
-    craft = replace(like, inertia_kg_m2=(roll, pitch, yaw), motor_lag_s=LAG_S, known_delay_s=DELAY_S)
+    craft = replace(like, inertia_kg_m2=(roll, pitch, yaw), motor_lag_s=LAG_S, hardware_delay_s=DELAY_S)
     conversion, count = Conversion(release, release.stock, craft), RATE_HZ * DURATION_S
     time, omega = np.arange(count, dtype=float) / RATE_HZ, math.tau * np.fft.rfftfreq(count, 1 / RATE_HZ)[1:]
 

@@ -12,7 +12,8 @@ from quadlab.analysis.plant import Plant
 from quadlab.base.params import InputError
 from quadlab.base.result import listed
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.flown import flown_text
+from quadlab.firmware.flown import flown_text, logged_notches_s
+from quadlab.firmware.learned import with_learned_thrust
 from quadlab.logs.fit import LAG_RANGE_S, LEAD_RANGE_S, Fit, Model
 from quadlab.logs.measurement import Measurement, filter_delay_s, flown_margins, output_scale
 from quadlab.logs.spectra import Array, Complex
@@ -44,6 +45,7 @@ def measured_vehicle(found: Measurement, like: Vehicle) -> OwnVehicle:
     """`like`, with the measured axes' gains, lag and delay. A log shows nothing of mass and thrust, so those stay."""
     if not found.fits or not found.settings:
         raise InputError(f"no axis of this log can be measured. {found.axes['roll'].reason}".removesuffix("."))
+    like = with_learned_thrust(like, found.settings)
     conversion, fits = Conversion(found.settings.release, found.settings.setup, like), found.fits
     crossovers = {
         axis: flown_margins(conversion, axis, fit.model).crossover_hz or float(fit.hz[-1]) for axis, fit in fits.items()
@@ -53,7 +55,7 @@ def measured_vehicle(found: Measurement, like: Vehicle) -> OwnVehicle:
     if lead := next((axis for axis in AXES[:2] if axis in fits), None):  # Yaw alone says little of the lag.
         # The model adds the gyro's filters and half a step by itself.
         delay_s = max(models[lead].delay_s - filter_delay_s(conversion) - conversion.flight_controller().dt / 2, 1e-4)
-        vehicle = replace(vehicle, motor_lag_s=models[lead].lag_s, known_delay_s=delay_s)
+        vehicle = replace(vehicle, motor_lag_s=models[lead].lag_s)
         vehicle = replace(
             vehicle, sources=like.sources._replace(inertia=Source.LOGGED, lag=Source.LOGGED, delay=Source.LOGGED)
         )
@@ -70,8 +72,11 @@ def measured_vehicle(found: Measurement, like: Vehicle) -> OwnVehicle:
         battery=None,  # The stand-in's would lead to wrong advice on voltages.
         flown=Flown(flown_text(found.settings), tuple(fits)) if found.has_gains else None,
         basis=f"Measured from a flight log on {listed(fits)}. {listed([*guessed, 'mass', 'thrust']).capitalize()} are "
-        f"not measured, and are those of {like.name}.",
+        f"not measured, and are those of {like.name}"
+        + (", with the thrust fitted to the learned hover throttle." if like.sources.thrust is Source.LEARNED else "."),
     )
+    if lead:  # The log saw the tracking notches too.
+        vehicle = replace(vehicle, hardware_delay_s=delay_s - logged_notches_s(vehicle, found.firmware))
     try:
         return OwnVehicle.like(vehicle, digits=4)
     except InputError:

@@ -86,7 +86,8 @@ class FlightController:
     def with_tracking(self, delay_s: float) -> "FlightController":
         """The same hardware, with tracking notches that add up to this delay."""
         delay_s = float(f"{min(delay_s, MOST_TRACKING_S):.3g}")  # as `filters_text` holds it
-        return replace(self, delay_s=round(self.delay_s - (self.tracking_s or 0) + delay_s, 9), tracking_s=delay_s)
+        hardware_s = self.delay_s - (self.tracking_s or 0)
+        return replace(self, delay_s=round(hardware_s + delay_s, 9), tracking_s=delay_s)
 
     def with_filters(self, text: str) -> "FlightController":
         """The same hardware with other filters, as in "gyro:pt1:250,gyro:notch:100:0.7,yaw:pt1:2".

@@ -25,6 +25,8 @@ class Uncertainty(NamedTuple):
 # Of a real craft whose lag and delay are estimates. They cover what logs of 5-inch craft show (docs/firmware.md).
 ESTIMATED_LAG: Span = (0.4, 2.0)
 ESTIMATED_DELAY: Span = (0.5, 3.0)
+TOLD_THRUST: Span = (0.85, 1.15)  # of a top thrust that its owner or its firmware gives
+THRUST_TO_WEIGHT: Span = (1.1, 40.0)  # that the arena will fly
 CHEMISTRIES = {"lipo": "LiPo", "lihv": "LiHV", "li-ion": "Li-ion"}
 
 
@@ -46,6 +48,7 @@ class Source(StrEnum):
     TYPED = "typed"
     PUBLISHED = "published"
     MEASURED = "measured"
+    LEARNED = "learned"  # from the hover throttle that the firmware found in flight
     LOGGED = "logged"  # fitted to a flight log. For an inertia, what was measured is the torque per command over it.
     SIMULATED = "simulated"  # fitted to the made-up flight that stands in for a log
 
@@ -82,7 +85,8 @@ class Airframe:
     rotor_speed_max_rad_s: float
     prop_diameter_m: float
     drag_per_s: float = 0.1  # assumed: linear, and the same in every direction
-    known_delay_s: float | None = None  # from sensor to motor. Without one, the firmware's usual delay is assumed.
+    # From sensor to motor, without the notches that follow the rotors. If None, the firmware's usual one is assumed.
+    hardware_delay_s: float | None = None
     battery: Battery | None = None
     uncertainty: Uncertainty = Uncertainty()
     sources: Sources
@@ -128,8 +132,10 @@ class Airframe:
         return self.rotor_inertia_kg_m2 * self.rotor_speed_max_rad_s
 
     def with_flight_controller(self, flight_controller: FlightController, firmware: str | None = None) -> "Vehicle":
-        if self.known_delay_s is not None:
-            flight_controller = replace(flight_controller, delay_s=self.known_delay_s)
+        if self.hardware_delay_s is not None:
+            # A log may show less delay than its notches have in the model, and the hardware's is then negative.
+            delay_s = max(self.hardware_delay_s + (flight_controller.tracking_s or 0), 0.0)
+            flight_controller = replace(flight_controller, delay_s=round(delay_s, 9))
         return Vehicle(**{**vars(self), "flight_controller": flight_controller, "firmware": firmware})
 
 

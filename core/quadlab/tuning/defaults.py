@@ -4,6 +4,7 @@ Each loop has a fixed shape and one free number, its speed. That starts at the f
 thumb, and steps down until the loop has comfortable margins. Inner loops go first.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -11,6 +12,7 @@ from functools import partial
 from quadlab.analysis.cascade import Cascade, close_cascade
 from quadlab.analysis.plant import Plant
 from quadlab.model.gains import AXES, Gains, significant
+from quadlab.model.names import Group
 from quadlab.model.uncertainty import ONE_ERROR, perturbed, sluggish
 from quadlab.model.vehicle import Span, Vehicle
 
@@ -34,10 +36,6 @@ MARGINS_FROM_STOCK = {
 Terms = tuple[float, ...]
 
 
-def angle_name(axis: str) -> str:
-    return "heading_kp" if axis == "yaw" else "angle_kp"
-
-
 def integral_gain(axis: str, kp: float, stock: Gains) -> float:
     """The Ki that has the stock tune's proportion to this Kp.
 
@@ -57,36 +55,50 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None, st
     gains, margins = Gains(), MARGINS_FROM_STOCK if stock else MARGINS
 
     def within(name: str, gain: float) -> float:
-        digits = 4 if stock and name.startswith(AXES) else 2  # A stock gain should export as the stock number.
-        return _within(gain, (bounds or {}).get(name, (0, math.inf)), digits)
+        low, high = (bounds or {}).get(name, (0, math.inf))
+        rounded = significant(gain, 4 if stock and name.startswith(AXES) else 2)  # A stock gain should export as stock.
+        if low <= rounded <= high:
+            return rounded
+        return (
+            significant(min(max(rounded, low), high), 6)
+            if stock
+            else significant(min(max(rounded, 1.01 * low), 0.99 * high))
+        )
 
     def holds(loop: str) -> bool:
         checks = zip((nominal, slowest), margins[loop], strict=True)
         return all(_cascade(plant, gains, loop).margins.meets(*least) for plant, least in checks)
 
-    def design(loop: str, speed: float, shape: Callable[[float], Terms], *around: str) -> float:
-        """Sets the loop's gains and returns its Kp. The loops `around` it must keep their margins too."""
+    def design(loop: str, speed: float, *shapes: Callable[[float], Terms], around: tuple[str, ...] = ()) -> float:
+        """Sets the loop's gains and returns its Kp. The loops `around` it must keep their margins too.
+
+        Each shape is tried in turn. If none holds at any speed, the quickest with about the most margin is taken.
+        """
         nonlocal gains
-        names = [f"{loop}_{term}" for term in ("kp", "ki", "kd")]
-        for _ in range(120 if stock else 60):
-            gains = gains._replace(
-                **{name: within(name, gain) for name, gain in zip(names, shape(speed), strict=False)}
-            )
-            if all(holds(one) for one in (loop, *around)):
-                break
-            speed *= 0.96 if stock else 0.93
+        names = Group(loop).gains
+        speeds = [speed * (0.96 if stock else 0.93) ** step for step in range(120 if stock else 60)]
+        tried: dict[Gains, float] = {}
+        for shape, one in itertools.product(shapes, speeds):
+            gains = gains._replace(**{name: within(name, gain) for name, gain in zip(names, shape(one), strict=True)})
+            if gains not in tried:
+                if all(map(holds, (loop, *around))):
+                    return getattr(gains, names[0])
+                tried[gains] = min(_cascade(nominal, gains, loop).margins.rank, margins[loop][0][0])
+        gains = next(one for one, phase in tried.items() if phase >= max(tried.values()) - 1)
         return getattr(gains, names[0])
 
     def rate(axis: str, speed: float) -> float:
-        def shape(speed: float) -> Terms:
-            kp = within(f"{axis}_kp", speed)  # The other terms keep in step with a Kp that is held.
+        def shape(share_of_i: float, speed: float) -> Terms:
+            kp = within(Group(axis).gains[0], speed)  # The other terms keep in step with a Kp that is held.
             # D cancels half of the motor's lag. Cancelling all of it would send too much gyro noise to the motors.
             kd = 0.0 if axis == "yaw" else 0.5 * lag * kp
-            return (
-                (kp, integral_gain(axis, kp, stock), min(kd, stock.pid(axis)[2])) if stock else (kp, kp * kp / 12, kd)
-            )
+            if not stock:
+                return kp, kp * kp / 12, kd
+            return kp, share_of_i * integral_gain(axis, kp, stock), min(kd, stock.pid(axis)[2])
 
-        return design(axis, speed, shape)
+        # Betaflight's yaw I suits a small craft. On a slow one it takes the margin, and less P only makes that worse.
+        shares = (1, 0.5, 0.25, 0.12, 0.06) if stock and axis == "yaw" else (1,)
+        return design(axis, speed, *(partial(shape, share) for share in shares))
 
     if stock:
         for axis in AXES:
@@ -100,7 +112,7 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None, st
         design("angle", min(tilt_kp / 2.8, 9.0, stoppable_angle_kp(vehicle, "pitch")), lambda kp: (kp,))
         design("heading", min(yaw_kp / 3, 4.0, stoppable_angle_kp(vehicle, "yaw")), lambda kp: (kp,))
         # The rotors' twist makes the yaw loop far quicker than its Kp suggests, which leaves room for more Ki.
-        design("yaw", yaw_kp / (3 * lag), lambda ki: (yaw_kp, max(ki, yaw_ki), 0.0), "heading")
+        design("yaw", yaw_kp / (3 * lag), lambda ki: (yaw_kp, max(ki, yaw_ki), 0.0), around=("heading",))
     # A real craft's position loop is slower, and needs more Ki for the tail of a step to die as soon.
     least_p = (bounds or {}).get("position_p", (0.0, math.inf))[0]
     design("position", 1.9, partial(_nearly_critical, integral=0.12, least_p=least_p) if stock else _nearly_critical)
@@ -116,12 +128,6 @@ def _cascade(plant: Plant, gains: Gains, loop: str) -> Cascade:
         return close_cascade(plant, "yaw", gains.pid("yaw"), gains.heading_kp)
     angle = close_cascade(plant, "pitch", gains.pid("pitch"), gains.angle_kp)
     return angle.around(gains.pid(loop)) if loop == "position" else angle
-
-
-def _within(gain: float, span: Span, digits: int) -> float:
-    low, high = span
-    rounded = significant(gain, digits)
-    return rounded if low <= rounded <= high else significant(min(max(rounded, 1.01 * low), 0.99 * high))
 
 
 def stoppable_angle_kp(vehicle: Vehicle, axis: str) -> float:

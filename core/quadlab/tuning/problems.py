@@ -15,30 +15,17 @@ import numpy as np
 from quadlab.analysis.cascade import Cascade, close_cascade
 from quadlab.analysis.margins import Margins, Response
 from quadlab.analysis.plant import Plant
+from quadlab.firmware.release import ANGLE_SLOTS
 from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains, Pid
+from quadlab.model.names import RATE_LOOPS
 from quadlab.model.uncertainty import ONE_ERROR, Factors, perturbed, two_errors
 from quadlab.model.vehicle import Span
 from quadlab.sim import GRAVITY
-from quadlab.tuning.defaults import angle_name, integral_gain, stoppable_angle_kp
-from quadlab.tuning.search import Limit, Point, Problem, Unknown
-
-
-class Style(NamedTuple):
-    phase_deg: float
-    gain_db: float
-    noise: float  # multiples of the stock tune's
-    rate: float  # the most rate P, in multiples of the stock tune's
-    angle: float  # the most angle gain, likewise
-    full_effort_m: float  # the position error at which P alone may ask for all the tilt or thrust there is
-    in_hand: tuple[float, float] = (1.0, 1.0)  # times the degrees and dB that attitude keeps with two errors
-
-
-STYLES = {
-    "smooth": Style(50.0, 9.0, 0.85, 1.0, 1.5, 1.3, (1.8, 1.8)),
-    "balanced": Style(45.0, 6.0, 1.0, 1.2, 2.0, 1.0),
-    "sharp": Style(45.0, 6.0, 1.5, 1.45, 2.5, 0.9, (1.0, 0.2)),
-}
+from quadlab.tuning.bounds import FIRMWARE_RANGE, Bound
+from quadlab.tuning.defaults import integral_gain, stoppable_angle_kp
+from quadlab.tuning.search import Limit, Point, Problem
+from quadlab.tuning.styles import STYLES, USUAL_STYLE, Style
 
 Least = tuple[float, float]  # degrees and dB
 
@@ -49,11 +36,10 @@ class Attempt(NamedTuple):
     # It must bear two errors of the model at once. Only then may the angle gain pass the stock one.
     in_pairs: bool
     stock_angle: bool  # The angle gain must reach the stock one.
-    room: float = 1.0  # times the style's limits on rate P and noise
 
 
-STRICT, PLAIN = Attempt(True, True), Attempt(False, False, 2.0)
-ATTEMPTS = (STRICT, Attempt(False, True), Attempt(False, True, 2.0), PLAIN)
+STRICT, PLAIN = Attempt(True, True), Attempt(False, False)
+ATTEMPTS = (STRICT, Attempt(False, True), PLAIN)
 OUTER_ATTEMPTS = (STRICT, Attempt(True, False), PLAIN)  # Only the first holds the damping.
 # What each level of the cascade keeps with one error of the model, and with two. An inner loop keeps more in hand,
 # for the sake of those around it.
@@ -68,24 +54,25 @@ YAW_NOISE_SHARE = 0.1  # of the motors' noise power, that yaw may take from roll
 SPARE_DEG, SPARE_DB, SPARE_SHARE = 1.0, 0.3, 0.01
 POINTS = 260
 
-FIRMWARE_RANGE = "the firmware's range"
 ROBUSTNESS = "stability if the model is wrong"
 NOISE = "gyro noise at the motors"
 
+_AS_GOOD_AS_ZERO = 1e-9
 _ATTITUDE = ("rate", "angle")
 Loops = Callable[[int, Point], Mapping[str, list[Cascade]]]  # in one of the plants, for a point: the loops by level
 
 
 @dataclass(frozen=True)
 class Stock:
-    """What a firmware brings to the tuner."""
+    """What the tuner measures against: a firmware's stock tune, or the one that a craft flies on."""
 
     gains: Gains
+    angles: Mapping[str, float]  # by axis, since a firmware may have one for roll and another for pitch
     noise: Mapping[str, float]  # `Plant.gyro_noise` of its own gains, by axis
     is_real: bool = False  # If not, the vehicle's default gains stand in for a firmware's.
     usual_yaw_p: float = 1.0  # what owners fly, as a multiple of the stock yaw P
     velocity_error_hz: float = 0.0  # a low-pass in its outer loops; 0 is none
-    ranges: Mapping[str, Span] = field(default_factory=dict)  # by gain
+    ranges: Mapping[str, Bound] = field(default_factory=dict)  # by slot, in physical units
     outer_ranges: Mapping[str, tuple[Span, Span, Span]] = field(default_factory=dict)  # see `cascade_as_pid`
 
 
@@ -110,7 +97,7 @@ class Problems:
 
     def attitude(self, axis: str, attempt: Attempt, found: Gains, angle: float | None = None) -> Problem:
         """An axis's rate and angle gains together, as `attitude_gains` reads them. `angle` holds the angle gain."""
-        most_noise = (1 - SPARE_SHARE) * attempt.room * self.style.noise * self._noise_budget(axis, attempt, found)
+        most_noise = (1 - SPARE_SHARE) * self.style.noise * self._noise_budget(axis, attempt, found)
 
         def gains(point: Point) -> tuple[Pid, float]:
             return self.attitude_gains(axis, point if angle is None else (*point, angle))
@@ -129,8 +116,8 @@ class Problems:
             limits.insert(0, ("the most D for the motor lag", lambda point: math.log(lag * point[0] / point[1]) / 2))
         cost = cache(lambda point: self.attitude_error(axis, *gains(point)))
         # A grid is coarse, so the search also starts from stock, or from this axis's gains at a higher angle gain.
-        kp, _, kd = (found if angle else self.stock.gains).pid(axis)
-        hint = None if axis == "yaw" else (kp, kd, self.stock.gains.angle_kp)[: len(unknowns)]
+        kp, _, kd = (found if angle and found.pid(axis)[0] else self.stock.gains).pid(axis)
+        hint = None if axis == "yaw" else (kp, kd, self.stock.angles[axis])[: len(unknowns)]
         return Problem(unknowns, cost, limits if (axis, attempt) == ("yaw", PLAIN) else [noise, *limits], hint)
 
     def attitude_gains(self, axis: str, point: Point) -> tuple[Pid, float]:
@@ -141,8 +128,7 @@ class Problems:
         """
         kp, second, angle = point
         ki = integral_gain(axis, kp, self.stock.gains) * (second if axis == "yaw" else 1)
-        low, high = self.stock.ranges.get(f"{axis}_ki", (0.0, math.inf))
-        ki = min(max(ki, low * (1 + SPARE_SHARE)), high * (1 - SPARE_SHARE))
+        ki = self.stock.ranges[RATE_LOOPS[axis].slots[1]].hold(ki)
         return (kp, ki, 0.0 if axis == "yaw" else second), angle
 
     def attitude_error(self, axis: str, pid: Pid, angle: float) -> float:
@@ -157,29 +143,23 @@ class Problems:
         rate = close_cascade(self.plants[world], axis, pid)
         return {"rate": [rate], "angle": [rate.around(float(angle))]}
 
-    def _rate_unknowns(self, axis: str, attempt: Attempt) -> list[Unknown]:
-        kp, lag, ranges = self.stock.gains.pid(axis)[0], self.config.vehicle.motor_lag_s, self.stock.ranges
-        times = self.style.rate * attempt.room
-        if axis == "yaw":  # A large craft needs far more, to bear a heading gain that cannot be set low.
-            times *= self.stock.usual_yaw_p * (attempt.room if attempt is PLAIN else 1)
-        p = _unknown((min(kp / 8, 0.3 / lag), times * kp), ranges.get(f"{axis}_kp"), f"{times:.3g} times the stock P")
+    def _rate_unknowns(self, axis: str, attempt: Attempt) -> list[Bound]:
+        kp, lag = self.stock.gains.pid(axis)[0], self.config.vehicle.motor_lag_s
+        p_range, _, d_range = (self.stock.ranges[slot] for slot in RATE_LOOPS[axis].slots)
+        p = _unknown((min(kp / 8, 0.3 / lag), math.inf), p_range)
         if axis == "yaw":
-            return [p, Unknown(0.999 if attempt.stock_angle else 0.1, 1.0)]
-        return [p, _unknown((p.low * lag / 6, p.high * lag * 2), ranges.get(f"{axis}_kd"))]
+            return [p, Bound(0.999 if attempt.stock_angle else 0.1, 1.0)]
+        return [p, _unknown((p.low * lag / 6, p.high * lag * 2), d_range)]
 
-    def _angle_unknown(self, axis: str, attempt: Attempt) -> Unknown:
-        stock = getattr(self.stock.gains, angle_name(axis))
-        stoppable = stoppable_angle_kp(self.config.vehicle, axis)
+    def _angle_unknown(self, axis: str, attempt: Attempt) -> Bound:
+        stock, stoppable = self.stock.angles[axis], stoppable_angle_kp(self.config.vehicle, axis)
         # The firmwares limit the acceleration of a large turn, so the stock gain is never too high for the torque.
-        stoppable = stoppable if axis == "yaw" else max(stoppable, 1.001 * stock)
-        most, why = min(
-            (self.style.angle * stock, f"{self.style.angle:g} times the stock angle gain"),
-            (stoppable, "the torque to stop a large turn"),
-        )
-        if not attempt.in_pairs and most > 1.001 * stock:
-            most, why = 1.001 * stock, ROBUSTNESS
-        least = stock if attempt.stock_angle and axis != "yaw" else most / 12
-        return _unknown((least, most), self.stock.ranges.get(angle_name(axis)), why)
+        stoppable = stoppable if axis == "yaw" else max(stoppable, stock)
+        allowed = self.stock.ranges[ANGLE_SLOTS[axis]].at_most(stoppable, "the torque to stop a large turn")
+        if not attempt.in_pairs:
+            allowed = allowed.at_most(stock, ROBUSTNESS)
+        least = stock if attempt.stock_angle and axis != "yaw" else allowed.high / 12
+        return _unknown((min(least, allowed.high), math.inf), allowed)
 
     def _noise_budget(self, axis: str, attempt: Attempt, found: Gains) -> float:
         """This axis's part of the stock tune's noise. Roll and pitch give up what yaw has taken beyond its own."""
@@ -215,8 +195,12 @@ class Problems:
 
     def _outer(self, loop: str, attempt: Attempt, loops: Loops, effort: str, most_acceleration: float) -> Problem:
         most_kp = most_acceleration / self.style.full_effort_m
-        ranges = self.stock.outer_ranges.get(loop, (None,) * 3)
-        unknowns = [_unknown(*pair) for pair in zip(((0.05, 4.0), (0.3, 12.0), (0.02, 12.0)), ranges, strict=True)]
+        # These gains are rounded as a PID, so they keep clear of the ends.
+        allowed = [
+            Bound(low * (1 + SPARE_SHARE), high * (1 - SPARE_SHARE), FIRMWARE_RANGE, FIRMWARE_RANGE)
+            for low, high in self.stock.outer_ranges.get(loop, [(0.0, math.inf)] * 3)
+        ]
+        unknowns = [_unknown(*pair) for pair in zip(((0.05, 4.0), (0.3, 12.0), (0.02, 12.0)), allowed, strict=True)]
 
         def damping(point: Point) -> float:
             kp, _, kd = cascade_as_pid(point)
@@ -238,7 +222,7 @@ class Problems:
     def _margins(self, loops: Loops, attempt: Attempt, levels: tuple[str, ...], spare: float = 1.0) -> list[Limit]:
         style = self.style
         if "outer" in levels and self.stock.velocity_error_hz:  # To pay for that filter too would leave them slack.
-            style = style._replace(phase_deg=STYLES["balanced"].phase_deg)
+            style = style._replace(phase_deg=STYLES[USUAL_STYLE].phase_deg)
 
         @cache
         def found(world: int, point: Point) -> dict[str, list[Margins]]:
@@ -274,9 +258,9 @@ def _gain_slack(margins: Margins, least_db: float) -> float:
     return ((found if margins.stable else 0.0) - least_db) / 12
 
 
-def _unknown(searched: Span, allowed: Span | None, high_limit: str = "") -> Unknown:
-    """The part of a firmware's range that is worth searching, or its nearest end if they do not meet."""
-    least, most = (allowed[0] * (1 + SPARE_SHARE), allowed[1] * (1 - SPARE_SHARE)) if allowed else (0.0, math.inf)
-    high = max(min(searched[1], most), 1.001 * least)
-    low = max(searched[0] if searched[0] < high else high / 30, least)
-    return Unknown(low, high, FIRMWARE_RANGE if low == least else "", FIRMWARE_RANGE if high == most else high_limit)
+def _unknown(searched: Span, allowed: Bound) -> Bound:
+    """The part of what is allowed that is worth searching, or its nearest end if they do not meet."""
+    high = max(min(searched[1], allowed.high), allowed.low, _AS_GOOD_AS_ZERO)
+    low = max(searched[0] if searched[0] <= high else high / 30, allowed.low)
+    limits = allowed.low_limit * (low == allowed.low), allowed.high_limit * (high == allowed.high)
+    return Bound(low, max(high, 1.001 * low), *limits)  # The search needs some width.

@@ -1,82 +1,100 @@
-"""The next tune of a craft that has been flown and measured: one bounded step from the flown gains."""
+"""The next tune of a craft that flies: one bounded step from its gains, where a step is clearly worth making."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Collection
 
+from quadlab.analysis.cascade import close_cascade
+from quadlab.analysis.margins import Margins
+from quadlab.firmware.check import THIN_IN_HOVER
 from quadlab.model.config import ControllerConfig
-from quadlab.model.gains import AXES, Gains, significant
-from quadlab.model.vehicle import Span
-from quadlab.tuning.defaults import angle_name
-from quadlab.tuning.problems import FIRMWARE_RANGE, STYLES, Attempt, Problems, Stock
-from quadlab.tuning.tuner import Tuner, TunerResult
+from quadlab.model.gains import AXES, Pid, significant
+from quadlab.model.names import ANGLE_LOOPS, RATE_LOOPS, Axis, Group
+from quadlab.tuning.problems import Attempt, Problems, Stock
+from quadlab.tuning.styles import STYLES
+from quadlab.tuning.tuner import AS_GOOD, Tuner, TunerResult
 
-STEP: Span = (0.7, 1.25)  # The gains stay within these multiples of the flown ones. Down is the safer way.
-ONE_STEP = "the size of one step"
-NOT_MEASURED = "not measured, so kept as flown"
+LEFT_ALONE = "left as flown"
 FLOWN_IS_AS_GOOD = "the flown gains are as good"
+MORE_ROOM = 0.07  # the least rise in the lesser margin that is worth a change, as a share of the style's
+QUIETER = 0.9  # the most noise that a change for quiet's sake may leave
 
 
 def retune(
-    config: ControllerConfig, stock: Stock, style: str, flown: Mapping[str, float], measured: Collection[str]
+    config: ControllerConfig, flown: Stock, style: str, left_alone: Collection[str], fixed: Collection[Group]
 ) -> TunerResult:
-    """`stock` holds the flown gains and their noise. `flown` has those of them that the firmware has."""
-    ranges = dict(stock.ranges)
-    for name in flown.keys() & ranges.keys():
-        low, high = (min(max(share * flown[name], ranges[name][0], 1e-9), ranges[name][1]) for share in STEP)
-        ranges[name] = min(low, high / 1.05), high
-    problems = Problems(config, replace(stock, ranges=ranges, usual_yaw_p=1.0), STYLES[style])
-    found = _Retuner(problems, flown, measured).run()
-    held_by = {
-        loop: [ONE_STEP if one == FIRMWARE_RANGE else one.replace("stock", "flown") for one in why]
-        for loop, why in found.held_by.items()
-    }
-    return found._replace(held_by=held_by, measured=tuple(measured))
+    """`flown` has the craft's own gains, and bounds around them. The axes `left_alone` and `fixed` groups stay."""
+    return _Retuner(Problems(config, flown, STYLES[style]), left_alone, fixed).run()._replace(is_step=True)
 
 
 class _Retuner(Tuner):
-    attempts = (Attempt(True, False), Attempt(False, False))  # None has room for more noise than was flown.
-    as_good = FLOWN_IS_AS_GOOD
+    attempts = (Attempt(True, False), Attempt(False, False))
 
-    def __init__(self, problems: Problems, flown: Mapping[str, float], measured: Collection[str]) -> None:
+    def __init__(self, problems: Problems, left_alone: Collection[str], fixed: Collection[Group]) -> None:
         super().__init__(problems)
-        self.flown, self.measured = flown, measured
+        self.left_alone, self.fixed = left_alone, fixed
+        self.is_measured = problems.config.vehicle.flown is not None
 
     def yaw(self) -> None:
-        gains = self.problems.stock.gains
-        if "yaw" in self.measured and gains.heading_kp and not gains.yaw_kd:  # The tuner has no yaw D to offer.
-            super().yaw()
-        else:
-            self._keep("yaw", "heading")
+        self._step(Axis.YAW)
 
     def tilt(self) -> None:
-        gains = self.problems.stock.gains
-        measured = [axis for axis in AXES[:2] if axis in self.measured and gains.angle_kp]
-        if len(measured) == 2:
-            super().tilt()
-            return
-        self._keep("roll", "pitch", "angle")
-        for axis in measured:  # The angle gain serves the other axis too, so it stays.
-            self._attitude(axis, self.attempts, getattr(gains, angle_name(axis)))
-            self._keep("angle")
+        """Each axis steps from its own angle gain."""
+        reasons = [self._step(axis) for axis in AXES[:2]]
+        self.held_by[Group.ANGLE] = list(dict.fromkeys(why for one in reasons for why in one))
 
     def position(self) -> None:
-        if "position_kp" in self.flown:
-            self._keep("position")
+        if Group.POSITION in self.fixed:
+            self._keep([Group.POSITION], LEFT_ALONE)
         else:
             super().position()
 
     def altitude(self) -> None:
-        if "altitude_kp" in self.flown:
-            self._keep("altitude")
+        if Group.ALTITUDE in self.fixed:
+            self._keep([Group.ALTITUDE], LEFT_ALONE)
         else:
             super().altitude()
 
-    def _keep(self, *loops: str) -> None:
-        names = [name for name in Gains._fields if name.partition("_")[0] in loops]
-        self.gains = self.gains._replace(
-            **{name: significant(getattr(self.problems.stock.gains, name), 6) for name in names}
-        )
-        self.held_by |= {loop: [NOT_MEASURED] for loop in loops}
-
-    def _check(self, loop: str) -> None:
+    def failure(self) -> str:
         """A step toward the limits is worth having even where one step cannot reach them."""
+        return ""
+
+    def _step(self, axis: str) -> list[str]:
+        """Returns what holds the axis's angle gain back."""
+        flown, groups = self.problems.stock, [RATE_LOOPS[axis].group, ANGLE_LOOPS[axis].group]
+        pid, angle = flown.gains.pid(axis), significant(flown.angles[axis], 6)
+        # The craft flies, so if a guessed model finds it unstable, that model is no guide. The tuner has no yaw D.
+        is_in_doubt = not self.is_measured and not all(one.stable for one in self._margins(axis, pid, angle))
+        if axis in self.left_alone or is_in_doubt or not angle or (axis == Axis.YAW and pid[2]):
+            why = LEFT_ALONE
+        else:
+            self.held_by[groups[1]] = [LEFT_ALONE]
+            self._attitude(axis, self.attempts, angle if groups[1] in self.fixed else None)
+            if self._is_clearly_better(axis, (pid, angle), (self.gains.pid(axis), self.angles[axis])):
+                return self.held_by[groups[1]]
+            why = FLOWN_IS_AS_GOOD
+            self.kept.add(groups[0])
+        self._keep(groups, why)
+        self._set_angle(axis, angle)
+        return [why]
+
+    def _margins(self, axis: str, pid: Pid, angle: float) -> list[Margins]:
+        return [one.margins for one in close_cascade(self.problems.nominal, axis, pid, float(angle)).nested]
+
+    def _is_clearly_better(self, axis: str, old: tuple[Pid, float], new: tuple[Pid, float]) -> bool:
+        """With more margin where there was too little, or stiffer or quieter with no less margin than is wanted."""
+        problems, style = self.problems, self.problems.style
+        before, after = self._margins(axis, *old), self._margins(axis, *new)
+
+        def room(loops: list[Margins]) -> float:
+            """The least of the margins, as a share of the style's."""
+            return min(
+                min(one.rank / style.phase_deg, (one.least_gain_margin_db or style.gain_db * 2) / style.gain_db)
+                for one in loops
+            )
+
+        # A guessed model cannot tell a good margin from a fair one.
+        sound = (style.phase_deg, style.gain_db) if self.is_measured else THIN_IN_HOVER
+        if not all(one.meets(*sound) for one in before) and room(after) > room(before) + MORE_ROOM:
+            return True
+        is_stiffer = problems.attitude_error(axis, *new) < AS_GOOD * problems.attitude_error(axis, *old)
+        is_quieter = problems.nominal.gyro_noise(axis, new[0]) < QUIETER * problems.stock.noise[axis]
+        return room(after) >= min(room(before), 1) and (is_quieter if style.noise < 1 else is_stiffer)

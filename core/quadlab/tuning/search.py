@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
+from quadlab.tuning.bounds import Bound
+
 Array = NDArray[np.float64]
 Point = tuple[float, ...]
 
@@ -17,18 +19,11 @@ FALLBACKS = 40  # points that are tried for the nearest miss, if none on the gri
 HELD_BELOW = 0.02  # A limit with less slack than this is holding the result back.
 
 
-class Unknown(NamedTuple):
-    low: float
-    high: float
-    low_limit: str = ""  # what the bound stands for, if it is a real limit and not just the edge of the search
-    high_limit: str = ""
-
-
 Limit = tuple[str, Callable[[Point], float]]  # a name and its slack, scaled to about 1; negative is broken
 
 
 class Problem(NamedTuple):
-    unknowns: Sequence[Unknown]
+    unknowns: Sequence[Bound]
     cost: Callable[[Point], float]  # positive, and to be made small
     limits: Sequence[Limit]  # Cheap ones first. Each should be smooth, so several may share a name.
     hint: Point | None = None  # a likely answer, which need not be allowed

@@ -298,6 +298,11 @@ def show_verdict(verdict: Verdict) -> None:
     box(verdict.text, icon=f":material/{icon}:")
 
 
+def show_with_warnings(verdict: Verdict, warnings: Sequence[str]) -> None:
+    """One box for a verdict in plain text and its warnings."""
+    show_verdict(Verdict(verdict.level, f"{site.plain(verdict.text)}\n\n{site.bullets(warnings)}"))
+
+
 def show_badge(verdict: Verdict, help: str | None = None) -> None:
     """A verdict of a few words."""
     st.badge(verdict.text, icon=f":material/{_VERDICTS[verdict.level][1]}:", color=_BADGES[verdict.level], help=help)

@@ -1,6 +1,7 @@
 """The frame around every page: its title, its style, and links between pages."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -66,6 +67,10 @@ def plain(text: object) -> str:
     escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", re.sub(r"[^\S\xa0]+", " ", str(text)).strip())
     # An escape does not stop addresses and :name: codes from being recognised, but a word joiner does.
     return re.sub(r"(\\:|\\@|www)(?=\S)", "\\g<0>\u2060", escaped, flags=re.IGNORECASE)
+
+
+def bullets(lines: Iterable[object]) -> str:
+    return "\n".join(f"- {plain(line)}" for line in lines)
 
 
 def sentence(message: object) -> str:

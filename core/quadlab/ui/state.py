@@ -22,16 +22,26 @@ P = TypeVar("P", bound=Params)
 PIN_KEY, NOTHING_SET = "pin", "defaults"
 GOAL_KEY = "goal"
 _CRAFT = ("vehicle", "start")  # the settings that the others are relative to
-_IN_HAND = "_in_hand"
+_IN_HAND, _OPENED_LOGS = "_in_hand", "_opened_logs"
 MOST_KEYS = 200
 MOST_NOTICES = 5
 MOST_UNDOS = 10
+MOST_LOGS = 50
 _TRACKING_PREFIXES = ("utm_", "fbclid", "gclid")  # added to links by other sites
 
 
 def vehicle_in_hand() -> str | None:
     """The vehicle that the visitor last had in the arena or in Export."""
     return st.session_state.get(_IN_HAND, ("", {}))[1].get("vehicle")
+
+
+def note_opened_logs(flown_texts: Collection[str]) -> None:
+    """Remember the settings of logs that this visitor opened. The same text in a link could be anybody's."""
+    st.session_state[_OPENED_LOGS] = [*st.session_state.get(_OPENED_LOGS, []), *flown_texts][-MOST_LOGS:]
+
+
+def has_opened_log(flown_text: str) -> bool:
+    return flown_text in st.session_state.get(_OPENED_LOGS, [])
 
 
 class Replaced(NamedTuple):
@@ -94,12 +104,16 @@ class PageState(Generic[P]):
         memory, query = self._memory, st.query_params.to_dict()
         if memory.written is None or (query != memory.written and self._visitor_chose(query)):
             self._read([(key, value) for key in query for value in st.query_params.get_all(key)])
+        self.was_brought = False  # whether the settings in hand have just come from another page
         if in_hand:
             source, brought = st.session_state.get(_IN_HAND, (name, {}))
             if source != name and not query:
                 kept = {key: value for key, value in memory.settings.items() if key not in in_hand}
                 self._take_along(kept | brought, f"the tune from the {source} page")
-            st.session_state[_IN_HAND] = name, {key: one for key, one in memory.settings.items() if key in in_hand}
+                self.was_brought = True
+            # A page on which the default vehicle is a choice must be told of it by name.
+            handed = ({} if "vehicle" in as_set else {"vehicle": kind.declared()["vehicle"].default}) | memory.settings
+            st.session_state[_IN_HAND] = name, {key: one for key, one in handed.items() if key in in_hand}
         # On arriving, the last page's late answer may yet write its own settings into the address.
         overwrite = st.session_state.get("_arrived") or any(len(st.query_params.get_all(key)) > 1 for key in query)
         self.params: P = kind.build(memory.settings)
@@ -224,7 +238,7 @@ class PageState(Generic[P]):
         return self._memory.replaced[-1] if self._memory.replaced else None
 
     def update(self, changes: Mapping[str, Any], *, restart: bool = False, by: str = "") -> None:
-        self.replace({**self._memory.settings, **changes}, restart=restart, by=by)
+        self.replace(self.kind.with_changes(self._memory.settings, changes), restart=restart, by=by)
 
     def replace(
         self,

@@ -23,14 +23,16 @@ def main_figures(text: str) -> dict[str, Any]:
     return found | (vehicle.battery._asdict() if vehicle.battery else {})
 
 
-def with_main_figures(text: str, typed: Mapping[str, object], names: Collection[str]) -> str:
-    """The text of the vehicle with these figures. One of `names` that is not in `typed` is not known.
+def with_main_figures(text: str | None, typed: Mapping[str, object], names: Collection[str]) -> str:
+    """The text of that vehicle, or of a new one, with these figures. Any of `names` that `typed` lacks is not known.
 
     With the same wheelbase and props it is the same craft, and keeps its other figures. Otherwise it is another,
     and those come from rules of thumb, unless the owner had typed them in. A measured craft is always the same one.
     """
-    vehicle, design, before = find_vehicle(text), design_of(text), main_figures(text)
     given = OwnVehicle.parse(typed)
+    if text is None:
+        return vehicle_text(own_vehicle(given))
+    vehicle, design, before = find_vehicle(text), design_of(text), main_figures(text)
     if given == {name: value for name, value in before.items() if name in names}:
         return text
     if isinstance(design, OwnVehicle) and design.flown_settings:

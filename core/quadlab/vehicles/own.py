@@ -13,7 +13,7 @@ from quadlab.base import files
 from quadlab.base.params import DERIVED, InputError, Params, choice, integer, list_items, number, span, text
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.flown import flown_text, read_flown_text
+from quadlab.firmware.flown import flown_text, logged_notches_s, read_flown_text
 from quadlab.firmware.stock import on_firmware
 from quadlab.kit.inertia import GYRATION
 from quadlab.kit.kit import Kit
@@ -25,6 +25,8 @@ from quadlab.model.vehicle import (
     CHEMISTRIES,
     ESTIMATED_DELAY,
     ESTIMATED_LAG,
+    THRUST_TO_WEIGHT,
+    TOLD_THRUST,
     Airframe,
     Battery,
     Flown,
@@ -39,7 +41,6 @@ from quadlab.vehicles.published import CRAZYFLIE
 
 FORMAT, VERSION = "quadlab-vehicle", 2
 FILE_NAME = "vehicle.json"
-THRUST_TO_WEIGHT = (1.1, 40.0)  # that the arena will fly
 SHORTEST_USUAL_LAG_MS = 20  # Below 5 inches, motors shrink faster than their props, and get no quicker.
 INERTIAS = ("roll_inertia_kg_m2", "pitch_inertia_kg_m2", "yaw_inertia_kg_m2")
 FIGURES = {  # the parameters behind each field of Uncertainty and of Sources
@@ -160,9 +161,9 @@ class OwnVehicle(Params):
             figure: all(values.get(name, usual[name]) != usual[name] for name in names)
             for figure, names in FIGURES.items()
         }
-        ranges = Uncertainty(
-            inertia=(0.7, 1.3) if typed["inertia"] else (0.5, 1.5),
-            thrust=(0.85, 1.15) if typed["thrust"] else (0.6, 1.6),
+        ranges = Uncertainty(  # docs/kit.md has the evidence for the ends.
+            inertia=(0.7, 1.3) if typed["inertia"] else (0.5, 1.9),
+            thrust=TOLD_THRUST if typed["thrust"] else (0.6, 2.2),
             lag=(0.6, 2.0) if typed["lag"] else ESTIMATED_LAG,
             delay=(0.5, 2.0) if typed["delay"] else ESTIMATED_DELAY,
         )
@@ -203,13 +204,15 @@ class OwnVehicle(Params):
             rotor_inertia_kg_m2=self.rotor_inertia_kg_m2,
             rotor_speed_max_rad_s=self.top_rpm * RPM,
             prop_diameter_m=self.prop_diameter_in * INCH,
-            known_delay_s=self.delay_ms / 1000 or None,
             battery=Battery(self.cells, self.chemistry) if self.cells else None,
             uncertainty=Uncertainty(*(getattr(self, f"{figure}_range") for figure in FIGURES)),
             sources=Sources(*(Source(getattr(self, f"{figure}_source")) for figure in FIGURES)),
             flown=Flown(self.flown_settings, tuple(list_items(self.measured_axes))) if self.flown_settings else None,
             parts_query=self.parts or None,
         )
+        if self.delay_ms:
+            hardware_s = self.delay_ms / 1000 - logged_notches_s(airframe, self.firmware)
+            airframe = replace(airframe, hardware_delay_s=hardware_s)
         if self.firmware in FIRMWARES:
             return on_firmware(airframe, self.firmware)
         return airframe.with_flight_controller(_OTHER_FLIGHT_CONTROLLERS[self.firmware])
@@ -252,7 +255,7 @@ class OwnVehicle(Params):
             if any(getattr(sized, name) != getattr(self, name) for name in FIGURES[figure]):
                 changes[f"{figure}_source"] = Source.TYPED.value
         changes["basis"] = f"{self.basis.partition('. ')[0]}. Your figures do not change that response."
-        if changes.get("thrust_source", self.thrust_source) != Source.TYPED.value:
+        if changes.get("thrust_source", self.thrust_source) not in (Source.TYPED, Source.LEARNED):
             changes["basis"] += (
                 " Its top thrust is still another craft's, and sets the margins at high throttle, so give yours."
             )
@@ -264,6 +267,7 @@ class OwnVehicle(Params):
     @classmethod
     def like(cls, vehicle: Vehicle, digits: int = 12) -> "OwnVehicle":
         """Any vehicle's figures, to save, or with fewer digits to edit."""
+        delay_s = vehicle.hardware_delay_s
         figures = {
             "mass_kg": vehicle.mass_kg,
             "wheelbase_mm": 1000 * vehicle.wheelbase_m,
@@ -275,7 +279,7 @@ class OwnVehicle(Params):
             "torque_per_thrust_m": vehicle.levers_m[2],
             "rotor_inertia_kg_m2": vehicle.rotor_inertia_kg_m2,
             "top_rpm": vehicle.rotor_speed_max_rad_s / RPM,
-            "delay_ms": 1000 * (vehicle.known_delay_s or 0),
+            "delay_ms": 0 if delay_s is None else 1000 * (delay_s + logged_notches_s(vehicle, vehicle.firmware)),
         }
         known = {
             **{f"{figure}_range": ends for figure, ends in vehicle.uncertainty._asdict().items()},

@@ -35,9 +35,10 @@ from quadlab.vehicles import own as own_vehicle
 from quadlab.vehicles.own import OwnVehicle, check_lift
 from quadlab.vehicles.published import AGILICIOUS, CRAZYFLIE
 
-_READY_MADE = {"arena": ARENA, "crazyflie-2x": CRAZYFLIE, "agilicious": AGILICIOUS}
+TEACHING = "arena"
+_READY_MADE = {TEACHING: ARENA, "crazyflie-2x": CRAZYFLIE, "agilicious": AGILICIOUS}
 VEHICLE_NAMES = {
-    "arena": ARENA.name,
+    TEACHING: ARENA.name,
     **{name: one.name for name, one in builds().items() if set(AIRFRAME) <= {parts()[part].slot for part in one.parts}},
     **{name: vehicle.name for name, vehicle in _READY_MADE.items()},
 }

@@ -10,6 +10,7 @@ from quadlab.model.gains import Gains
 from quadlab.vehicles.registry import find_vehicle
 from quadlab.workflow.from_firmware import FLIGHT_CONTROLLER_SETTINGS, filter_settings, with_gains
 from quadlab.workflow.to_firmware import ExportParams, aimed_at
+from quadlab.workflow.tune import ORIGIN_KEYS
 
 
 class Carry(Enum):
@@ -22,6 +23,8 @@ def change_vehicle(
     settings: Settings, vehicle: str, carry: Carry, current: ParsedConfig | None = None
 ) -> dict[str, Any]:
     """The same settings on another vehicle. The numbers are those under `current`, or else under stock settings."""
+    # Gains that are carried over are so by the user's wish, and count as theirs from then on.
+    settings = {name: value for name, value in settings.items() if name not in ORIGIN_KEYS}
     if carry is Carry.NUMBERS:
         before = ExportParams.build({name: settings[name] for name in settings if name in ExportParams.declared()})
         release = current.release if current else before.release

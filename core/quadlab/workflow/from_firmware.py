@@ -10,25 +10,42 @@ from quadlab.analysis.hover import analyse
 from quadlab.base import files
 from quadlab.base.cache import cached
 from quadlab.base.params import Number, Settings
+from quadlab.base.result import Finding, Verdict, texts
+from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.importing import Import, import_tune
+from quadlab.firmware.loops import failing
 from quadlab.firmware.reading import ParsedConfig, refuse_a_log
 from quadlab.firmware.release import clamp
 from quadlab.firmware.stock import Board
 from quadlab.model.gains import significant
 from quadlab.model.names import Group
 from quadlab.tuning.defaults import OUTER_MARGINS
-from quadlab.workflow.tune import TuneParams
+from quadlab.vehicles.registry import TEACHING
+from quadlab.workflow.tune import ORIGIN_KEYS, TuneParams
 
 FLIGHT_CONTROLLER_SETTINGS = ("filters", "rate_hz", "firmware_version", "numbers")  # for one firmware only
-_NOT_IMPORTED = ("controller", "first_flight")
+_NOT_IMPORTED = ("controller", "first_flight", *ORIGIN_KEYS)
 
 
 class Imported(NamedTuple):
     tune: Import
     gains: dict[str, float]  # all of them: the file's, and the earlier ones where it has none
     params: TuneParams  # those that fly it
-    warnings: tuple[str, ...]  # about the file, the margins and the flight
+    findings: tuple[Finding, ...]  # about the file, the margins and the flight
+
+    @property
+    def warnings(self) -> list[str]:
+        return texts(self.findings)
+
+    def verdict(self, flight: Verdict | None = None) -> Verdict:
+        """That of the margins, with that of a flight on this tune if the flight did not go as well."""
+        level, text = self.tune.check.verdict
+        if flight and flight.level != "good" and not failing(self.tune.check.hover):
+            trouble = "the flight goes wrong" if flight.level == "bad" else "the flight shown here has a flaw"
+            return Verdict("warn", f"{text} But {trouble}. {flight.text.replace('**', '')}")
+        has_warnings = any(one.level != "note" for one in self.findings)
+        return Verdict("warn" if level == "good" and has_warnings else level, text)
 
 
 def is_gains_file(data: bytes | str) -> bool:
@@ -39,7 +56,7 @@ def is_gains_file(data: bytes | str) -> bool:
 
 def stock_settings(firmware: str, current: Settings) -> dict[str, Any]:
     """The firmware's stock tune on the vehicle in `current`."""
-    settings = {"vehicle": current.get("vehicle", "arena"), "firmware": firmware}
+    settings = {"vehicle": current.get("vehicle", TEACHING), "firmware": firmware}
     gains = Board(firmware).stock_gains(TuneParams.build(settings).nominal_vehicle)
     return with_position_to_suit(with_gains(settings, gains))
 
@@ -55,7 +72,7 @@ def _imported(reading: ParsedConfig, before: TuneParams) -> Imported:
     tune = import_tune(reading, before.nominal_vehicle, before.gains)
     settings = with_gains(before.settings() | filter_settings(tune.conversion), tune.gains)
     params = TuneParams.build(settings if reading.release.outer_loops else with_position_to_suit(settings))
-    warnings = [*tune.warnings, *tune.check.warnings]
+    warnings = []
     if cut := [name for name, gain in tune.gains.items() if getattr(params, name) < 0.999 * gain]:
         warnings.append(f"The flight holds these to the most that the arena takes: {', '.join(cut)}.")
     angles = tune.conversion.physical(tune.numbers)
@@ -64,7 +81,8 @@ def _imported(reading: ParsedConfig, before: TuneParams) -> Imported:
             "Roll and pitch have different angle gains. The margins use each one's own; the flight "
             f"uses {params.angle_kp:.3g} /s for both."
         )
-    return Imported(tune, before.gains._asdict() | tune.gains, params, tuple(warnings))
+    findings = (*tune.findings, *tune.check.findings, *(Finding(Code.FLIGHT_DIFFERS, "warn", one) for one in warnings))
+    return Imported(tune, before.gains._asdict() | tune.gains, params, findings)
 
 
 def filter_settings(conversion: Conversion, first_flight: bool = False) -> dict[str, Any]:

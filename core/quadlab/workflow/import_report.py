@@ -1,11 +1,11 @@
 """A file of gains, from a flight controller or from quadlab, checked on a vehicle."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from quadlab.analysis.margins import Margins
 from quadlab.base.links import link
-from quadlab.base.result import NO_VALUE
+from quadlab.base.result import NO_VALUE, texts
 from quadlab.firmware.check import HIGH_THROTTLE, MarginCheck
 from quadlab.firmware.plausible import MarginRange
 from quadlab.firmware.reading import ParsedConfig, read_settings
@@ -15,8 +15,8 @@ from quadlab.model.gains import AXES
 from quadlab.model.names import RATE_LOOPS, Loop
 from quadlab.workflow import gains_file
 from quadlab.workflow.from_firmware import imported, is_gains_file
-from quadlab.workflow.to_firmware import check_in_arena, on_vehicle
-from quadlab.workflow.tune import TuneParams
+from quadlab.workflow.to_firmware import on_vehicle
+from quadlab.workflow.tune import Tune, TuneParams
 
 
 class ImportReport(NamedTuple):
@@ -24,10 +24,18 @@ class ImportReport(NamedTuple):
     found: dict[str, Any]  # the firmware, its version and profile, and the file's own numbers
     tune: TuneParams
     gains: dict[str, float]  # all of them, before any is held to what the arena takes
-    given: Container[str]  # those that the file sets
+    given: Mapping[str, Any]  # what the file sets
     check: MarginCheck
     warnings: list[str]
     config: ParsedConfig | None = None  # if the file is a flight controller's
+
+    def as_tune(self) -> Tune:
+        """The gains that a flight controller's file sets are its owner's. A gains file says which of its own are."""
+        if self.config is None:
+            return Tune.of(
+                {**self.given, **self.tune.settings(), "vehicle": self.tune.vehicle, "rate_hz": self.tune.rate_hz}
+            )
+        return Tune(self.tune, asked=frozenset(self.given), opened=self.config)
 
     def as_json(self) -> dict[str, Any]:
         def listed(loops: Mapping[Loop, Margins]) -> dict[str, Any]:
@@ -81,10 +89,11 @@ def import_file(
     config = read_settings(data, version, path)
     if config.craft:
         return OtherCraft(config, vehicle)
-    found, gains, tune, warnings = imported(config, {"vehicle": vehicle})
+    found, gains, tune, findings = imported(config, {"vehicle": vehicle})
+    warnings = texts(findings)
     if version and find_release(config.release.firmware, version, reading=True) is not config.release:
-        warnings = (f"The version {version} is not used, since the file is from {config.label}.", *warnings)
-    return ImportReport(config.label, _about(config), tune, gains, found.gains, found.check, list(warnings), config)
+        warnings.insert(0, f"The version {version} is not used, since the file is from {config.label}.")
+    return ImportReport(config.label, _about(config), tune, gains, found.gains, found.check, warnings, config)
 
 
 def _about(config: ParsedConfig) -> dict[str, Any]:
@@ -152,7 +161,7 @@ def _gains_file(data: bytes, vehicle: str) -> ImportReport:
         "craft": None,
         "values": values,
     }
-    check = check_in_arena(tune)
+    check = gains_file.check_in_arena(tune)
     return ImportReport(
         gains_file.FILE_NAME, about, tune, tune.gains._asdict(), saved, check, warnings + check.warnings
     )

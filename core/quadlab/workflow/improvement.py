@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from quadlab.base.cache import cached
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.exporting import Export
+from quadlab.firmware.exporting import Plan
 from quadlab.firmware.loops import attitude_loops, failing, margins_of, plants_of, rate_pid
 from quadlab.firmware.release import FirmwareGains
 from quadlab.firmware.responses import stick_response
@@ -33,9 +33,9 @@ class _Figures(NamedTuple):
 
 
 @cached(megabytes=1)
-def changes(export: Export) -> list[Change]:
+def changes(plan: Plan) -> list[Change]:
     """What got better, then what got worse, then the rest."""
-    old, new = _figures(export.before, export.now), _figures(export.conversion, export.flown)
+    old, new = _figures(plan.before, plan.now), _figures(plan.conversion, plan.flown)
     if old is None or new is None:
         before, after = ("unstable" if one is None else "stable" for one in (old, new))
         return [Change("Roll, pitch and yaw", before, after, "same" if old is new else "better" if new else "worse")]

@@ -23,7 +23,7 @@ from quadlab.kit.thrust_csv import MOST_BYTES, read_thrust_file
 from quadlab.kit.thrust_runs import ThrustFile
 from quadlab.kit.thrust_table import OwnTable
 from quadlab.model.gains import significant
-from quadlab.vehicles.own import THRUST_TO_WEIGHT
+from quadlab.model.vehicle import THRUST_TO_WEIGHT
 from quadlab.vehicles.registry import check_vehicle, names_a_file, vehicle_text
 
 

@@ -1,7 +1,6 @@
 """A flight log from its file to a measured vehicle: what the page, the command and the library all show."""
 
 import statistics
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, BinaryIO
@@ -12,10 +11,10 @@ from quadlab.base.cache import cached
 from quadlab.base.params import InputError, Number
 from quadlab.base.result import NO_VALUE, Metric, Verdict, listed
 from quadlab.firmware import FIRMWARES
-from quadlab.firmware.check import check
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.flown import flown_on
-from quadlab.firmware.release import TERMS
+from quadlab.firmware.exporting import Plan
+from quadlab.firmware.flown import flown_on, flown_text
+from quadlab.firmware.stock import Board
 from quadlab.firmware.writing import shown
 from quadlab.logs.flight import Contents, Flight, Recording, only_recording
 from quadlab.logs.formats import open_log
@@ -26,7 +25,8 @@ from quadlab.model.gains import AXES, significant
 from quadlab.model.vehicle import Source, Vehicle
 from quadlab.vehicles.own import OwnVehicle
 from quadlab.vehicles.registry import find_vehicle, vehicle_text
-from quadlab.workflow.tune import TuneParams
+from quadlab.workflow.export import plan_export
+from quadlab.workflow.tune import Tune
 
 MOST_MEASURED = 8  # recordings of one upload
 HOVER = Number(
@@ -134,6 +134,11 @@ class LogReport:
 
     def vehicle_text(self) -> str:
         return vehicle_text(self.own_vehicle())
+
+    @property
+    def flown_text(self) -> str | None:
+        """The log's settings as its vehicle carries them, by which that vehicle is known for this user's own."""
+        return flown_text(self.found.settings) if self.found.settings and not self.is_simulated else None
 
     def is_extrapolated(self, axis: str) -> bool:
         """Whether the gain margin lies beyond the measured band: where the phase reaches −180°, about."""
@@ -265,36 +270,17 @@ def simulated_report() -> LogReport:
     return replace(_report(only_recording(flight), 1, like), is_simulated=True)
 
 
-def next_numbers(tune: TuneParams) -> list[list[str]]:
-    """A measured vehicle's flown rate gains beside this tune's, in the numbers of the log's own firmware."""
-    vehicle = tune.nominal_vehicle
-    if not (flown := flown_on(vehicle, vehicle.firmware)):
-        return []
-    new = Conversion(flown.release, flown.setup, vehicle).to_numbers(tune.gains)
-
-    def row(numbers: Mapping[str, float], axis: str) -> str:
-        values = (numbers[f"{axis}_{term}"] for term in TERMS)
-        return " / ".join(shown(round(one) if flown.release.whole_numbers else significant(one)) for one in values)
-
-    return [
-        [flown.label, "Flown P / I / D", "Next"],
-        *([axis.capitalize(), row(flown.numbers, axis), row(new, axis)] for axis in AXES),
-    ]
+def next_step(tune: Tune) -> Plan | None:
+    """For a measured vehicle: the export to its log's own firmware, even one that is too old to write a file for."""
+    vehicle = tune.params.nominal_vehicle
+    flown = tune.opened or flown_on(vehicle, vehicle.firmware)
+    if not flown or flown.release.firmware != vehicle.firmware:
+        return None
+    return plan_export(tune, Board(flown.release.firmware, tune.params.first_flight, flown, flown.release))
 
 
-def typing_notes(tune: TuneParams) -> tuple[list[str], list[str]]:
-    """For someone who types those numbers in: what to set with them and how they check out, and any warnings."""
-    vehicle = tune.nominal_vehicle
-    if not (flown := flown_on(vehicle, vehicle.firmware)):
-        return [], []
-    conversion, release = Conversion(flown.release, flown.setup, vehicle), flown.release
-    new = conversion.to_numbers(tune.gains)
-    pinned = {name: value for slot in conversion.factors for name, value in release.pinned.get(slot, {}).items()}
-    pinned |= {name: 1 for slot, name in release.multipliers.items() if slot in conversion.factors}
-    also = [f"{name} to {shown(value)}" for name, value in pinned.items() if flown.setup.get(name, value) != value]
-    peaks = " The flown D is its value in hover, and the next is constant." if release.peaks(flown.setup) else ""
-    checked = check(conversion, {slot: new[slot] for slot in conversion.factors})
-    return [
-        *([f"With these numbers, set {listed(also)}.{peaks}"] if also else []),
-        checked.verdict.text,
-    ], checked.warnings
+def numbers_to_type(plan: Plan) -> list[list[str]]:
+    """A header, and each setting that a step changes."""
+    assert plan.current
+    rows = ([name, shown(plan.before.setup[name]), shown(value)] for name, value in plan.values.items())
+    return [[plan.current.label, "Flown", "Next"], *rows]

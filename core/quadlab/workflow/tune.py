@@ -1,24 +1,33 @@
 """A tune: a vehicle, its flight controller, and the gains and settings that it flies with."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any, cast
+from urllib.parse import urlencode
 
 from quadlab.base.cache import cached
-from quadlab.base.params import DERIVED, Number, Params, Settings, choice, number, switch, text
+from quadlab.base.params import DERIVED, Number, Params, Settings, choice, list_items, number, switch, text, unknown
 from quadlab.firmware import FIRMWARES
-from quadlab.firmware.stock import Board
+from quadlab.firmware.reading import ParsedConfig
+from quadlab.firmware.release import SLOTS
+from quadlab.firmware.stock import Board, overlap
 from quadlab.model.config import ControllerConfig
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES, Gains, significant
 from quadlab.model.lqr import Weights
+from quadlab.model.names import Group
 from quadlab.model.vehicle import Span, Vehicle
+from quadlab.tuning.bounds import bounds, in_physical_units
 from quadlab.tuning.defaults import default_gains
-from quadlab.vehicles.registry import VEHICLE_NAMES, check_vehicle, find_vehicle, vehicle_pairs
+from quadlab.tuning.styles import STYLES, USUAL_STYLE
+from quadlab.vehicles.registry import TEACHING, VEHICLE_NAMES, check_vehicle, find_vehicle, vehicle_pairs
 
 CONTROLLERS = {"pid": "PID", "lqr": "LQR", "mpc": "MPC"}
+BY_DEFAULT, AS_NAMED = "no", "named"
+ORIGIN_KEYS = ("tuned", "asked")  # how a link says where its gains came from
 
 
 def _gain(high: float, label: str, unit: str, help: str) -> float:
@@ -45,10 +54,23 @@ def _check_filters(filters: str) -> str:
     )
 
 
+def _asked_text(names: Collection[str]) -> str:
+    return ",".join(name for name in Gains._fields if name in names) or "none"
+
+
+def _check_asked(given: str) -> str:
+    names = list_items(given.lower())
+    if names == [AS_NAMED]:
+        return AS_NAMED
+    if strangers := [name for name in names if name not in Gains._fields]:
+        raise unknown("gain", strangers[0], Gains._fields)
+    return _asked_text(names)
+
+
 @dataclass(frozen=True, kw_only=True)
 class TuneParams(Params):
     vehicle: str = text(
-        "arena",
+        TEACHING,
         check_vehicle,
         f"{', '.join(VEHICLE_NAMES)}, or one of your own",
         "Vehicle",
@@ -71,8 +93,8 @@ class TuneParams(Params):
     first_flight: bool = switch(
         False,
         "First-flight settings",
-        "For a new craft. ArduPilot gets the filters, thrust curve and limits that suit its props and pack, and the "
-        "gains are made for those. PX4 and Betaflight get notes in the export.",
+        "For a new craft. No gain is raised above stock. ArduPilot gets the filters, thrust curve and limits that suit "
+        "its props and pack, and the gains are made for those. PX4 and Betaflight get notes in the export.",
     )
     rate_hz: float = number(DERIVED, 50, 8000, "Loop rate", "How often the controller runs.", unit="Hz", log=True)
 
@@ -111,6 +133,28 @@ class TuneParams(Params):
     mpc_speed_max: float = number(8, 0.5, 30, "Speed limit", "The MPC's soft limit on each axis.", unit="m/s", step=0.5)
     mpc_floor: float = number(0.4, 0, 10, "Floor", "The MPC's soft limit on height.", unit="m", slider=(0, 3))
 
+    tuned: str = choice(
+        BY_DEFAULT,
+        {BY_DEFAULT: "No", **{style: style.capitalize() for style in STYLES}},
+        "Tuned",
+        "The tuner's style, if the gains came from it. The site sets this for an export. It changes no flight.",
+    )
+    asked: str = text(
+        AS_NAMED,
+        _check_asked,
+        f"{AS_NAMED}, none, or a list of gains",
+        "Your gains",
+        "Which gains you set, if not all that are named. An export keeps the others within its bounds.",
+    )
+
+    @classmethod
+    def with_changes(cls, settings: Settings, changes: Settings) -> dict[str, Any]:
+        """A gain that is changed by hand becomes the user's."""
+        changed = super().with_changes(settings, changes)
+        if settings.get("asked", AS_NAMED) != AS_NAMED and "asked" not in changes:
+            changed["asked"] = _asked_text({*list_items(settings["asked"]), *changes})
+        return changed
+
     @classmethod
     def derived(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
         return _defaults(values["vehicle"], values["firmware"], values["first_flight"])
@@ -144,6 +188,56 @@ class TuneParams(Params):
 TUNE = tuple(name for name in TuneParams.declared() if name != "vehicle")  # all that is tuned for a vehicle
 
 
+class Origin(Enum):
+    """Where the gains that the user did not set come from."""
+
+    DEFAULTS = auto()
+    TUNER = auto()
+    TO_BE_TUNED = auto()  # The tuner finds them for the flight controller that the tune is exported to.
+
+
+@dataclass(frozen=True)
+class Tune:
+    """A craft with its gains and limits, and who chose those gains. Two that are equal export alike."""
+
+    params: TuneParams
+    origin: Origin = Origin.DEFAULTS
+    asked: frozenset[str] = frozenset()  # the gains that are the user's own: set by them, or imported from their craft
+    style: str = USUAL_STYLE
+    numbers: str = "none"  # typed in a firmware's units, as `typed_numbers.py` writes them
+    opened: ParsedConfig | None = None  # the settings file or log that this user opened, and that the tune came from
+
+    @staticmethod
+    def of(settings: Settings) -> "Tune":
+        """The tune that a link's, a file's or a call's settings describe. Other settings are passed over."""
+        own = TuneParams.parse({name: one for name, one in settings.items() if name in TuneParams.declared()})
+        style, asked = own.pop("tuned", BY_DEFAULT), own.pop("asked", AS_NAMED)
+        names = frozenset(own.keys() & Gains._fields if asked == AS_NAMED else list_items(asked))
+        if style == BY_DEFAULT:
+            return Tune(TuneParams.build(own), Origin.DEFAULTS, names)
+        return Tune(TuneParams.build(own), Origin.TUNER, names, style)
+
+    def settings(self) -> dict[str, Any]:
+        """The fewest settings from which `of` gives these gains and their origin again."""
+        own = {name: getattr(self.params, name) for name in Gains._fields if name in self.asked}
+        found = self.params.settings() | own
+        if self.origin is Origin.TUNER:
+            return found | {"tuned": self.style, "asked": _asked_text(self.asked)}
+        return found | ({} if found.keys() & Gains._fields == self.asked else {"asked": _asked_text(self.asked)})
+
+    def query(self) -> str:
+        return urlencode(TuneParams.as_texts(self.settings()), safe=",:")
+
+    def changed(self, settings: Settings) -> "Tune":
+        """The same tune with some settings changed. The other gains stay as they are, even on another vehicle."""
+        kept = TuneParams.with_changes(self.settings() | {"asked": _asked_text(self.asked)}, settings)
+        return replace(Tune.of(self.params.gains._asdict() | kept), numbers=self.numbers, opened=self.opened)
+
+
+def without_gains(settings: Settings) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if name not in (*Gains._fields, *ORIGIN_KEYS)}
+
+
 def with_tune(current: Settings, tune: Settings) -> dict[str, Any]:
     """The same flight and world with another tune. What the tune leaves out returns to its default."""
     return {**{name: current[name] for name in current if name not in TUNE}, **tune}
@@ -169,13 +263,13 @@ def _defaults(text: str, firmware: str, first_flight: bool) -> Mapping[str, Any]
     vehicle = _vehicle(text, firmware, first_flight)
     if vehicle.firmware:
         board = Board(vehicle.firmware, first_flight)
-        (bounds, start), flown = _bounds_and_start(board, vehicle), board.flown_gains(vehicle)
+        (ranges, start), flown = _ranges_and_start(board, vehicle), board.flown_gains(vehicle)
         # A measured craft has the gains that it flew with, and any loop that its firmware lacks is made to suit those.
         flown = {
             name: min(significant(gain, 6), cast(Number, TuneParams.declared()[name]).high)
             for name, gain in flown.items()
         }
-        gains = default_gains(vehicle, bounds | {name: (gain, gain) for name, gain in flown.items()}, start)._replace(
+        gains = default_gains(vehicle, ranges | {name: (gain, gain) for name, gain in flown.items()}, start)._replace(
             **flown
         )
     else:
@@ -183,20 +277,24 @@ def _defaults(text: str, firmware: str, first_flight: bool) -> Mapping[str, Any]
     return gains._asdict() | {"rate_hz": vehicle.flight_controller.rate_hz}
 
 
-def _bounds_and_start(board: Board, vehicle: Vehicle) -> tuple[dict[str, Span], Gains | None]:
-    """Default gains may be exported, so they keep to the firmware's ranges and to no more than its stock P and D.
+def _ranges_and_start(board: Board, vehicle: Vehicle) -> tuple[dict[str, Span], Gains | None]:
+    """Default gains may be exported, so they keep to the firmware's ranges and to the bounds of an export.
 
     A real craft's step down from the stock tune. The teaching vehicle's keep their textbook shape.
     """
-    bounds, stock = board.gain_ranges(vehicle), Gains(**board.stock_gains(vehicle))
+    ranges, stock = board.gain_ranges(vehicle), Gains(**board.stock_gains(vehicle))
     if climb := board.outer_ranges(vehicle, "altitude"):
-        bounds["altitude_ki"] = 0, climb[2][1]  # Ki is the velocity I times a position P that is above 1.
+        ranges["altitude_ki"] = 0, climb[2][1]  # Ki is the velocity I times a position P that is above 1.
     if level := board.outer_ranges(vehicle, "position"):
-        bounds["position_p"] = level[0]
-    if bounds.get("heading_kp", (0, 0))[0]:  # A heading gain that cannot be lowered needs a quicker loop inside it.
+        ranges["position_p"] = level[0]
+    if ranges.get("heading_kp", (0, 0))[0]:  # A heading gain that cannot be lowered needs a quicker loop inside it.
         stock = stock.with_pid("yaw", *(1.45 * gain for gain in stock.pid("yaw")))
-    if not vehicle.is_for_teaching:
-        return bounds, stock
-    for name in (f"{axis}_{term}" for axis in AXES for term in ("kp", "kd")):
-        bounds[name] = bounds[name][0], getattr(stock, name)
-    return bounds, None
+    if vehicle.is_for_teaching:
+        for kp, _, kd in (Group(axis).gains for axis in AXES):
+            ranges |= {name: (ranges[name][0], getattr(stock, name)) for name in (kp, kd)}
+        return ranges, None
+    if not board.owners(vehicle):
+        allowed = in_physical_units(bounds(board, vehicle, STYLES[USUAL_STYLE]), board.conversion(vehicle))
+        for slot, bound in allowed.items():
+            ranges[SLOTS[slot].gain] = overlap([ranges[SLOTS[slot].gain], (bound.low, bound.high)])
+    return ranges, stock

@@ -8,40 +8,71 @@ from quadlab.analysis.plant import Plant
 from quadlab.base.cache import cached
 from quadlab.base.params import InputError, Settings, unknown
 from quadlab.base.result import listed
-from quadlab.firmware import FIRMWARES
+from quadlab.firmware.release import ANGLE_SLOTS, RATE_SLOTS, SLOTS
 from quadlab.firmware.stock import Board, overlap
 from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains, significant
-from quadlab.model.names import Group
+from quadlab.model.names import OUTER_GROUPS, Axis, Group
 from quadlab.model.vehicle import Span, Vehicle
+from quadlab.tuning.bounds import FIRMWARE_RANGE, STEP, Bound, axes_left_alone, bounds, in_physical_units
 from quadlab.tuning.defaults import default_gains
-from quadlab.tuning.problems import POINTS, STYLES, Stock
-from quadlab.tuning.retune import STEP, retune
-from quadlab.tuning.tuner import LOOPS, TunerResult, tune
-from quadlab.vehicles.registry import find_vehicle
-from quadlab.workflow.tune import TuneParams
+from quadlab.tuning.problems import POINTS, Stock
+from quadlab.tuning.retune import retune
+from quadlab.tuning.styles import STYLES, USUAL_STYLE, Style
+from quadlab.tuning.tuner import TunerResult, tune
+from quadlab.workflow.tune import Tune, TuneParams
 
 # A vehicle with none of the three firmwares is kept within the ranges of these. ArduPilot's lower ends would conflict.
 LIKELY_TARGETS = ("betaflight", "px4")
+A_STEP = (
+    f"The new gains are one step from the flown ones: at most {100 * (STEP[1] - 1):.0f} % up or "
+    f"{100 * (1 - STEP[0]):.0f} % down. Fly them with care, record another log, and measure again."
+)
 
 
-def stock_for(vehicle: Vehicle, board: Board | None = None) -> Stock:
-    """The stock tune that the tuner measures against. With none of the three firmwares, the defaults stand in."""
+def stock_for(vehicle: Vehicle, board: Board | None = None, style: str = USUAL_STYLE) -> Stock:
+    """The tune that the tuner measures against: the owner's, or stock. With no firmware, the defaults stand in."""
     board = board or (Board(vehicle.firmware) if vehicle.firmware else None)
-    vehicle = board.vehicle(vehicle) if board else vehicle
-    gains = default_gains(vehicle)._replace(**(board.stock_gains(vehicle) if board else {}))
-    plant = Plant(vehicle, points=POINTS)
-    noise = {axis: plant.gyro_noise(axis, gains.pid(axis)) for axis in AXES}
-    ranges: dict[str, Span] = {}
-    outer: dict[str, tuple[Span, Span, Span]] = {}
-    for target in [board] if board else map(Board, LIKELY_TARGETS):
-        outer |= {loop: found for loop in ("altitude", "position") if (found := target.outer_ranges(vehicle, loop))}
-        for name, span in target.gain_ranges(vehicle).items():
-            ranges[name] = overlap([span, ranges.get(name, span)])
     if board is None:
-        return Stock(gains, noise, ranges=ranges, outer_ranges=outer)
-    release = board.conversion(vehicle).release
-    return Stock(gains, noise, True, release.usual_yaw_p, release.velocity_error_hz, ranges, outer)
+        return _defaults_as_stock(vehicle, STYLES[style])
+    vehicle, board = board.vehicle(vehicle), board.settled(vehicle)
+    conversion, owners = board.conversion(vehicle), board.owners(vehicle)
+    release = conversion.release
+    numbers = release.numbers({**release.stock, **(owners.setup if owners else {})})
+    gains = default_gains(vehicle)._replace(**conversion.to_gains(numbers))
+    physical = conversion.physical(numbers)
+    angles = {axis: physical.get(slot, gains.heading_kp) for axis, slot in ANGLE_SLOTS.items()}
+    ranges = {ANGLE_SLOTS[Axis.YAW]: _times_stock(gains.heading_kp, STYLES[style].angle, "angle gain")}
+    ranges |= in_physical_units(bounds(board, vehicle, STYLES[style]), conversion)
+    usual_yaw_p, outer = 1.0 if owners else release.usual_yaw_p, _outer_ranges(vehicle, [board])
+    return Stock(gains, angles, _noise(vehicle, gains), True, usual_yaw_p, release.velocity_error_hz, ranges, outer)
+
+
+def _defaults_as_stock(vehicle: Vehicle, style: Style) -> Stock:
+    gains, boards = default_gains(vehicle), [*map(Board, LIKELY_TARGETS)]
+    spans, ranges = [board.gain_ranges(vehicle) for board in boards], {}
+    for slot in (*RATE_SLOTS, *ANGLE_SLOTS.values()):
+        name = SLOTS[slot].gain
+        ranges[slot] = Bound(*overlap([one[name] for one in spans if name in one]), FIRMWARE_RANGE, FIRMWARE_RANGE)
+        if slot in ANGLE_SLOTS.values() or SLOTS[slot].key == "p":
+            times, what = (style.rate, "P") if slot in RATE_SLOTS else (style.angle, "angle gain")
+            most = _times_stock(getattr(gains, name), times, what)
+            ranges[slot] = ranges[slot].at_most(most.high, most.high_limit)
+    angles = {axis: getattr(gains, SLOTS[slot].gain) for axis, slot in ANGLE_SLOTS.items()}
+    return Stock(gains, angles, _noise(vehicle, gains), ranges=ranges, outer_ranges=_outer_ranges(vehicle, boards))
+
+
+def _times_stock(gain: float, times: float, what: str) -> Bound:
+    return Bound().at_most(times * gain, f"{times:g} times the stock {what}")
+
+
+def _noise(vehicle: Vehicle, gains: Gains) -> dict[str, float]:
+    plant = Plant(vehicle, points=POINTS)
+    return {axis: plant.gyro_noise(axis, gains.pid(axis)) for axis in AXES}
+
+
+def _outer_ranges(vehicle: Vehicle, boards: list[Board]) -> dict[str, tuple[Span, Span, Span]]:
+    return {group: found for one in boards for group in OUTER_GROUPS if (found := one.outer_ranges(vehicle, group))}
 
 
 def tune_for(params: TuneParams, style: str, board: Board | None = None) -> TunerResult:
@@ -55,56 +86,51 @@ def tune_for(params: TuneParams, style: str, board: Board | None = None) -> Tune
     bare = ControllerConfig(
         vehicle=vehicle, gains=Gains(), tilt_max_rad=config.tilt_max_rad, thrust_max_g=config.thrust_max_g
     )
-    return _tune(bare, board, style)
+    return _tune(bare, board and board.settled(vehicle), style)
 
 
 def advice(found: TunerResult) -> list[str]:
     """What a tune's user should know of how it came about."""
-    kept = [LOOPS[loop].lower() for loop in found.kept_stock if loop != "heading"]  # Betaflight has none.
-    notes = []
-    if {*AXES, "angle"} <= {*found.kept_stock}:
-        notes.append("Keep stock: the tuner finds no rate or angle gains that are clearly better.")
+    kept = [group.label.lower() for group in found.kept if group is not Group.HEADING]  # Betaflight has none.
+    keep, notes = "Keep the flown gains" if found.is_step else "Keep stock", []
+    if {*AXES, Group.ANGLE} <= {*found.kept}:
+        notes.append(f"{keep}: the tuner finds no rate or angle gains that are clearly better.")
     elif kept:
-        notes.append(f"Keep stock for {listed(kept)}: the tuner finds nothing clearly better there.")
-    if found.measured is not None:
-        kept = [axis for axis in AXES if axis not in found.measured]
-        notes.append(
-            f"The firmware's gains are one step from the flown ones: at most {100 * (STEP[1] - 1):.0f} % up or "
-            f"{100 * (1 - STEP[0]):.0f} % down. Fly them with care, record another log, and measure again."
-            + (f" Not measured, and so kept as flown: {listed(kept)}." if kept else "")
-        )
-    if found.noisy:
-        notes.append("This craft is slow, so its gains send the motors more gyro noise than usual. Watch their heat.")
+        notes.append(f"{keep} for {listed(kept)}: the tuner finds nothing clearly better there.")
+    if found.is_step:
+        notes.append(A_STEP)
     if found.eased:
-        missed = "; ".join(dict.fromkeys(limit for loop in found.eased for limit in found.held_by[loop]))
-        loops = listed(LOOPS[loop].lower() for loop in found.eased)
+        missed = "; ".join(dict.fromkeys(limit for group in found.eased for limit in found.held_by[group]))
+        loops = listed(group.label.lower() for group in found.eased)
         notes.append(
             f"The {loops} gains are the nearest that the tuner can get. They cannot keep all of these: {missed}."
         )
     return notes
 
 
-def tuned(settings: Settings, style: str) -> tuple[TuneParams, TunerResult]:
-    """These settings with the tuner's gains. Raises InputError if it finds none."""
+def style_named(style: object) -> str:
     if not isinstance(style, str) or style.lower() not in STYLES:
         raise unknown("style", style, STYLES)
-    found = tune_for(TuneParams.build(settings), style.lower())
-    if found.gains is None:
+    return style.lower()
+
+
+def tuned_settings(settings: Settings, found: TunerResult, style: str) -> dict[str, Any]:
+    """These settings with the tuner's gains, marked as its own."""
+    return {**settings, **found.nearest._asdict(), "tuned": style, "asked": "none"}
+
+
+def tuned(settings: Settings, style: str) -> tuple[Tune, TunerResult]:
+    """The tuner's tune for these settings. Raises InputError if it finds none."""
+    style = style_named(style)
+    found = tune_for(TuneParams.build(settings), style)
+    if found.failure:
         raise InputError(found.failure)
-    return TuneParams.build({**settings, **found.gains._asdict()}), found
-
-
-def next_step(settings: Settings, firmware: str) -> tuple[dict[str, float], list[str]]:
-    """For a vehicle that was measured from a log, with no gain named: the balanced tuner's gains, and its advice."""
-    if not find_vehicle(settings.get("vehicle", "arena")).flown or settings.keys() & Gains._fields:
-        return {}, []
-    params, found = tuned({**settings, **({"firmware": firmware} if firmware in FIRMWARES else {})}, "balanced")
-    return params.gains._asdict(), advice(found)
+    return Tune.of(tuned_settings(settings, found, style)), found
 
 
 def tuner_record(style: str, found: TunerResult) -> dict[str, Any]:
     """What a gains file says of how it was tuned."""
-    return {"style": style.lower(), "held_by": found.held_by, "kept_stock": found.kept_stock, "advice": advice(found)}
+    return {"style": style.lower(), "held_by": found.held_by, "kept_stock": list(found.kept), "advice": advice(found)}
 
 
 def replaced_by_the_tuner(settings: Settings) -> list[str]:
@@ -114,13 +140,13 @@ def replaced_by_the_tuner(settings: Settings) -> list[str]:
 
 @cached(megabytes=2)
 def _tune(config: ControllerConfig, board: Board | None, style: str) -> TunerResult:
-    vehicle, stock = config.vehicle, stock_for(config.vehicle, board)
-    flown = board.flown_gains(vehicle) if board else {}
-    if not (board and vehicle.flown and all(flown.get(f"{axis}_kp") for axis in AXES)):
+    vehicle, stock = config.vehicle, stock_for(config.vehicle, board, style)
+    if not (board and board.owners(vehicle)):
         return tune(config, stock, style)
-    gains, plant = stock.gains._replace(**flown), Plant(Board(board.firmware).vehicle(vehicle), points=POINTS)
-    noise = {axis: plant.gyro_noise(axis, gains.pid(axis)) for axis in AXES}
-    return retune(config, replace(stock, gains=gains, noise=noise), style, flown, vehicle.flown.axes)
+    release = board.conversion(vehicle).release
+    # No export moves an owner's outer loops, or the angle gain that only Betaflight's self-levelling modes use.
+    fixed = release.outer_loops or (Group.ANGLE, Group.HEADING)
+    return retune(config, stock, style, axes_left_alone(board, vehicle), fixed)
 
 
 COMPARISON_HEADER = ["Loop", "Before", "After", "Held back by"]
@@ -130,19 +156,17 @@ def compare(before: TuneParams, after: TuneParams, tune: TunerResult) -> list[li
     """Each loop's gains and phase margin before and after, and what stopped them from going higher."""
     old, new = _described(before), _described(after)
     return [
-        [label, old[loop], new[loop], "; ".join(tune.held_by[loop]) or "none: more gain would do worse"]
-        for loop, label in LOOPS.items()
+        [group.label, old[group], new[group], "; ".join(tune.held_by[group]) or "none: more gain would do worse"]
+        for group in Group
     ]
 
 
-def _described(params: TuneParams) -> dict[str, str]:
-    loops, gains = analyse(replace(params.config, controller="pid")).every_loop, params.gains._asdict()
+def _described(params: TuneParams) -> dict[Group, str]:
+    loops = analyse(replace(params.config, controller="pid")).every_loop
     described = {}
-    for loop in LOOPS:
-        worst = min((loops[name].margins for name in Group(loop).loops), key=lambda one: one.rank)
+    for group in Group:
+        worst = min((loops[name].margins for name in group.loops), key=lambda one: one.rank)
         margin = worst.phase_text if worst.stable else "unstable"
-        values = " / ".join(
-            f"{significant(value, 4):g}" for name, value in gains.items() if name.startswith(f"{loop}_")
-        )
-        described[loop] = f"{values} ({margin})"
+        values = " / ".join(f"{significant(value, 4):g}" for value in params.gains.of(group).values())
+        described[group] = f"{values} ({margin})"
     return described

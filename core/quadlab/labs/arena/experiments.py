@@ -9,6 +9,7 @@ from quadlab.labs.arena.metrics import overshoots
 from quadlab.labs.arena.presets import DIVE
 from quadlab.labs.arena.simulate import ArenaRun
 from quadlab.labs.lab import Experiment
+from quadlab.model.names import CASCADES
 
 
 def _step(run: ArenaRun) -> str:

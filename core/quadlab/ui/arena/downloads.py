@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from quadlab.firmware import CAUTION
+from quadlab.firmware.stock import Board
 from quadlab.firmware.versions import RELEASES
 from quadlab.ui import site, widgets
 from quadlab.ui.export.craft_step import version_menu
@@ -14,9 +15,11 @@ from quadlab.ui.export.file_step import show_file
 from quadlab.ui.export.imported_file import current_settings, with_its_version
 from quadlab.ui.kit import forms
 from quadlab.ui.lab_page import LabPage
+from quadlab.ui.waiting import patiently
 from quadlab.workflow import gains_file
-from quadlab.workflow.to_firmware import ExportParams, aimed_at, export_for
-from quadlab.workflow.tune import with_tune
+from quadlab.workflow.export import plan_export
+from quadlab.workflow.to_firmware import ExportParams, aimed_at
+from quadlab.workflow.tune import Tune, with_tune
 
 _NEWEST = RELEASES["betaflight"][-1]
 
@@ -26,7 +29,7 @@ def download_menu(page: LabPage) -> None:
     credit, address = st.session_state.get("_credit", True), site.address()
 
     def content() -> str:
-        return gains_file.write_gains(page.state.latest, credit=credit, site=address)
+        return gains_file.write_gains(Tune.of(page.state.settings), credit=credit, site=address)
 
     with st.popover("Download gains", icon=":material/download:", width="stretch"):
         site.page_link("export", "For Betaflight, PX4 or ArduPilot", icon=":material/output:")
@@ -45,8 +48,8 @@ def show_downloads(page: LabPage) -> None:
 
 
 def _show_betaflight(page: LabPage) -> None:
-    tune = {name: value for name, value in page.state.settings.items() if name in ExportParams.declared()}
-    params = with_its_version(ExportParams.build(aimed_at(tune, "betaflight")))
+    settings = {name: value for name, value in page.state.settings.items() if name in ExportParams.declared()}
+    params = with_its_version(ExportParams.build(aimed_at(settings, "betaflight")))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.session_state.setdefault("_snippet_version", params.release.version)
         params = replace(
@@ -55,12 +58,14 @@ def _show_betaflight(page: LabPage) -> None:
                 "betaflight", "Betaflight version", 150, key="_snippet_version", persist_state="session"
             ),
         )
-        query = page.params.as_texts(tune)
+        query = page.params.as_texts({"vehicle": params.vehicle} | settings)
         if page.params.nominal_vehicle.firmware in (None, "betaflight") and params.release is not _NEWEST:
             query["firmware_version"] = params.firmware_version
         label = "Open in Export, for the checks, PX4 and ArduPilot"
         site.page_link("export", label, urlencode(query), icon=":material/output:")
-    show_file(params, export_for(params, current_settings(params)))
+    tune = Tune.of(settings)
+    target = Board("betaflight", params.first_flight, current_settings(params), params.release)
+    show_file(tune, patiently(lambda: plan_export(tune, target), "ql-progress-export"))
     if page.params.nominal_vehicle.firmware != "betaflight":
         st.caption(
             "This flight is not on Betaflight's filters. Gains that you have not set take their defaults for those."
@@ -71,11 +76,11 @@ def _show_gains_file(page: LabPage) -> None:
     st.markdown(f"The whole tune in physical units, with its vehicle and margins. {CAUTION}")
     credit = st.toggle("Credit quadlab in the file", True, key="_credit", persist_state="session")
     with st.container(horizontal=True, vertical_alignment="center"):
-        content = partial(gains_file.write_gains, page.params, credit=credit, site=site.address())
+        content = partial(gains_file.write_gains, Tune.of(page.state.settings), credit=credit, site=site.address())
         widgets.download(gains_file.FILE_NAME, content, gains_file.FILE_NAME, "application/json", type="primary")
 
     def restore(data: bytes) -> str:
-        tune = gains_file.read_gains(data)
+        tune = gains_file.read_tune(data)
         page.state.replace(with_tune(page.state.settings, tune), restart=True, by="the file")
         return "The tune is restored"
 

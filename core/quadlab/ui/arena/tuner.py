@@ -7,13 +7,13 @@ import streamlit as st
 
 from quadlab.firmware import FIRMWARES
 from quadlab.labs.arena.params import WorldParams
-from quadlab.tuning.problems import STYLES
+from quadlab.tuning.styles import STYLES
 from quadlab.tuning.tuner import TunerResult
 from quadlab.ui import internals, site, widgets
 from quadlab.ui.state import PageState, Replaced
 from quadlab.ui.waiting import patiently
-from quadlab.workflow.tune import TuneParams
-from quadlab.workflow.tuning import COMPARISON_HEADER, advice, compare, tune_for
+from quadlab.workflow.tune import ORIGIN_KEYS, TuneParams
+from quadlab.workflow.tuning import COMPARISON_HEADER, advice, compare, tune_for, tuned_settings
 
 _REQUEST, _OUTCOME, _OWN_PIN = "_tuner_request", "_tuner_outcome", "_tuner_pin"
 _BY = "the tuner"
@@ -83,11 +83,11 @@ def tune_if_asked(state: PageState[Any], place: Any) -> None:
         if tune.gains is None:
             state.refuse(f"the tuner {tune.failure}")
         else:
-            state.replace(settings | tune.gains._asdict())
+            state.replace(tuned_settings(settings, tune, style))
         if tune.gains and not state.refused:
             st.session_state[_OUTCOME] = _Outcome(before, replace(before, **tune.gains._asdict()), tune)
             if not is_retune:
-                state.remember(Replaced(_BY, settings, tune.gains._fields))
+                state.remember(Replaced(_BY, settings, (*tune.gains._fields, *ORIGIN_KEYS)))
             if pins:
                 state.pin(settings)
                 st.session_state[_OWN_PIN] = state.kind.build(settings)

@@ -15,6 +15,7 @@ from quadlab.ui.state import PageState
 from quadlab.vehicles import own as own_vehicle
 from quadlab.vehicles.own import PROVENANCE, OwnVehicle
 from quadlab.vehicles.registry import (
+    TEACHING,
     VEHICLE_NAMES,
     check_vehicle,
     design_of,
@@ -104,16 +105,19 @@ def show_change(state: PageState[Any], instead: str = "its own default gains") -
             )
 
 
-def vehicle_menu(state: PageState[Any], *how: Any) -> None:
+def vehicle_menu(state: PageState[Any], *how: Any, offers_teaching: bool = True) -> None:
     """The built-in vehicles, and the visitor's own if one is being flown. `how` goes to `choose_vehicle`."""
     # The last of their own stays on offer, so that a look at another vehicle does not lose it.
     if state.params.vehicle not in VEHICLE_NAMES:
         st.session_state["_own_vehicle"] = state.params.vehicle
     text = st.session_state.get("_own_vehicle")
     own = {text: f"Yours: {find_vehicle(text).name}"} if text else {}
-    widgets.control(
-        state, "vehicle", options={**VEHICLE_NAMES, **own}, take=lambda new: choose_vehicle(state, new, *how)
-    )
+    built_in = {
+        name: label
+        for name, label in VEHICLE_NAMES.items()
+        if offers_teaching or name == state.params.vehicle or name != TEACHING
+    }
+    widgets.control(state, "vehicle", options=built_in | own, take=lambda new: choose_vehicle(state, new, *how))
 
 
 def show_vehicle(page: LabPage) -> None:

@@ -4,15 +4,15 @@ import streamlit as st
 
 from quadlab.base.result import NO_VALUE
 from quadlab.firmware import writing
-from quadlab.firmware.exporting import Export
+from quadlab.firmware.exporting import Plan
 from quadlab.firmware.release import SLOTS
 from quadlab.model.gains import AXES, significant
 from quadlab.ui import widgets
 from quadlab.workflow.tune import TuneParams
 
 
-def show_conversion(export: Export) -> None:
-    conversion, release, vehicle = export.conversion, export.release, export.conversion.vehicle
+def show_conversion(plan: Plan) -> None:
+    conversion, release, vehicle = plan.conversion, plan.release, plan.conversion.vehicle
     st.markdown(rf"""
 quadlab's rate loops command an angular acceleration, and a firmware's command a share of the motors' range. The
 vehicle's authority $G$ links the two, and the firmware's own scale $c$ turns its numbers into that share.
@@ -29,14 +29,14 @@ $S$ = **{conversion.thrust_slope_n:.3g} N** of thrust per unit of mixer output.
         ["Axis", "Lever d (m)", "Inertia J (kg·m²)", "G (rad/s²)"],
         [[axis.capitalize(), f"{d:.3g}", f"{j:.3g}", f"{conversion.authority(axis):.4g}"] for axis, d, j in axes],
     )
-    declared, flown, rows = TuneParams.declared(), conversion.physical(export.flown), {}
+    declared, flown, rows = TuneParams.declared(), conversion.physical(plan.flown), {}
     for slot, factor in conversion.factors.items():
         gain = declared[SLOTS[slot].gain]
         unit = gain.unit.removeprefix("1")
-        rows[release.gains[slot].name] = [
+        rows[plan.changes.names[slot]] = [
             f"{factor / conversion.authority(slot.split('_')[0]):.4g}" if slot in release.scales else NO_VALUE,
             f"{factor:.4g} {unit}",
-            writing.shown(significant(export.flown[slot], 4)),
+            writing.shown(significant(plan.flown[slot], 4)),
             f"{flown[slot]:.4g} {unit}",
         ]
     header = ["Setting", "c", "One unit is", "Number", "Gain"]

@@ -19,46 +19,64 @@ from quadlab.ui.kit import forms
 from quadlab.ui.widgets import MOST_MEGABYTES
 from quadlab.vehicles.main_figures import PACK, SIZES, main_figures, with_main_figures
 from quadlab.vehicles.own import OwnVehicle
-from quadlab.vehicles.registry import find_vehicle
+from quadlab.vehicles.registry import TEACHING, VEHICLE_NAMES, find_vehicle
 from quadlab.workflow import gains_file
 from quadlab.workflow.change_of_vehicle import Carry
 from quadlab.workflow.from_firmware import is_gains_file
-from quadlab.workflow.to_firmware import AS_IMPORTED, TEACHING_VEHICLE, ExportParams, aimed_at
+from quadlab.workflow.to_firmware import AS_IMPORTED, ExportParams, aimed_at, names_a_craft
 from quadlab.workflow.tune import with_tune
 
-_OUTCOME, _UPLOAD, _PASTE = "_import_outcome", "_import_upload", "_import_paste"
+_OUTCOME, _UPLOAD, _PASTE, _FIRST = "_import_outcome", "_import_upload", "_import_paste", "_export_first_vehicle"
 
 
 def show_craft(state: State, params: ExportParams) -> None:
     st.subheader("1\\. Your craft", anchor=False)
     current = imported_file.current_settings(params)
-    vehicle_menu(state, Carry.NUMBERS, current)
-    _show_figures(state, params, current)
+    if names_a_craft(state.settings):
+        vehicle_menu(state, Carry.NUMBERS, current, offers_teaching=False)
+        _show_figures(state, params, params.vehicle, current)
+    else:
+        _ask_for_a_vehicle(state)
+        _show_figures(state, params, None, current)
     _show_firmware(state, params)
     widgets.control(state, "first_flight")
     _show_settings(state, params)
 
 
-def _show_figures(state: State, params: ExportParams, current: ParsedConfig | None) -> None:
+def _ask_for_a_vehicle(state: State) -> None:
+    def choose() -> None:
+        if chosen := st.session_state[_FIRST]:
+            state.update({"vehicle": chosen})
+
+    real = {name: label for name, label in VEHICLE_NAMES.items() if name != TEACHING}
+    hint = "Choose one, or type its figures"
+    st.selectbox("Vehicle", list(real), None, real.__getitem__, _FIRST, placeholder=hint, on_change=choose)
+
+
+def _show_figures(state: State, params: ExportParams, vehicle_text: str | None, current: ParsedConfig | None) -> None:
     def take(typed: dict[str, Any]) -> str:
-        text = with_main_figures(state.latest.vehicle, typed, names)
+        text = with_main_figures(state.latest.vehicle if names_a_craft(state.settings) else None, typed, names)
         if text != state.latest.vehicle:
             state.update({"firmware": params.target})  # Another vehicle would bring its own.
             choose_vehicle(state, text, Carry.NUMBERS, current)
         return ""
 
     names = (*SIZES, *(PACK if params.first_flight else ()))
-    given = {name: value for name, value in main_figures(params.vehicle).items() if name in names}
     boxes = {name: OwnVehicle.declared()[name] for name in names}
-    vehicle = find_vehicle(params.vehicle)
-    hints = {"max_thrust_per_motor_n": f"Taken as {significant(vehicle.thrust_max_n):g}"}
-    forms.typed_form(state, "craft", boxes, "Use these figures", take, given=given, hints=hints, primary=False)
-    st.caption(site.plain(TEACHING_VEHICLE if vehicle.is_for_teaching else vehicle.basis))
+    given, hints, basis = {}, {name: "Needed" if name in SIZES[:2] else "If you know it" for name in names}, ""
+    if vehicle_text:
+        vehicle = find_vehicle(vehicle_text)
+        given = {name: value for name, value in main_figures(vehicle_text).items() if name in names}
+        hints, basis = {"max_thrust_per_motor_n": f"Taken as {significant(vehicle.thrust_max_n):g}"}, vehicle.basis
+    forms.typed_form(state, "craft", boxes, "Use these figures", take, given=given, hints=hints, primary=not given)
+    if basis:
+        st.caption(site.plain(basis))
 
 
 def _show_firmware(state: State, params: ExportParams) -> None:
     def choose() -> None:
         settings = aimed_at(state.settings, st.session_state["_export_firmware"])
+        settings |= {"vehicle": params.vehicle} if names_a_craft(state.settings) else {}
         state.replace(settings, by="the other firmware" if "numbers" in state.settings else "")
 
     def choose_version() -> None:
@@ -92,7 +110,8 @@ def _show_settings(state: State, params: ExportParams) -> None:
             st.button("Remove", icon=":material/close:", on_click=imported_file.forget, args=(state,))
     else:
         if reading and reading.release is params.release:
-            st.markdown(f"**{site.plain(reading.label)}**, with the settings of your log")
+            whose = "the settings of your log" if reading.is_opened else "the link's settings"
+            st.markdown(f"**{site.plain(reading.label)}**, with {whose}")
         with st.expander("Import its present settings", icon=":material/upload_file:"):
             _ask(state)
     if outcome := st.session_state.pop(_OUTCOME, None):
@@ -116,7 +135,7 @@ def _take(state: State, name: str, data: bytes | str) -> None:
     try:
         refuse_a_log(data)
         if is_gains_file(data):
-            state.replace(with_tune(state.settings, gains_file.read_gains(data)), by="the file")
+            state.replace(with_tune(state.settings, gains_file.read_tune(data)), by="the file")
             return
         reading = read_settings(data)
     except InputError as error:

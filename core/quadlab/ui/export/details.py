@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from quadlab.base.result import Verdict
+from quadlab.base.result import texts
 from quadlab.charts.firmware import Tunes, response_figures
 from quadlab.firmware import writing
-from quadlab.firmware.check import MarginCheck
+from quadlab.firmware.check import SAID_BY_THE_VERDICT, MarginCheck
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.exporting import Export
+from quadlab.firmware.exporting import Plan
 from quadlab.firmware.plausible import COUNT, FIGURES
 from quadlab.firmware.reading import ParsedConfig
 from quadlab.labs.arena import LAB
@@ -18,32 +18,32 @@ from quadlab.ui.arena.vehicle import note_imported
 from quadlab.ui.browser import plots
 from quadlab.ui.export import imported_file
 from quadlab.ui.export.conversion import show_conversion
-from quadlab.ui.export.file_step import bullets, show_with_warnings
 from quadlab.ui.export.imported_file import State
 from quadlab.ui.export.tune_step import arena_link
+from quadlab.ui.lab_page import show_with_warnings
 from quadlab.ui.player import Stage, player
 from quadlab.ui.waiting import patiently
-from quadlab.workflow.choice_of_tune import Chosen
 from quadlab.workflow.from_firmware import imported
 from quadlab.workflow.import_report import margins_table, values_table
 from quadlab.workflow.tune import TuneParams
 
 
-def show_details(state: State, chosen: Chosen, export: Export) -> None:
+def show_details(state: State, plan: Plan) -> None:
     reading = imported_file.kept_settings(state.params)
-    sections = ["How it flies", "First flight", *(["Your settings"] if reading else []), "The conversion"]
+    own = "Your settings" if reading and reading.is_opened else "The link's settings"
+    sections = ["How it flies", "First flight", *([own] if reading else []), "The conversion"]
     section, tab = widgets.tabs("_export_section", *sections)
     with tab:
         if section == "How it flies":
-            tunes = {"your settings" if export.current else "stock": (export.before, export.now)}
-            tunes |= {"new": (export.conversion, export.flown)} if export.values else {}
-            _show_check("export", export.check, export.conversion, tunes)
+            tunes = {plan.whose: (plan.before, plan.now)}
+            tunes |= {"new": (plan.conversion, plan.flown)} if plan.values else {}
+            _show_check("export", plan.check, plan.conversion, tunes)
         elif section == "First flight":
-            _show_first_flight(export)
-        elif reading and section == "Your settings":
+            _show_first_flight(plan)
+        elif reading and section == own:
             _show_imported(state, reading)
         else:
-            show_conversion(export)
+            show_conversion(plan)
 
 
 def _show_check(key: str, check: MarginCheck, conversion: Conversion, tunes: Tunes) -> None:
@@ -79,16 +79,16 @@ def _show_check(key: str, check: MarginCheck, conversion: Conversion, tunes: Tun
         )
 
 
-def _show_first_flight(export: Export) -> None:
+def _show_first_flight(plan: Plan) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        st.markdown("\n".join(f"{n}. {site.plain(step)}" for n, step in enumerate(writing.steps(export), 1)))
-        st.markdown(writing.way_back(export))
+        st.markdown("\n".join(f"{n}. {site.plain(step)}" for n, step in enumerate(writing.steps(plan), 1)))
+        st.markdown(writing.way_back(plan))
         site.page_link("log", "Then bring its flight log back, and tune on that", icon=":material/monitoring:")
     with right:
-        for title, lines in (("For a new craft", writing.notes(export)), ("Left out", writing.left_out(export))):
+        for title, lines in (("For a new craft", writing.notes(plan)), ("Left out", writing.left_out(plan))):
             if lines:
-                st.markdown(f"**{title}**\n\n{bullets(lines)}")
+                st.markdown(f"**{title}**\n\n{site.bullets(lines)}")
 
 
 def _show_imported(state: State, reading: ParsedConfig) -> None:
@@ -102,25 +102,23 @@ def _show_imported(state: State, reading: ParsedConfig) -> None:
         header, *rows = values_table(reading)
         widgets.table(header, rows)
         st.caption(_how_it_is_flown(reading))
-        arena_link(state, "Tune it in the arena", found.params)
-    verdict = found.tune.check.verdict
+        arena_link(state, "Tune it in the arena", found.params.query())
+    warnings = texts(one for one in found.findings if one.code not in SAID_BY_THE_VERDICT)
     with verdict_place:
-        show_with_warnings(verdict, list(found.warnings))
+        show_with_warnings(found.verdict(), warnings)
     _show_check(
         "import",
         found.tune.check,
         found.tune.conversion,
-        {"your settings": (found.tune.conversion, found.tune.numbers)},
+        {"as they are": (found.tune.conversion, found.tune.numbers)},
     )
     with picture:  # Last, so that nothing else waits for it just after a restart.
         with st.container(key="ql-notices-flight"):
             run = patiently(lambda: LAB.run(found.params.settings()))
         player(Stage("arena", stage.SIGNALS, stage.READOUTS), run, take=state.take)
-    if verdict.level != "bad" and run.verdict.level != "good":
-        trouble = "the flight goes wrong" if run.verdict.level == "bad" else "the flight shown here has a flaw"
+    if (verdict := found.verdict(run.verdict)) != found.verdict():
         with verdict_place:
-            text = f"{verdict.text} But {trouble}. {run.verdict.text.replace('**', '')}"
-            show_with_warnings(Verdict("warn", text), list(found.warnings))
+            show_with_warnings(verdict, warnings)
 
 
 def _how_it_is_flown(reading: ParsedConfig) -> str:

@@ -1,88 +1,93 @@
 """Step 3: the verdict, the file and the way back."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import streamlit as st
 
-from quadlab.base.result import Verdict
+from quadlab.base.result import Finding, Verdict, texts
 from quadlab.firmware import CAUTION, writing
-from quadlab.firmware.exporting import Export
+from quadlab.firmware.codes import Code
+from quadlab.firmware.exporting import Plan
 from quadlab.ui import site, widgets
 from quadlab.ui.export import imported_file
-from quadlab.ui.lab_page import show_verdict
-from quadlab.workflow.to_firmware import TEACHING_VEHICLE, ExportParams, export_text
+from quadlab.ui.lab_page import show_verdict, show_with_warnings
+from quadlab.workflow.export import export_text
+from quadlab.workflow.tune import Tune
+
+_BESIDE_THE_BUTTON = (Code.TEACHING_VEHICLE, Code.MADE_UP_VEHICLE)
 
 
-def show_step(state: imported_file.State, params: ExportParams, export: Export) -> None:
+def show_no_file() -> None:
     st.subheader("3\\. Your file", anchor=False)
-    if imported_file.is_gone(params):
+    st.caption("A file for your flight controller, with its margins and the steps of a safe first flight.")
+
+
+def show_step(state: imported_file.State, tune: Tune, plan: Plan) -> None:
+    st.subheader("3\\. Your file", anchor=False)
+    if imported_file.is_gone(state.params):
         with st.container(key="ql-download"):
             gone = "The settings that you imported are gone, since a reload or a link does not keep them."
             show_verdict(Verdict("warn", f"{gone} Import them again in step 1, or go on with stock settings."))
             st.button("Go on without them", on_click=imported_file.forget, args=(state,))
-    else:
-        other = None if export.current else imported_file.kept_settings(params)
-        mismatch = (
-            f"This file is for {export.release.label}, and your settings are from {other.label}. They are not used, "
+    elif not plan.current and imported_file.kept_file() and (other := imported_file.kept_settings(state.params)):
+        unused = (
+            f"This file is for {plan.release.label}, and your settings are from {other.label}. They are not used, "
             "and the file does not suit a craft that runs that."
-            if other
-            else None
         )
-        warnings = [one for one in (mismatch, *export.warnings) if one and one != TEACHING_VEHICLE]  # Step 1 says that.
-        show_file(params, replace(export, warnings=tuple(warnings)))
-
-
-def bullets(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {site.plain(line)}" for line in lines)
-
-
-def show_with_warnings(verdict: Verdict, warnings: list[str]) -> None:
-    """One box for both."""
-    level = "warn" if warnings and verdict.level == "good" else verdict.level
-    show_verdict(Verdict(level, f"{site.plain(verdict.text)}\n\n{bullets(warnings)}"))
-
-
-def show_file(params: ExportParams, export: Export) -> None:
-    """The verdict, the warnings and the files. An unstable tune's file is shown only to a visitor who insists."""
-    warnings = list(export.warnings)
-    if export.refusal and export.values:
-        with st.container(key="ql-download"):
-            show_verdict(Verdict("bad", f"Not exported, because {site.sentence(export.refusal)}"))
-        # The key changes with the tune, so that insisting on one does not let the next one through.
-        if not st.checkbox("Export it anyway. I know that it may crash the craft.", key=f"_force:{hash(params)}"):
-            return
+        show_file(tune, replace(plan, findings=(Finding(Code.OTHER_RELEASE, "warn", unused), *plan.findings)))
     else:
-        verdict = export.check.verdict
-        told = ("DO NOT FLY", "Unstable in hover") if verdict.level == "bad" else ()
-        show_with_warnings(verdict, [one for one in warnings if not one.startswith(told)])
-    if not export.values:
-        st.markdown(
-            "These are the gains that your craft has, so there is nothing to write yet. "
-            "In step 2, choose tuned gains or change a number."
-        )
+        show_file(tune, plan)
+
+
+def show_file(tune: Tune, plan: Plan) -> None:
+    """The verdict, the warnings and the files. One that is held back is shown only to a visitor who insists."""
+    warnings = texts(one for one in plan.cautions if one.code not in _BESIDE_THE_BUTTON)
+    if not plan.refusal:
+        show_with_warnings(plan.verdict, warnings)
+    elif not _insists(tune, plan, warnings):
         return
-    text, name = export_text(params, export, site.address()), writing.file_name(export)
+    if not plan.values:
+        st.markdown(f"**{writing.nothing_to_load(plan)}** In step 2 you can choose other gains, or change a number.")
+        return
+    text, name = export_text(tune, plan, site.address()), writing.file_name(plan)
     with st.container(key="ql-download-file"):
+        for one in plan.cautions:
+            if one.code in _BESIDE_THE_BUTTON:
+                st.markdown(f":material/school: **{site.plain(one.text)}**")
         # On a phone, the button is in view long before the warnings are.
-        label = f"Download for {export.release.label}{' (has warnings)' if warnings else ''}"
+        label = f"Download for {plan.release.label}{' (has warnings)' if warnings or plan.refusal else ''}"
         widgets.download(label, text, name, "text/plain", key="export", type="primary", width="stretch")
     st.caption(f"{CAUTION} Follow the first-flight steps in the file.")
     with st.container(key="ql-export-file"):
         st.code(text, language="ini", height=250)
-    _show_way_back(export)
+    _show_way_back(plan)
 
 
-def _show_way_back(export: Export) -> None:
-    if not export.previous:
-        why = (
-            "your settings have none of these values" if export.current else "no settings of this version are imported"
+def _insists(tune: Tune, plan: Plan, warnings: list[str]) -> bool:
+    """Say why the file is held back, and offer it all the same if there is one."""
+    with st.container(key="ql-download"):
+        show_with_warnings(plan.verdict, [])
+    if warnings:
+        st.markdown(site.bullets(warnings))
+    if plan.is_impossible or not plan.values:
+        return False
+    # The key changes with the file, so that insisting on one does not let the next one through.
+    key = f"_force:{hash((tune, *plan.values.items()))}"
+    return st.checkbox("Export it anyway. I know that it may crash the craft.", key=key)
+
+
+def _show_way_back(plan: Plan) -> None:
+    if not plan.has_undo:
+        st.caption(
+            "There is no undo file, since you opened no settings of this version. Save yours before you load this."
         )
-        st.caption(f"There is no undo file, since {why}. Save yours before you load this.")
         return
-    name = writing.file_name(export, "undo")
-    widgets.download(
-        "Download the undo file", writing.write_undo(export), name, "text/plain", "undo", icon=":material/undo:"
-    )
-    if gap := writing.undo_gap(export):
+    if gap := writing.undo_gap(plan):
         st.caption(site.plain(f"{gap} Save all of your settings first."))
+    if plan.previous:
+        text, name = writing.write_undo(plan), writing.file_name(plan, "undo")
+        widgets.download(
+            "Download the undo file", text, name, "text/plain", "undo", icon=":material/undo:", width="stretch"
+        )
+        with st.container(key="ql-undo-file"):
+            st.code(text, language="ini", height=150)

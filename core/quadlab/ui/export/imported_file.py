@@ -7,9 +7,9 @@ import streamlit as st
 
 from quadlab.base.cache import cached
 from quadlab.base.params import InputError
-from quadlab.firmware.flown import flown_on
+from quadlab.firmware.flown import flown_on, opened_log
 from quadlab.firmware.reading import ParsedConfig, read_settings
-from quadlab.ui.state import PageState
+from quadlab.ui.state import PageState, has_opened_log
 from quadlab.vehicles.registry import find_vehicle
 from quadlab.workflow.to_firmware import AS_IMPORTED, NEWEST, ExportParams
 
@@ -51,10 +51,13 @@ def is_gone(params: ExportParams) -> bool:
 def kept_settings(params: ExportParams) -> ParsedConfig | None:
     """A file that does not give its version is read as the chosen one, if its names allow that.
 
-    With no file, a vehicle that was measured from a log has that log's settings.
+    With no file, a vehicle that was measured from a log has that log's settings. They are the visitor's own only if
+    this visitor opened that log.
     """
     if (file := kept_file()) is None:
-        return flown_on(find_vehicle(params.vehicle), params.target)
+        vehicle = find_vehicle(params.vehicle)
+        flown = flown_on(vehicle, params.target)
+        return opened_log(vehicle) if flown and vehicle.flown and has_opened_log(vehicle.flown.settings) else flown
     reading = _read(file.text, None)
     is_chosen = reading.release.firmware == params.target and params.firmware_version != NEWEST
     if reading.version is None and is_chosen and reading.release is not params.release:

@@ -6,19 +6,20 @@ import streamlit as st
 
 from quadlab.base.params import InputError
 from quadlab.firmware.convert import outer_slots
-from quadlab.firmware.exporting import Export
+from quadlab.firmware.exporting import Plan
 from quadlab.firmware.reading import ParsedConfig
-from quadlab.firmware.release import ANGLE_SLOTS, TERMS
+from quadlab.firmware.release import ANGLE_SLOTS, PEAK_SLOTS
+from quadlab.firmware.stock import Board
 from quadlab.firmware.writing import shown
-from quadlab.model.gains import AXES, Gains, significant
+from quadlab.model.gains import Gains, significant
+from quadlab.model.names import RATE_LOOPS
 from quadlab.ui import internals, site, widgets
 from quadlab.ui.arena.vehicle import note_imported
 from quadlab.ui.export.imported_file import State
-from quadlab.workflow.choice_of_tune import OWN, Chosen
 from quadlab.workflow.import_report import no_verdict, values_table
 from quadlab.workflow.improvement import changes, trade_off
-from quadlab.workflow.to_firmware import AS_IMPORTED, SOURCES, as_flown
-from quadlab.workflow.tune import TuneParams
+from quadlab.workflow.to_firmware import AS_IMPORTED, OTHER_SOURCES, SOURCES, as_flown, has_own_gains, source_of
+from quadlab.workflow.tune import ORIGIN_KEYS, Tune, without_gains
 from quadlab.workflow.typed_numbers import NONE, read_numbers, with_number
 
 _SOURCE, _LAST = "_export_source", "_export_last_tune"
@@ -31,63 +32,69 @@ def take_over(state: State) -> None:
     if before is None or _own_gains(state) == before:
         return
     if (state.params.vehicle, state.params.gains) == flown:
-        state.replace({name: one for name, one in state.settings.items() if name not in Gains._fields} | before)
+        state.replace(without_gains(state.settings) | before)
     else:
         state.update({"numbers": NONE}, by="the tune from the arena")
     st.rerun()
 
 
-def _own_gains(state: State) -> dict[str, float]:
-    return {name: value for name, value in state.settings.items() if name in Gains._fields}
+def _own_gains(state: State) -> dict[str, object]:
+    return {name: value for name, value in state.settings.items() if name in (*Gains._fields, *ORIGIN_KEYS)}
 
 
-def show_other_craft(reading: ParsedConfig) -> None:
+def show_no_tune(reading: ParsedConfig | None) -> None:
+    """For a visitor who has not said what they fly, or whose settings are those of a craft that is no quad X."""
     st.subheader("2\\. Your tune", anchor=False)
-    st.info(site.plain(f"{no_verdict(reading)} It writes no file for them either."), icon=":material/info:")
-    header, *rows = values_table(reading)
-    widgets.table(header, rows)
+    if reading and reading.craft:
+        st.info(site.plain(f"{no_verdict(reading)} It writes no file for them either."), icon=":material/info:")
+    else:
+        what = "Your settings are read. To check them," if reading else "Gains suit one craft only. To get yours,"
+        st.info(f"{what} choose the craft in step 1, or type its mass and wheelbase.", icon=":material/info:")
+    if reading:
+        header, *rows = values_table(reading)
+        widgets.table(header, rows)
+    else:
+        site.page_link("kit", "Yet to build it? Pick its parts", icon=":material/build:")
+        site.page_link("log", "Flying already? Measure it from a log", icon=":material/monitoring:")
 
 
-def show_tune(state: State, chosen: Chosen, export: Export) -> None:
+def show_tune(state: State, tune: Tune, target: Board, plan: Plan) -> None:
     st.subheader("2\\. Your tune", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        _show_source(state, chosen, export)
+        _show_source(state, tune, target)
         state.show_undo()
-    rows = {axis.capitalize(): [*(f"{axis}_{term}" for term in TERMS), ANGLE_SLOTS[axis]] for axis in AXES}
-    _show_numbers(state, export, "rates", ["P", "I", "D", "Angle"], rows)
-    if any(export.before.setup[name] != 1 for name in export.release.multipliers.values()):
-        st.caption("P, I and D include K.")
-    _show_typed(state, export)
-    for note in chosen.advice:
-        st.markdown(site.plain(note))
-    if export.values:
-        header = ["In the model", "Your settings" if export.current else "Stock", "New", ""]
-        changed = changes(export)
+    _show_attitude(state, plan)
+    _show_typed(state, plan)
+    for note in plan.notes:
+        st.markdown(site.plain(note.text))
+    if plan.values:
+        header = ["In the model", plan.whose.capitalize(), "New", ""]
+        changed = changes(plan)
         lines = [[*map(site.plain, one[:3]), _TRENDS[one.trend]] for one in changed]
         st.markdown("\n".join(f"| {' | '.join(line)} |" for line in (header, ["---"] * 4, *lines)))
         if why := trade_off(changed):
             st.caption(why)
-    if export.release.outer_loops:
-        widgets.fold_out("Position and altitude", "_export_outer", lambda: _show_outer(state, export))
-    flown = as_flown(chosen.params, export)
-    if export.current and len(chosen.asked) < len(Gains._fields):  # The rest are the imported ones.
-        for gains in (chosen.params.gains, flown.gains):
-            note_imported(gains, export.current)
-    st.session_state[_LAST] = _own_gains(state), (flown.vehicle, flown.gains)
-    if state.params.numbers != NONE or (export.current and len(chosen.asked) < len(Gains._fields)):
+    if plan.release.outer_loops:
+        widgets.fold_out("Position and altitude", "_export_outer", lambda: _show_outer(state, plan))
+    flown = as_flown(tune, plan)
+    has_imported_gains = plan.current and len(tune.asked) < len(Gains._fields)
+    if plan.current and has_imported_gains:
+        note_imported(flown.params.gains, plan.current)
+    st.session_state[_LAST] = _own_gains(state), (flown.params.vehicle, flown.params.gains)
+    if tune.numbers != NONE or has_imported_gains:
         state.hand_on(flown.settings())  # The page's own gains are not the whole of this tune.
-    arena_link(state, "Fly these numbers in the arena", flown)
+    arena_link(state, "Fly these numbers in the arena", flown.query())
 
 
-def _show_source(state: State, chosen: Chosen, export: Export) -> None:
+def _show_source(state: State, tune: Tune, target: Board) -> None:
     def choose() -> None:
-        if (source := st.session_state[_SOURCE]) != OWN:
-            rest = {name: value for name, value in state.settings.items() if name not in (*Gains._fields, "numbers")}
-            state.replace(rest | {"tune": source}, by="the other tune")
+        if (chosen := st.session_state[_SOURCE]) in SOURCES:
+            rest = {name: value for name, value in without_gains(state.settings).items() if name != "numbers"}
+            state.replace(rest | {"vehicle": state.latest.vehicle, "tune": chosen}, by="the other tune")
 
-    labels = {name: label for name, label in SOURCES.items() if name != AS_IMPORTED or export.current}
-    labels |= {OWN: "Your own gains"} if chosen.source == OWN else {}
-    st.session_state[_SOURCE] = chosen.source
+    source = st.session_state[_SOURCE] = source_of(tune, target)
+    labels = {name: label for name, label in SOURCES.items() if name != AS_IMPORTED or has_own_gains(tune, target)}
+    labels |= {name: label for name, label in OTHER_SOURCES.items() if name == source}
     help = state.kind.declared()["tune"].help
     st.selectbox(
         "Gains",
@@ -100,45 +107,72 @@ def _show_source(state: State, chosen: Chosen, export: Export) -> None:
     )
 
 
-def _show_outer(state: State, export: Export) -> None:
-    rows = {loop.capitalize(): list(outer_slots(loop)) for loop in export.release.outer_loops}
-    _show_numbers(state, export, "outer", ["P", "Vel. P", "Vel. I", "Vel. D"], rows)
+def _show_attitude(state: State, plan: Plan) -> None:
+    """The boxes of the rate and angle gains, and whatever else is written."""
+    names, setup = plan.changes.names, plan.conversion.setup
+    has_peaks = bool(names.keys() & PEAK_SLOTS.values())
+    rows = {
+        axis.capitalize(): [*loop.slots, *[PEAK_SLOTS[loop.slots[2]]] * has_peaks, ANGLE_SLOTS[axis]]
+        for axis, loop in RATE_LOOPS.items()
+    }
+    header = ["P", "I", "D", *["Peak\u00a0D"] * has_peaks, "Angle"]
+    _show_numbers(state, plan, "peaks" if has_peaks else "rates", header, rows)
+    if factors := {name: setup[name] for name in plan.release.multipliers.values() if setup[name] != 1}:
+        st.caption(f"P, I and D are multiplied by {_listed(factors)}.")
+    in_boxes = {names.get(slot) for slots in rows.values() for slot in slots}
+    if others := {name: value for name, value in plan.values.items() if name not in in_boxes}:
+        st.caption(f"Also written: {_listed(others)}.")
 
 
-def _show_typed(state: State, export: Export) -> None:
+def _listed(values: dict[str, object]) -> str:
+    return site.plain(", ".join(f"{name}\u00a0{shown(value)}" for name, value in values.items()))
+
+
+def _show_outer(state: State, plan: Plan) -> None:
+    rows = {loop.capitalize(): list(outer_slots(loop)) for loop in plan.release.outer_loops}
+    _show_numbers(state, plan, "outer", ["P", "Vel. P", "Vel. I", "Vel. D"], rows)
+
+
+def _show_typed(state: State, plan: Plan) -> None:
     if typed := read_numbers(state.params.numbers):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            names = ", ".join(export.release.gains[slot].name for slot in typed)
+            names = ", ".join(plan.changes.name_of(slot) for slot in typed)
             st.caption(f"Typed by you: {site.plain(names)}", width="stretch")
-            st.button("Reset", on_click=state.update, args=({"numbers": NONE},), kwargs={"by": "the reset"})
+            reset = {"vehicle": state.params.vehicle, "numbers": NONE}
+            st.button("Reset", on_click=state.update, args=(reset,), kwargs={"by": "the reset"})
 
 
-def _show_numbers(state: State, export: Export, key: str, header: list[str], rows: dict[str, list[str]]) -> None:
+def _show_numbers(state: State, plan: Plan, key: str, header: list[str], rows: dict[str, list[str]]) -> None:
     with st.container(key=f"ql-numbers-{key}"):
         for title in ("&nbsp;", *header):
             st.caption(title)
         for label, slots in rows.items():
             st.markdown(label)
             for slot in slots:
-                if slot in export.release.gains:
-                    _number_box(state, export, slot)
+                if slot in plan.changes.names:
+                    _number_box(state, plan, slot)
                 else:
                     st.caption("&nbsp;")
 
 
-def _number_box(state: State, export: Export, slot: str) -> None:
+def _number_box(state: State, plan: Plan, slot: str) -> None:
+    """It bears the name of one setting, and shows just what that setting will be."""
+
     def take() -> None:
         try:
-            state.update({"numbers": with_number(export.release, state.latest.numbers, slot, st.session_state[key])})
+            numbers = with_number(plan.release, state.latest.numbers, slot, name, st.session_state[key])
+            state.update({"numbers": numbers})
         except InputError as error:
             state.refuse(error)
 
-    key, text = f"_number_{slot}", shown(significant(export.flown[slot], 4))
+    key, name = f"_number_{slot}", plan.changes.names[slot]
+    text = shown(significant(plan.conversion.setup[name], 6))
     if st.session_state.get(key) != text or internals.may_show_an_older_value():
         st.session_state[key] = text
-    st.text_input(export.release.gains[slot].name, key=key, on_change=take, label_visibility="collapsed")
+    st.text_input(name, key=key, on_change=take, label_visibility="collapsed")
 
 
-def arena_link(state: State, label: str, tune: TuneParams) -> None:
-    query = "&".join(filter(None, (tune.query(), urlencode(state.passed_on))))
-    site.page_link("arena", label, query, icon=":material/flight:")
+def arena_link(state: State, label: str, query: str) -> None:
+    site.page_link(
+        "arena", label, "&".join(filter(None, (query, urlencode(state.passed_on)))), icon=":material/flight:"
+    )

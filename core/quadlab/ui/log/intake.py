@@ -7,6 +7,7 @@ import streamlit as st
 
 from quadlab.base.params import InputError
 from quadlab.ui import site, widgets
+from quadlab.ui.state import note_opened_logs
 from quadlab.ui.waiting import one_at_a_time
 from quadlab.ui.widgets import MOST_MEGABYTES
 from quadlab.workflow.log_report import LogReport, measure_recordings, simulated_report
@@ -43,6 +44,7 @@ def measured() -> Measured | None:
 
 def keep(found: Measured | None) -> None:
     st.session_state[_MEASURED] = found
+    note_opened_logs([one.flown_text for one in found.reports.values() if one.flown_text] if found else [])
     st.session_state[_COUNT] = st.session_state.get(_COUNT, 0) + 1
 
 

@@ -7,20 +7,22 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from quadlab.base.params import InputError
+from quadlab.base.result import texts
 from quadlab.charts.logs import axis_figures
 from quadlab.firmware import CAUTION
+from quadlab.firmware.flown import opened_log
 from quadlab.logs.measurement import SHORTEST_S
 from quadlab.model.gains import AXES
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
-from quadlab.ui.lab_page import show_verdict
+from quadlab.ui.lab_page import show_verdict, show_with_warnings
 from quadlab.ui.log.intake import Measured, choice_key
 from quadlab.ui.state import vehicle_in_hand
 from quadlab.ui.waiting import patiently
 from quadlab.vehicles import own
-from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle, vehicle_text
-from quadlab.workflow.log_report import HEADER, HOVER, MOST_MEASURED, LogReport, next_numbers, typing_notes
-from quadlab.workflow.tuning import advice, tuned
+from quadlab.vehicles.registry import TEACHING, VEHICLE_NAMES, find_vehicle, vehicle_text
+from quadlab.workflow.log_report import HEADER, HOVER, MOST_MEASURED, LogReport, next_step, numbers_to_type
+from quadlab.workflow.tune import Origin, Tune
 
 NOISE_NEEDS_HZ = 950
 _OWN_VEHICLE = "_log_own_vehicle"
@@ -28,7 +30,7 @@ _OWN_VEHICLE = "_log_own_vehicle"
 
 def remember_own_vehicle() -> None:
     """A measured craft is about to take its place in the arena and in Export, and the next log needs it again."""
-    if (mine := vehicle_in_hand()) and mine != "arena" and not find_vehicle(mine).flown:
+    if (mine := vehicle_in_hand()) and mine != TEACHING and not find_vehicle(mine).flown:
         st.session_state[_OWN_VEHICLE] = mine
 
 
@@ -74,7 +76,7 @@ def _recording(found: Measured) -> LogReport:
 
 
 def _like(report: LogReport) -> str:
-    options = {name: label for name, label in VEHICLE_NAMES.items() if name != "arena"}
+    options = {name: label for name, label in VEHICLE_NAMES.items() if name != TEACHING}
     mine: str = st.session_state.get(_OWN_VEHICLE, "")
     for text in (mine, vehicle_in_hand()):
         if text and text not in VEHICLE_NAMES and not (vehicle := find_vehicle(text)).is_simulated:
@@ -142,21 +144,19 @@ def show_way_on(report: LogReport) -> None:
 
 
 def _show_numbers_to_type(report: LogReport, vehicle: str, query: str) -> None:
-    try:
-        params, found = patiently(lambda: tuned({"vehicle": vehicle}, "balanced"), "ql-progress-tuner")
-    except InputError as error:
-        st.warning(site.sentence(f"The tuner {error}"), icon=":material/warning:")
+    tune = Tune.of({"vehicle": vehicle})
+    tune = replace(tune, origin=Origin.TO_BE_TUNED, opened=opened_log(tune.params.nominal_vehicle))
+    if (plan := patiently(lambda: next_step(tune), "ql-progress-tuner")) is None:
         return
-    st.markdown(
-        f"{site.plain(report.label)} is too old to write a file for, so save your `diff all` and type these in."
-    )
-    if table := next_numbers(params):
-        widgets.table(table[0], table[1:])
-    notes, warnings = typing_notes(params)
-    for note in (*notes, *advice(found)):
-        st.markdown(site.plain(note))
-    if warnings:
-        st.warning(site.plain(" ".join(warnings)), icon=":material/warning:")
+    if plan.values and not plan.refusal:
+        st.markdown(
+            f"{site.plain(report.label)} is too old to write a file for, so save your `diff all` and type these in."
+        )
+        header, *rows = numbers_to_type(plan)
+        widgets.table(header, rows)
+    show_with_warnings(plan.verdict, texts(plan.cautions))
+    for note in plan.notes:
+        st.markdown(site.plain(note.text))
     st.caption(f"{CAUTION} Hover low for 30 s first, and feel whether the motors get hot.")
     site.page_link("export", "Or update the firmware, and export for the new version", query, icon=":material/output:")
 
