@@ -6,7 +6,7 @@ from importlib import import_module
 
 from benchmarks.report import missed
 
-SECTIONS = ("kernel", "worlds", "sweeps", "browser", "dragging", "load", "hosting", "logs", "tuner", "kits")
+SECTIONS = ("kernel", "worlds", "sweeps", "browser", "dragging", "load", "hosting", "logs", "tuner", "fleet", "kits")
 
 names = sys.argv[1:] or SECTIONS
 if len(names) > 1:  # Each in a process of its own, so that what one has loaded cannot slow the next.

@@ -1,4 +1,4 @@
-"""The tuner: against owners' tunes, and its time, robustness and nearness to a global search."""
+"""The tuner: its time, robustness and nearness to a global search."""
 
 import numpy as np
 from scipy.optimize import differential_evolution
@@ -8,7 +8,6 @@ from quadlab.labs.arena import LAB
 from quadlab.tuning.tuner import tune
 from quadlab.vehicles.registry import VEHICLE_NAMES
 from quadlab.workflow.tuning import stock_for
-from tests.flown import FLOWN, tuned_numbers
 
 UNSEEN_SEED = 20261225  # The tuner draws no random worlds at all.
 
@@ -42,19 +41,6 @@ def examine(vehicle):
     report(f"{vehicle}: cost ÷ global search's, worst loop", worst, "×", at_most=1.05)
 
 
-def against_owners():
-    """`--first-flight` tunes beside those that the owners of five ArduPilot craft fly."""
-    near = 0
-    for craft in FLOWN:
-        numbers = tuned_numbers(craft)
-        near += 0.5 <= (ratio := numbers["roll_p"] / craft.flown_p) <= 2
-        report(f"{craft.name}: roll P ÷ the flown one", ratio, "×")
-        report(f"{craft.name}: roll I ÷ P", numbers["roll_i"] / numbers["roll_p"], at_least=0.5, at_most=2)
-        report(f"{craft.name}: angle P", numbers["roll_angle"], "1/s", at_least=4.5 if craft.prop_in <= 24 else 0)
-    report("craft whose P is within a factor of 2, of 5", near, at_least=4)
-
-
 def main():
-    against_owners()
     for vehicle in VEHICLE_NAMES:
         examine(vehicle)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from quadlab.cli import main
+from tests.logs.flights import good_log
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -22,3 +23,15 @@ def command(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def log_file(tmp_path):
+    """Saves a log's bytes, or a good log of the firmware that is named, and returns the path."""
+
+    def save(data):
+        path = tmp_path / "flight.log"
+        path.write_bytes(good_log(data) if isinstance(data, str) else data)
+        return path
+
+    return save

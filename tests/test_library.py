@@ -12,7 +12,7 @@ from scipy import signal
 import quadlab
 from quadlab import InputError, Tune
 from quadlab.labs.arena import LAB
-from tests.logs.conftest import good_log
+from tests.logs.flights import good_log
 from tests.support import ROOT, SAMPLES
 
 DIFF = SAMPLES / "betaflight-diff-all.txt"

@@ -1,24 +1,35 @@
 """Links and commands of the first release give what they gave then. The sample holds that release's own output.
 
-Some results have been corrected since: a real craft's default gains and uncertainty, the tuner's gains, the notches'
-delay and PX4's motor range. Links that depend on those are replayed with all of that release's values. Commands that
-do must keep every key and setting that they had.
+Some results have been corrected since: a real craft's default gains and uncertainty, the X500's lag, the tuner's gains,
+the notches' delay and PX4's motor range. Links that depend on those are replayed with all of that release's values.
+Commands that do must keep every key that they had. An export may write fewer settings, each in the same form.
 """
 
 import json
 import re
+from dataclasses import replace
 from urllib.parse import parse_qsl
 
 import pytest
 from pytest import approx
 
 import quadlab
+from quadlab.vehicles.own import OwnVehicle
+from quadlab.vehicles.registry import find_vehicle, vehicle_text
 from tests.support import SAMPLES, open_page
 
 RELEASED = json.loads((SAMPLES / "release-e5b88ff.json").read_text(encoding="utf-8"))
 _NUMBER = re.compile(r"(?<=[\t ,])\d+(\.\d+)?\b")
 # Prose may be reworded, and the catalogue's prices change.
 MAY_CHANGE = {"verdict", "warnings", "basis", "notes", "message", "fix", "held_by", "lines", "unpriced"}
+
+# What the user set is still written. The imported 5-inch is told to keep its gains.
+LEAST_LINES = {
+    "export --vehicle freestyle-5in --to betaflight --current betaflight-diff-all.txt": 0,
+    "export --vehicle research-x500 --to px4 --set angle_kp=5": 2,
+    "export --vehicle vehicle-v1.json --to ardupilot --firmware-version 4.6": 3,
+    "export --gains pid-gains-v1.json --to px4": 19,
+}
 
 
 def is_corrected(line):
@@ -57,6 +68,10 @@ def test_a_link_gives_the_same_run(link):
         assert not quadlab.run(lab, **settings).metrics["crashed"]
         settings = then["params"] | settings
         settings["vehicle"] += ";motor_lag_ms=40" if "custom:" in link else ""
+        if settings["vehicle"] == "research-x500":
+            settings["vehicle"] = vehicle_text(
+                replace(OwnVehicle.like(find_vehicle("research-x500")), motor_lag_ms=73.40266)
+            )
         del then["params"]["vehicle"]
     result = quadlab.run(lab, **settings)
     if "payload_at" in query:  # That release counted the payload's transient, which was wrong.
@@ -82,7 +97,8 @@ def test_a_command_gives_the_same_output(command, monkeypatch, line):
         assert_same_form(now, then)
         assert_holds(now.get("values"), then.get("values"))
     else:
-        assert [_NUMBER.sub("", one) for one in now] == [_NUMBER.sub("", one) for one in then]
+        assert {_NUMBER.sub("", one) for one in now} <= {_NUMBER.sub("", one) for one in then}
+        assert len(now) >= LEAST_LINES[line]
 
 
 def test_an_export_link_that_holds_a_flight_still_opens():

@@ -5,12 +5,12 @@ import pytest
 
 from quadlab import InputError
 from quadlab.labs.arena.params import ArenaParams
-from quadlab.workflow.gains_file import read_gains, write_gains
-from quadlab.workflow.tune import with_tune
+from quadlab.workflow.gains_file import read_gains, read_tune, write_gains
+from quadlab.workflow.tune import Tune, with_tune
 from tests.support import SAMPLES
 
 TUNED = ArenaParams.build({"altitude_kp": 6.25, "roll_kd": 0.3, "controller": "lqr", "filters": "gyro:pt2:80"})
-SAVED = write_gains(TUNED)
+SAVED = write_gains(Tune.of(TUNED.settings()))
 
 
 def edited(**changes):
@@ -24,17 +24,17 @@ def test_the_file_holds_what_it_promises():
     assert saved["units"].keys() == saved["gains"].keys()
     assert saved["margins"]["roll"]["phase_margin_deg"] > 30
     assert ArenaParams.build(dict(parse_qsl(urlsplit(saved["link"]).query))) == TUNED
-    assert saved.keys() - json.loads(write_gains(TUNED, credit=False)).keys() == {"credit"}
+    assert saved.keys() - json.loads(write_gains(Tune.of(TUNED.settings()), credit=False)).keys() == {"credit"}
 
 
 def test_an_unstable_tune_is_still_strict_json():
-    saved = write_gains(ArenaParams.build({"roll_kp": 5000, "yaw_kd": 100, "altitude_kp": 0}))
+    saved = write_gains(Tune.of({"roll_kp": 5000, "yaw_kd": 100, "altitude_kp": 0}))
     assert not json.loads(saved, parse_constant=pytest.fail)["margins"]["roll"]["stable"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 def test_it_restores_the_tune_however_it_was_saved_and_keeps_the_flight(encoding):
-    tune = read_gains(SAVED.replace("\n", "\r\n").encode(encoding))
+    tune = read_tune(SAVED.replace("\n", "\r\n").encode(encoding))
     restored = ArenaParams.build(with_tune({"target_x": 5, "yaw_kp": 1}, tune))
     assert restored.settings() == TUNED.settings() | {"target_x": 5}
 

@@ -16,7 +16,7 @@ def test_a_new_vehicle_gets_its_own_gains_and_one_click_brings_the_old_ones():
 
 
 def test_gains_from_a_craft_keep_their_numbers_when_the_vehicle_is_chosen_afterwards():
-    app = type_in(paste(open_page("export"), DIFF), "_number_roll_i", "70")
+    app = type_in(paste(open_page("export", vehicle="whoop-75"), DIFF), "_number_roll_i", "70")
     for vehicle in ("micro-3in", "freestyle-5in"):
         app.selectbox(key="vehicle").set_value(vehicle).run()
         assert shown(app, "roll") == ["41", "70", "26"]

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.logs.conftest import good_log
+from tests.logs.flights import good_log
 
 
 @pytest.mark.parametrize("width", [1440, 390])

@@ -10,8 +10,8 @@ from pytest import approx
 
 import quadlab
 from quadlab.firmware.check import HIGH_THROTTLE, check
+from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.exporting import export_tune
 from quadlab.firmware.loops import margins_of
 from quadlab.firmware.responses import angle_step, stick_response
 from quadlab.firmware.stock import Board
@@ -20,6 +20,7 @@ from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES, Gains
 from quadlab.model.vehicle import ARENA, Uncertainty, Vehicle
 from quadlab.vehicles.registry import find_vehicle
+from tests.firmware.test_export import planned
 
 # The worked example of docs/firmware.md. Its figures are assumed, and its margins come from a continuous-time model.
 EXAMPLE = Vehicle(
@@ -42,6 +43,8 @@ MATCHING = {"freestyle-5in": "betaflight", "micro-3in": "betaflight", "whoop-75"
 
 def converter(firmware="betaflight", version=None, vehicle=EXAMPLE, **setup):
     release = find_release(firmware, version)
+    if vehicle.name == EXAMPLE.name and firmware == "betaflight":  # Its continuous-time model has no notch.
+        setup = {"dyn_notch_count": 0} | setup
     return Conversion(release, release.stock | setup, vehicle)
 
 
@@ -58,8 +61,8 @@ def test_the_worked_examples_conversion():
         [150.7, 2044, 1.66, 5], 1e-3
     )
     assert gains["yaw_ki"] / gains["yaw_kp"] == approx(2.5 * gains["roll_ki"] / gains["roll_kp"])
-    written = export_tune(conversion.release, EXAMPLE, Gains(**gains).with_pid("roll", 100, 500, 1.2)).numbers
-    assert [written[f"roll_{term}"] for term in "pid"] == [30, 20, 22]
+    numbers = conversion.to_numbers(Gains(**gains).with_pid("roll", 100, 500, 1.2))
+    assert [round(numbers[f"roll_{term}"]) for term in "pid"] == [30, 20, 22]
 
 
 @pytest.mark.parametrize(
@@ -184,7 +187,7 @@ def test_px4s_altitude_loop_is_as_much_stronger_as_its_thrust_curve_is_wrong(cur
     assert conversion.to_numbers(Gains(**gains))["altitude_vp"] == approx(4)
 
 
-@pytest.mark.parametrize(("vehicle", "phase"), list(zip(MATCHING, (46, 40, 36, 39), strict=True)))
+@pytest.mark.parametrize(("vehicle", "phase"), list(zip(MATCHING, (46, 40, 36, 42), strict=True)))
 def test_stock_gains_are_stable_on_the_matching_builds(vehicle, phase):
     for release in RELEASES[MATCHING[vehicle]]:
         conversion = Conversion(release, release.stock, find_vehicle(vehicle))
@@ -215,8 +218,8 @@ def test_the_tuners_ranges_are_where_the_clamps_begin(firmware):
     ranges = Board(firmware).gain_ranges(vehicle)
 
     def clamps(gains):
-        exports = (export_tune(release, vehicle, gains) for release in RELEASES[firmware])
-        return [warning for export in exports for warning in export.warnings if " is clamped" in warning]
+        exports = (planned(release, "research-x500", gains) for release in RELEASES[firmware])
+        return [one for export in exports for one in export.findings if one.code is Code.CLAMPED]
 
     gains = Gains(**{name: min(high, 1e3) for name, (_, high) in ranges.items()})
     for loop in ("altitude", "position"):

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings, strategies
 from pytest import approx
 
+from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.exporting import export_tune
 from quadlab.firmware.reading import read_settings
 from quadlab.firmware.release import SLOTS
 from quadlab.firmware.stock import Board
@@ -19,16 +19,25 @@ from quadlab.firmware.versions import RELEASES, find_release
 from quadlab.firmware.writing import write_export, write_undo
 from quadlab.model.gains import AXES, Gains
 from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
+from quadlab.workflow.export import plan_export
+from quadlab.workflow.tune import Tune, TuneParams
 from tests.support import SAMPLES
 
 EVERY_RELEASE = [release for releases in RELEASES.values() for release in releases]
 FIVE_INCH = find_vehicle("freestyle-5in")
 SOUND = Gains(**Board("betaflight").stock_gains(FIVE_INCH))
-RATES = [f"{term}_{axis}" for axis in AXES for term in "pid"]
+X500_GAINS = TuneParams.build({"vehicle": "research-x500"}).gains._asdict()
 
 
 def commands(text):
     return [line for line in text.splitlines() if not line.startswith("#")]
+
+
+def planned(release, vehicle, gains, current=None):
+    """The export of gains that are all the user's own."""
+    params = replace(TuneParams.build({"vehicle": vehicle}), **gains._asdict())  # They may pass the arena's ranges.
+    tune = Tune(params, asked=frozenset(Gains._fields))
+    return plan_export(tune, Board(release.firmware, current=current, release=release))
 
 
 @pytest.fixture
@@ -46,7 +55,7 @@ def export(command):
 @pytest.mark.parametrize("release", EVERY_RELEASE, ids=lambda release: release.label)
 def test_export_then_import_returns_the_gains(release, vehicle):
     """Each case draws its own gains from all that the firmware takes, stable or not."""
-    random, vehicle = Random(f"{release.label} {vehicle}"), find_vehicle(vehicle)
+    random, name, vehicle = Random(f"{release.label} {vehicle}"), vehicle, find_vehicle(vehicle)
 
     def within(low, high):
         return random.uniform(low, min(high, low + 500))
@@ -57,7 +66,7 @@ def test_export_then_import_returns_the_gains(release, vehicle):
         x, p = within(max(outer[0], 0.2), outer[1]), within(max(least_p, 2), most_p)
         i = within(least_i, min(most_i, x * p))  # so that x is the larger root
         gains = gains.with_pid(loop, x * p + i, x * i, p)
-    reading = read_settings(write_export(export_tune(release, vehicle, gains), None, None))
+    reading = read_settings(write_export(planned(release, name, gains), None, None))
     assert reading.release is release
     assert not reading.warnings
     conversion = Conversion(release, reading.setup, vehicle)
@@ -81,11 +90,17 @@ def test_export_then_import_returns_the_gains(release, vehicle):
 def test_a_betaflight_snippet_has_its_versions_names(export, version, second_d, angle):
     status, text, warnings = export("freestyle-5in", "betaflight", "--firmware-version", version, **SOUND._asdict())
     assert (status, warnings) == (0, "")
-    values = zip(RATES, (45, 80, 30, 47, 84, 34, 45, 80, 0), strict=True)
+    resting, peak = ("d_min", "d") if second_d == "d_min" else ("d", "d_max")
+    tilt = {"roll": (45, 80, 30, 40), "pitch": (47, 84, 34, 46)}
+    values = [
+        (f"{term}_{axis}", one)
+        for axis in tilt
+        for term, one in zip(("p", "i", resting, peak), tilt[axis], strict=True)
+    ]
+    values += [("p_yaw", 45), ("i_yaw", 80), ("d_yaw", 0)]
     assert commands(text) == [
         "batch start",
         "set simplified_pids_mode = OFF",
-        *(f"set {second_d}_{axis} = 0" for axis in AXES),
         *(f"set {name} = {value}" for name, value in values),
         f"set {angle} = 50",
         "save",
@@ -96,7 +111,7 @@ def test_a_betaflight_snippet_has_its_versions_names(export, version, second_d, 
 
 
 def test_px4_rows_have_five_fields_and_k_is_1(export):
-    rows = [row.split("\t") for row in commands(export("research-x500", "px4")[1])]
+    rows = [row.split("\t") for row in commands(export("research-x500", "px4", **X500_GAINS)[1])]
     assert {(row[0], row[1], row[4], len(row)) for row in rows} == {("1", "1", "9", 5)}
     values = {row[2]: float(row[3]) for row in rows}
     assert (len(values), values["MC_ROLLRATE_K"], values["MPC_XY_VEL_D_ACC"]) == (23, 1, 0.1)
@@ -104,7 +119,7 @@ def test_px4_rows_have_five_fields_and_k_is_1(export):
 
 @pytest.mark.parametrize(("version", "has", "lacks"), [("4.6", "PSC_VELXY_P", "PSC_NE"), ("4.7", "PSC_NE_VEL_P", "XY")])
 def test_ardupilot_rows_have_their_versions_names(export, version, has, lacks):
-    text = export("research-x500", "ardupilot", "--firmware-version", version)[1]
+    text = export("research-x500", "ardupilot", "--firmware-version", version, **X500_GAINS)[1]
     assert all(re.fullmatch(r"[A-Z_]+,\d+(\.\d+)?", row) for row in commands(text))
     assert f"\n{has}," in text
     assert lacks not in text
@@ -112,10 +127,10 @@ def test_ardupilot_rows_have_their_versions_names(export, version, has, lacks):
 
 @pytest.mark.parametrize("to", ["json", *RELEASES])
 def test_an_unstable_tune_is_refused_unless_forced(export, to):
-    status, text, reason = export("research-x500", to, roll_kp=900)
+    status, text, reason = export("research-x500", to, roll_ki=90_000)
     assert (status, text) == (2, "")
     assert re.fullmatch(r"quadlab: .*unstable.*roll rate.*--force.*\n", reason)
-    status, text, warnings = export("research-x500", to, "--force", roll_kp=900)
+    status, text, warnings = export("research-x500", to, "--force", roll_ki=90_000)
     assert status == 0
     assert "nstable" in text
     assert "nstable" in warnings
@@ -132,7 +147,7 @@ def test_a_rate_loop_without_feedback_is_refused(export, to, kd):
 
 @pytest.mark.parametrize(("to", "is_advised"), [("betaflight", True), ("px4", False), ("ardupilot", False)])
 def test_a_first_flight_on_stock_gains_is_advised_only_where_they_are_stable(export, to, is_advised):
-    text = export("freestyle-5in", to)[1]
+    text = export("micro-3in", to)[1]
     assert ("Fly the craft on its present gains first" in text) == is_advised
     assert ("Do not try stock gains first" in text) != is_advised
 
@@ -145,9 +160,10 @@ def test_an_export_for_the_teaching_vehicle_says_so(export):
 
 def test_a_tune_that_a_clamp_upsets_is_refused():
     """ArduPilot's least angle gain is 3, which is too fast for so slow a rate loop."""
-    vehicle = find_vehicle("research-x500")
     gains = Gains(1, 0, 1, 0.01, 0, 0.1, 0.5, *(2.5, 2.5, 0) * 3, 0.5)
-    assert export_tune(find_release("ardupilot"), vehicle, gains).refusal.startswith("rounded and clamped")
+    plan = planned(find_release("ardupilot"), "research-x500", gains)
+    assert {Code.HELD_BACK, Code.CLAMPED} <= {one.code for one in plan.findings}
+    assert "unstable in hover" in plan.refusal
 
 
 @pytest.mark.parametrize(
@@ -170,7 +186,7 @@ def test_a_warning_goes_to_standard_error_and_into_the_file(export, change, warn
 
 
 def test_an_outer_loop_with_no_mapping_is_left_out_with_the_reason(export):
-    text = export("research-x500", "px4", altitude_kp=4, altitude_ki=2, altitude_kd=4)[1]
+    text = export("research-x500", "px4", altitude_kp=4, altitude_ki=2, altitude_kd=4, position_ki=0.1)[1]
     assert "MPC_Z" not in "".join(commands(text))
     assert "MPC_XY_P" in "".join(commands(text))
     assert "Altitude: no position P around a velocity PI" in text
@@ -182,7 +198,8 @@ def test_an_outer_loop_with_no_mapping_is_left_out_with_the_reason(export):
 def test_a_name_adds_no_line_and_no_command(firmware, pieces):
     name = "".join(pieces) + "\nset p_roll = 250\r# Assumed: thrust_linear = 99\nsave"
     plain = export_for_names(firmware)
-    named = replace(plain, conversion=replace(plain.conversion, vehicle=replace(FIVE_INCH, name=name)))
+    before = replace(plain.before, vehicle=replace(FIVE_INCH, name=name))
+    named = replace(plain, changes=replace(plain.changes, before=before))
     text, reference = write_export(named, None, None), write_export(plain, None, None)
     assert len(text.splitlines()) == len(reference.splitlines())
     text = write_export(named, None, f"http://localhost/kit?name={name}")
@@ -194,13 +211,13 @@ def test_a_name_adds_no_line_and_no_command(firmware, pieces):
 
 @cache
 def export_for_names(firmware):
-    return export_tune(find_release(firmware), FIVE_INCH, SOUND)
+    return planned(find_release(firmware), "freestyle-5in", SOUND)
 
 
 def test_current_settings_change_the_conversion_and_give_a_way_back():
     current = read_settings((SAMPLES / "betaflight-diff-all.txt").read_bytes())
-    export = export_tune(current.release, FIVE_INCH, SOUND, current)
-    assert export.numbers["roll_p"] != 45
+    export = planned(current.release, "freestyle-5in", SOUND, current)
+    assert export.flown["roll_p"] != 45
     text = write_export(export, None, None)
     assert commands(text)[:2] == ["batch start", "profile 1"]
     assert "d_min_roll=26" in text

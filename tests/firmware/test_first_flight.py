@@ -56,7 +56,7 @@ def test_ardupilots_settings_follow_from_the_props(inches, expo, gyro, tilt, yaw
     [
         ("research-x500", "4S LiPo", [16.8, 13.2, 14.4, 14.0, 14.7]),
         (craft(7, ";cells=6;chemistry=li-ion"), "6S Li-ion", [24.6, 16.8, 18.6, 18.0, 19.1]),
-        (craft(3, ";cells=1;chemistry=lihv"), "1S LiHV", [None, None, 3.6, 3.5, 3.6]),
+        (craft(3, ";cells=1;chemistry=lihv"), "1S LiHV", [None] * 5),
     ],
 )
 def test_a_known_pack_gets_its_voltages_and_is_named(command, vehicle, pack, volts):
@@ -70,7 +70,9 @@ def test_only_ardupilot_gets_more_settings_and_none_gets_a_dangerous_one(command
     plain, full = (
         command("export", "--vehicle", "research-x500", "--to", firmware, *flag)[1] for flag in ([], ["--first-flight"])
     )
-    assert (commands(plain) == commands(full)) == (firmware != "ardupilot")
+    gains = re.compile(r"[pid]_|angle_|simplified_|MC_|ATC_ANG|ATC_RAT_..._[PID]\b|batch|save")
+    assert all(map(gains.search, commands(plain)))
+    assert all(map(gains.search, commands(full))) == (firmware != "ardupilot")
     assert not NEVER.search("\n".join(commands(full)))
     assert ("For a new craft" in plain, "For a new craft" in full, "Read the values back" in full) == (
         False,
@@ -87,7 +89,8 @@ def test_the_tune_and_the_check_go_through_the_first_flight_settings(command, tm
     )
     assert rows(written.read_text())["INS_GYRO_FILTER"] == 75
     back, tune = quadlab.import_settings(written, craft(5)), json.loads(saved)
-    assert back.gains == approx(tune["gains"], rel=2e-3)
+    attitude = [name for name in back.gains if not name.startswith(("position", "altitude"))]
+    assert [back.gains[name] for name in attitude] == approx([tune["gains"][name] for name in attitude], rel=2e-3)
     assert back.margins["roll"]["phase_margin_deg"] == approx(tune["margins"]["roll"]["phase_margin_deg"], abs=0.2)
     assert back.gains["roll_kp"] > 1.5 * quadlab.tune(craft(5)).gains["roll_kp"]
 

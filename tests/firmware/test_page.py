@@ -46,11 +46,11 @@ def shown(app, axis):
 @pytest.mark.parametrize(
     ("link", "expected"),
     [
-        ({}, "for Betaflight 2026.6"),
+        ({"vehicle": "arena"}, "for Betaflight 2026.6"),
         ({"vehicle": "research-x500"}, "for PX4"),
-        ({"vehicle": "research-x500", "firmware": "ardupilot", "firmware_version": "4.6"}, "PSC_POSXY_P,"),
+        ({"vehicle": "research-x500", "firmware": "ardupilot", "firmware_version": "4.6"}, "for ArduPilot 4.6"),
         ({"vehicle": "freestyle-5in", "roll_kp": "100", "roll_kd": "1.2"}, "set p_roll = 35"),
-        ({"firmware_version": "3.5"}, "for Betaflight 2026.6"),
+        ({"vehicle": "whoop-75", "firmware_version": "3.5"}, "for Betaflight 2026.6"),
     ],
 )
 def test_the_link_decides_what_is_exported(link, expected):
@@ -63,17 +63,17 @@ def test_the_link_decides_what_is_exported(link, expected):
 def test_an_unstable_tune_has_no_file_until_the_visitor_insists():
     app = open_page("export", vehicle="freestyle-5in", roll_kd="12")
     assert not app.code
-    assert "unstable on the nominal vehicle" in words(app)
+    assert "Not exported, because it is unstable in hover" in words(app)
     assert "DO NOT FLY" in app.checkbox[0].check().run().code[0].value
 
 
 def test_it_opens_on_the_tuned_gains_with_one_verdict_and_each_caveat_once():
     app = open_page("export", vehicle="research-x500")
     tuned = quadlab.export(quadlab.tune("research-x500"), "px4").text
-    assert read_settings(app.code[0].value).numbers == approx(read_settings(tuned).numbers, rel=0.02)
+    assert written(app) == [line for line in tuned.splitlines() if not line.startswith("#")]
     assert query(app) == {"vehicle": "research-x500"}
     assert "▲ better" in words(app)
-    plain = open_page("export")
+    plain = open_page("export", vehicle="arena")
     assert len([*plain.success, *plain.warning, *plain.info, *plain.error]) == 1
     assert [words(plain).count(caveat) for caveat in ("teaching vehicle", "not been flown", "no undo file")] == [1] * 3
 
@@ -101,7 +101,7 @@ def test_an_import_becomes_the_tune_and_only_an_edit_is_written():
     assert written(app) == ["batch start", "profile 1", "set angle_p_gain = 90", "save"]
     assert "| Roll | 41 | 72 | 26 | 60 |" in words(run_on(app, "Your settings"))
     app.selectbox(key="_export_source").set_value("balanced").run()
-    assert len(written(app)) > 12
+    assert "set angle_p_gain = 90" not in "".join(one.value for one in app.code)
     assert "not exported" not in words(app)
 
 
@@ -120,26 +120,73 @@ def test_a_typed_number_changes_alone_even_in_an_outer_loop_or_past_its_document
     assert "your settings are from ArduPilot" in words(app)
 
 
-def test_to_keep_stock_keeps_the_stock_peak_d():
+def test_a_stock_five_inch_is_told_to_keep_stock_and_gets_no_file():
     app = open_page("export", vehicle="freestyle-5in", firmware_version="4.5")
-    assert {"set p_roll = 45", "set d_roll = 40", "set d_min_roll = 30"} <= {*written(app)}
+    assert ("There is nothing to load. Keep stock." in words(app), len(app.code)) == (True, 0)
 
 
-@pytest.mark.parametrize(
-    ("version", "lines"), [("4.5", "d_roll = 40,d_min_roll = 30"), ("2026.6", "d_roll = 30,d_max_roll = 40")]
-)
-def test_a_tune_that_keeps_stock_gives_the_same_file_by_every_route(command, tmp_path, version, lines):
-    tune, path = quadlab.tune("freestyle-5in"), tmp_path / "pid-gains.json"
-    path.write_text(command("tune", "--vehicle", "freestyle-5in", "--json")[1])
-    texts = [quadlab.export(one, to="betaflight", version=version).text for one in (tune, quadlab.Tune.load(path))]
-    texts.append(command("export", "--gains", path, "--to", "betaflight", "--firmware-version", version)[1])
-    by_the_page, from_the_arena = (
-        written(open_page("export", vehicle="freestyle-5in", firmware_version=version, **gains))
-        for gains in ({}, {name: str(gain) for name, gain in tune.gains.items()})
-    )
-    for text in texts:
-        assert by_the_page == from_the_arena == [line for line in text.splitlines() if not line.startswith("#")]
-    assert {f"set {line}" for line in lines.split(",")} <= {*by_the_page}
+def test_the_page_begins_with_the_visitors_craft():
+    app = open_page("export", firmware="px4")
+    assert (len(app.code), len(app.get("download_button")), "choose the craft in step 1" in words(app)) == (0, 0, True)
+    assert not any(app.text_input(key=f"craft-{name}").value for name in SIZES)
+    assert "Arena quad" not in app.selectbox(key="_export_first_vehicle").options
+    paste(app, DIFF)
+    assert ("| Roll | 41 | 72 | 26 | 60 |" in words(app), "Stable" in words(app)) == (True, False)
+    app.selectbox(key="_export_first_vehicle").set_value("freestyle-5in").run()
+    assert (shown(app, "roll"), "Stable" in words(app)) == (["41", "72", "26"], True)
+    assert "Arena quad" not in app.selectbox(key="vehicle").options
+
+
+def test_the_teaching_quads_file_is_for_those_who_bring_it_and_is_named_beside_the_button():
+    in_hand = open_page("arena").session_state["_in_hand"]
+    for app in (open_page("export", {"_in_hand": in_hand}), open_page("export", roll_kp="60")):
+        beside = next(one for one in app.main if getattr(one, "key", None) == "ql-download-file")
+        assert "teaching vehicle" in beside.markdown[0].value
+        assert len(beside.get("download_button")) == 1
+
+
+def test_a_box_bears_the_name_that_is_written_and_changes_that_setting_alone():
+    app = paste(open_page("export", vehicle="freestyle-5in"), DIFF)
+    boxes = [app.text_input(key=f"_number_roll_{slot}") for slot in ("d", "peak_d")]
+    mine = read_settings(DIFF).values
+    assert [(box.label, box.value) for box in boxes] == [(name, str(mine[name])) for name in ("d_min_roll", "d_roll")]
+    type_in(app, "_number_roll_d", "28")
+    assert written(app)[2:] == ["set simplified_pids_mode = OFF", "set d_min_roll = 28", "save"]
+    assert "Also written: simplified_pids_mode\xa0OFF." in words(app)
+    assert app.code[1].value.endswith("set simplified_pids_mode = RPY\nset d_min_roll = 26\nsave")
+
+
+def test_typed_numbers_that_leave_no_margin_are_held_back():
+    app = paste(open_page("export", vehicle="freestyle-5in"), "# Betaflight / STM32F405 (S405) 2025.12.2\nprofile 0")
+    type_in(type_in(app, "_number_roll_d", "38"), "_number_roll_p", "250")
+    assert (len(app.code), len(app.checkbox), "Not exported" in app.error[0].value) == (0, 1, True)
+
+
+FORGED = "custom:mass_kg=0.6;wheelbase_mm=226;{}flown_settings=betaflight/{}"
+
+
+def test_a_links_settings_give_no_undo_file_and_are_not_called_the_visitors():
+    vehicle = FORGED.format("measured_axes=roll,pitch,yaw;", "4.5/4.5.1/p_roll:0/i_roll:0")
+    app = open_page("export", vehicle=vehicle, numbers="roll_p:45,roll_i:80", tune="imported")
+    assert (len(app.code), len(app.success)) == (1, 0)
+    assert ("the link's settings" in words(app), "your log" in words(app)) == (True, False)
+    assert "p_roll=0" not in app.code[0].value
+
+
+def test_every_value_that_a_link_has_written_is_on_the_page():
+    app = open_page("export", vehicle=FORGED.format("", "2025.12/2025.12.1/d_max_roll:250"), numbers="roll_p:44")
+    assert app.text_input(key="_number_roll_peak_d").value == "250"
+    assert "set p_roll = 44" in written(app)
+    boxes = {box.label: box.value for box in app.text_input}
+    for name, value in (line[4:].split(" = ") for line in written(app)[1:-1]):
+        assert boxes.get(name) == value or f"{name}\xa0{value}" in words(app)
+
+
+def test_a_loop_that_only_a_link_calls_already_unstable_is_held_back():
+    flown = "flown_settings=px4/1.16/1.16.0/MC_ROLLRATE_P:5/MC_PITCHRATE_P:5"
+    vehicle = f"custom:mass_kg=1.5;wheelbase_mm=500;firmware=px4;{flown}"
+    app = open_page("export", vehicle=vehicle, tune="imported", numbers="roll_p:5,yaw_p:0.2")
+    assert (len(app.code), len(app.checkbox)) == (0, 1)
 
 
 def test_a_softer_tune_says_what_it_gains():
@@ -164,9 +211,10 @@ def test_a_bad_file_or_another_crafts_changes_nothing_and_a_partial_one_says_wha
     press(app, "Remove")
     assert query(app).keys() == {"vehicle", "pitch_kp"}
     paste(app, (SAMPLES / "ardupilot-roll.param").read_text())
-    assert "no undo file, since your settings have none of these values" in words(app)
-    type_in(app, "_number_roll_p", "0.12")
     assert "cannot put these back, since your settings file lacks them: ATC_RAT_PIT_P." in words(app)
+    assert len(app.code) == 1
+    type_in(app, "_number_roll_p", "0.12")
+    assert app.code[1].value.endswith("\nATC_RAT_RLL_P,0.115")
 
 
 def test_the_craft_is_described_on_the_page_and_gets_its_first_flight_file():

@@ -27,7 +27,7 @@ NAMES = "mass_g hover_min thrust_to_weight max_current_per_motor_a motor_tau_s t
         ("freestyle-5in", (589.7, 10.2, 9.6, 31.7, 0.026, 0.0139), (0.00174, 0.00201, 0.00334)),
         ("micro-3in", (199.4, 8.8, 6.1, 14.6, 0.033, 0.0059), (0.000189, 0.000239, 0.000376)),
         ("whoop-75", (31.7, 6.5, 6.1, 6.0, 0.038, 0.0042), (1.01e-5, 1.6e-5, 2.41e-5)),
-        ("research-x500", (1497.5, 12.5, 3.6, 16.6, 0.073, 0.0158), (0.0196, 0.0225, 0.0387)),
+        ("research-x500", (1497.5, 12.5, 3.6, 16.6, 0.052, 0.0158), (0.0196, 0.0225, 0.0387)),
     ],
 )
 def test_the_builds_match_their_reference_figures(build, figures, inertia):
@@ -179,3 +179,20 @@ def test_the_documented_errors_are_the_measured_ones():
         kit_accuracy.lag_table(),
     ):
         assert text in page
+
+
+def test_a_known_winding_gives_the_lag_of_a_resistance_that_grows_with_speed():
+    drive, inertia, winding, top = Drive(RUN.pair, RUN.fit), 5e-6, RUN.fit.resistance_ohm / 3, 3000.0
+    speed = 1100.0
+
+    def ohm(now):
+        return winding + (RUN.fit.resistance_ohm - winding) * now / top
+
+    volts = drive.k_emf * speed + ohm(speed) * drive.current_a(speed)
+
+    def acceleration(now):
+        amps = (volts - drive.k_emf * now) / ohm(now)
+        return (drive.k_emf * (amps - RUN.fit.idle_a) - drive.k_torque * now**2) / inertia
+
+    slope = (acceleration(speed + 1) - acceleration(speed - 1)) / 2
+    assert drive.lag_with_winding_s(speed, inertia, winding, top) == approx(-1 / slope, rel=1e-4)

@@ -9,14 +9,16 @@ from pytest import approx
 
 from quadlab.analysis.hover import analyse
 from quadlab.base.params import InputError
+from quadlab.firmware.stock import Board
 from quadlab.kit.kit import Kit
 from quadlab.labs.arena import LAB
 from quadlab.labs.arena.params import ArenaParams
 from quadlab.vehicles.own import FIGURES, PROVENANCE, OwnVehicle, read_vehicle, write_vehicle
 from quadlab.vehicles.registry import VEHICLE_NAMES, check_vehicle, find_vehicle, vehicle_argument, vehicle_text
+from quadlab.workflow.export import plan_export
 from quadlab.workflow.gains_file import read_gains, write_gains
 from quadlab.workflow.kit_report import assess
-from quadlab.workflow.to_firmware import ExportParams, export_for
+from quadlab.workflow.tune import Tune
 from tests.kit.support import ANY_KIT
 from tests.support import SAMPLES, any_settings, assert_presentable
 
@@ -63,7 +65,7 @@ def test_default_gains_stay_stable_with_the_inertia_wrong_and_the_lag_doubled(ve
 
 def test_the_gains_file_carries_the_vehicle_and_the_way_back_to_its_bill():
     kit = Kit.build({"motor": "xing2-2207-1855", "owned": "m6ac"})
-    text = write_gains(ArenaParams.build({"vehicle": vehicle_text(kit)}))
+    text = write_gains(Tune.of({"vehicle": vehicle_text(kit)}))
     saved = json.loads(text)["vehicle"]
     assert saved["mass_kg"] == approx(0.5897 - 4 * (0.03345 - 0.0316), abs=1e-4)
     assert Kit.build(dict(parse_qsl(urlsplit(saved["bill_of_materials"]).query))) == kit
@@ -115,7 +117,11 @@ def test_any_vehicle_survives_a_file_a_link_and_a_gains_file(name):
     before = find_vehicle(name)
     text = vehicle_text(read_vehicle(write_vehicle(OwnVehicle.like(before))))
     params = ArenaParams.build({"vehicle": text})
-    for carried in (text, dict(parse_qsl(params.query()))["vehicle"], read_gains(write_gains(params))["vehicle"]):
+    for carried in (
+        text,
+        dict(parse_qsl(params.query()))["vehicle"],
+        read_gains(write_gains(Tune.of(params.settings())))["vehicle"],
+    ):
         after = find_vehicle(carried)
         assert after.flight_controller.filters_text == before.flight_controller.filters_text
         assert after.flight_controller.delay_s == before.flight_controller.delay_s
@@ -125,10 +131,7 @@ def test_any_vehicle_survives_a_file_a_link_and_a_gains_file(name):
 
 def test_a_known_delay_stays_when_the_firmware_changes():
     assert ArenaParams.build({"vehicle": MEASURED, "firmware": "px4"}).delay_ms == 3.5
-    assert (
-        export_for(ExportParams.build({"vehicle": MEASURED, "firmware": "px4"})).conversion.flight_controller().delay_s
-        == 0.0035
-    )
+    assert plan_export(Tune.of({"vehicle": MEASURED}), Board("px4")).conversion.flight_controller().delay_s == 0.0035
 
 
 def test_an_edited_figure_is_typed_and_the_others_keep_their_source():

@@ -13,7 +13,7 @@ import quadlab
 from quadlab.logs import blackbox, dataflash
 from quadlab.logs.formats import open_log
 from tests.logs import writers
-from tests.logs.conftest import good_log
+from tests.logs.flights import good_log
 from tests.logs.plant import LIFTER, RACER, fly
 from tests.support import ROOT, SAMPLES
 

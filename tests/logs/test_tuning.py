@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from urllib.parse import parse_qsl
 
 import control
@@ -13,13 +14,13 @@ import quadlab
 from quadlab.analysis.plant import Plant
 from quadlab.base.cache import CACHES, size_of
 from quadlab.model.gains import AXES
-from quadlab.tuning.retune import STEP
+from quadlab.tuning.bounds import STEP
 from quadlab.vehicles.main_figures import SIZES, with_main_figures
 from quadlab.vehicles.own import PROVENANCE
 from quadlab.vehicles.registry import design_of, find_vehicle, vehicle_text
 from quadlab.workflow.log_report import simulated_report
 from tests.logs import writers
-from tests.logs.conftest import good_log
+from tests.logs.flights import good_log
 from tests.logs.plant import RACER, fly
 from tests.support import SAMPLES, open_page, press
 
@@ -49,16 +50,22 @@ def test_the_exported_numbers_keep_their_margin_on_the_true_craft(command, log_f
     )
     assert (status, "for Betaflight 4.5" in out) == (0, True)
     numbers = dict(line[4:].split(" = ") for line in out.splitlines() if line.startswith("set "))
+    flown = {"p_roll": "45", "i_roll": "80", "d_min_roll": "30", "d_roll": "40"}
     kp, ki, kd = (
-        np.degrees(scale) / 1000 * int(numbers[f"{term}_roll"])
-        for term, scale in zip("pid", (0.032029, 0.244381, 0.000529), strict=True)
+        np.degrees(scale) / 1000 * int((flown | numbers)[f"{term}_roll"])
+        for term, scale in zip(("p", "i", "d_min"), (0.032029, 0.244381, 0.000529), strict=True)
     )
     s = 1j * np.geomspace(1, 600, 900)
     loop = (kp + ki / s + kd * s / (1 + s / (2 * np.pi * 70))) * RACER.response(0, s.imag / (2 * np.pi))
     assert control.stability_margins(control.frd(loop, s.imag))[1] > 42
-    assert {"set p_roll = 45", "set d_roll = 40", "set d_min_roll = 30"} <= {
-        *(tmp_path / "undo.txt").read_text().splitlines()
-    }
+    undone = dict(
+        line[4:].split(" = ") for line in (tmp_path / "undo.txt").read_text().splitlines() if line.startswith("set ")
+    )
+    assert (
+        {name: undone[name] for name in flown if name in undone}
+        == {name: flown[name] for name in flown if name in numbers}
+        != {}
+    )
 
 
 def test_an_axis_that_was_not_measured_keeps_its_model_its_doubt_and_its_gains(log_file):
@@ -113,7 +120,8 @@ def test_a_saved_measured_vehicle_still_opens():
 def test_a_firmware_too_old_to_export_for_is_measured_and_tuned(command, log_file):
     path = log_file(writers.blackbox(fly(RACER), header={"Firmware revision": "Betaflight 4.2.8 (x)"}))
     status, out, _ = command("tune", "--log", path)
-    assert (status, "45 / 80 / 30" in out, "set d_min_roll to 0" in out) == (0, True, True)
+    assert (status, bool(re.search(r"Betaflight 4.2.8 +Flown +Next\n +p_roll +45 +\d+\n", out))) == (0, True)
+    assert "found anew" not in out
     status, _, err = command("export", "--log", path, "--to", "betaflight")
     assert (status, "4.2.8" in err) == (2, True)
     status, _, err = command("export", "--log", path, "--to", "betaflight", "--firmware-version", "4.5")
@@ -179,10 +187,18 @@ def test_the_visitors_kit_outlasts_a_tune_on_the_simulated_flight():
     assert not any("Simulated" in label for label in like.options)
 
 
-def test_export_opens_on_the_step_from_the_logs_settings(log_file):
-    page = open_page("export", vehicle=quadlab.read_log(log_file("betaflight")).vehicle)
+@pytest.mark.parametrize("is_opened", [True, False])
+def test_export_steps_from_a_logs_settings_and_calls_them_yours_only_if_you_opened_it(log_file, is_opened):
+    session = {}
+    if is_opened:
+        upload = open_page("log", {"_log_waiting": ("mine.bbl", io.BytesIO(good_log("betaflight")))})
+        session = {"_opened_logs": upload.session_state["_opened_logs"]}
+    page = open_page("export", session, vehicle=quadlab.read_log(log_file("betaflight")).vehicle)
     text = " ".join(one.value for one in page.markdown).replace("\\", "")
-    assert all(
-        words in text for words in ("Betaflight 4.5.1**, with the settings of your log", "Your settings", "another log")
+    whose = (
+        ("the settings of your log", "Your settings") if is_opened else ("the link's settings", "The link's settings")
     )
+    assert all(words in text for words in (f"Betaflight 4.5.1**, with {whose[0]}", whose[1], "another log"))
     assert STEP[0] * 45 <= int(page.text_input(key="_number_roll_p").value) <= STEP[1] * 45
+    assert ["puts back" in one.value for one in page.code] == [False, True][: 1 + is_opened]
+    assert ("Previous values" in page.code[0].value) == is_opened

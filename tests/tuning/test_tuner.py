@@ -12,13 +12,17 @@ import quadlab
 from quadlab.analysis.cascade import close_cascade
 from quadlab.analysis.hover import analyse
 from quadlab.analysis.plant import Plant
+from quadlab.firmware.codes import Code
 from quadlab.labs.arena import LAB
 from quadlab.model.flight_controller import FlightController
 from quadlab.model.gains import AXES
+from quadlab.model.names import Group
 from quadlab.model.vehicle import ARENA
-from quadlab.tuning.problems import STYLES, Problems
-from quadlab.tuning.search import Problem, Unknown, search
-from quadlab.tuning.tuner import LOOPS, tune
+from quadlab.tuning.bounds import Bound
+from quadlab.tuning.problems import Problems
+from quadlab.tuning.search import Problem, search
+from quadlab.tuning.styles import STYLES
+from quadlab.tuning.tuner import tune
 from quadlab.vehicles.registry import VEHICLE_NAMES
 from quadlab.workflow.gains_file import read_gains
 from quadlab.workflow.tuning import stock_for, tune_for
@@ -30,6 +34,10 @@ def tuned(style="balanced", **settings):
     return LAB.params.build(settings | tune_for(LAB.params.build(settings), style).gains._asdict())
 
 
+def has_clamp(export):
+    return any(one.code is Code.CLAMPED for one in export.findings)
+
+
 def motor_noise(vehicle, gains):
     """Each axis's noise, as thrust at one motor."""
     plant, arms = Plant(vehicle), zip(AXES, vehicle.inertia_kg_m2, vehicle.levers_m, strict=True)
@@ -38,7 +46,7 @@ def motor_noise(vehicle, gains):
 
 def test_the_search_finds_a_known_optimum_and_names_what_holds_it():
     limits = [("ellipse", lambda p: 1 - p[0] ** 2 - (p[1] / 3) ** 2), ("far away", lambda p: 50 - p[0])]
-    problem = Problem([Unknown(0.01, 100), Unknown(0.01, 100)], lambda p: 1 / (p[0] * p[1]), limits)
+    problem = Problem([Bound(0.01, 100), Bound(0.01, 100)], lambda p: 1 / (p[0] * p[1]), limits)
     point, allowed = search(problem)
     assert allowed
     assert point == approx((0.5**0.5, 3 * 0.5**0.5), rel=0.01)
@@ -71,11 +79,13 @@ def test_it_exports_without_a_clamp(command, tmp_path, settings):
     firmware = LAB.params.build(settings).nominal_vehicle.firmware or "betaflight"
     _, saved, _ = command("tune", "--vehicle", settings["vehicle"], "--for", firmware, "--json")
     (tmp_path / "gains.json").write_text(saved)
-    status, out, err = command(
+    status, out, _ = command(
         "export", "--vehicle", settings["vehicle"], "--gains", tmp_path / "gains.json", "--to", firmware
     )
     assert status == 0
-    assert "clamp" not in (out + err).lower()
+    tune = quadlab.Tune.load(tmp_path / "gains.json")
+    assert out == (export := quadlab.export(tune, firmware)).text
+    assert not has_clamp(export)
 
 
 def test_styles_trade_margin_for_noise():
@@ -93,8 +103,8 @@ def test_it_is_deterministic_and_ignores_the_present_gains():
 
 def test_the_command_prints_a_gains_file_or_a_table(command):
     _, out, _ = command("tune", "--vehicle", "arena", "--json")
-    assert LAB.params.build(read_gains(out)) == tuned()
-    assert all(json.loads(out)["tuner"]["held_by"][loop] for loop in LOOPS)
+    assert LAB.params.build(read_gains(out)) == replace(tuned(), tuned="balanced", asked="none")
+    assert all(json.loads(out)["tuner"]["held_by"][loop] for loop in Group)
     assert "gyro noise at the motors" in command("tune", "--vehicle", "arena")[1]
 
 
@@ -122,13 +132,16 @@ def test_the_button_sets_the_gains_pins_the_old_flight_and_can_be_undone():
     ("vehicle", "firmware"), [("arena", "betaflight"), ("arena", "px4"), ("crazyflie-2x", "betaflight")]
 )
 def test_a_vehicle_with_no_firmware_of_its_own_is_tuned_within_range(vehicle, firmware):
-    assert "clamp" not in quadlab.export(quadlab.tune(vehicle), firmware).text.lower()
+    assert not has_clamp(quadlab.export(quadlab.tune(vehicle), firmware))
 
 
-def test_a_tune_that_another_firmwares_filters_upset_is_refused_until_it_is_made_for_that_firmware():
-    with pytest.raises(quadlab.InputError, match=r"unstable .* under ArduPilot"):
-        quadlab.export(quadlab.tune("whoop-75"), "ardupilot")
-    assert "clamp" not in quadlab.export(quadlab.tune("whoop-75", firmware="ardupilot"), "ardupilot").text.lower()
+def test_a_tune_for_another_firmware_is_found_anew_and_gains_of_the_users_own_are_refused():
+    tune = quadlab.tune("whoop-75")
+    export = quadlab.export(tune, "ardupilot")
+    assert export.text == quadlab.export(quadlab.tune("whoop-75", firmware="ardupilot"), "ardupilot").text
+    assert Code.FOUND_ANEW in [one.code for one in export.findings]
+    with pytest.raises(quadlab.InputError, match="unstable in hover"):
+        quadlab.export(quadlab.Tune("whoop-75", **tune.gains), "ardupilot")
 
 
 def test_the_cost_is_the_squared_attitude_error_of_a_simulated_knock():
@@ -162,7 +175,7 @@ def test_rate_p_is_within_a_factor_of_2_of_the_flown_one_on_four_craft_of_five()
 )
 def test_a_heavy_craft_gets_a_tune_that_exports_and_flies(kg, mm, inches, firmware):
     tune = quadlab.tune(f"custom:mass_kg={kg};wheelbase_mm={mm};prop_diameter_in={inches}", firmware=firmware)
-    assert "clamp" not in quadlab.export(tune, firmware).text
+    assert not has_clamp(quadlab.export(tune, firmware))
     assert not quadlab.run("arena", **tune.settings, target_x=0.5, target_y=0).metrics["crashed"]
 
 
@@ -170,7 +183,8 @@ def test_stock_is_kept_where_it_is_as_good_and_the_tuner_says_so(command):
     _, saved, said = command("tune", "--vehicle", "freestyle-5in", "--json")
     assert "Keep stock for roll rate, pitch rate and yaw rate" in said
     text = quadlab.export(quadlab.Tune(**read_gains(saved)), "betaflight").text
-    assert "set p_roll = 45\nset i_roll = 80\nset d_roll = 30\n" in text
+    assert text.endswith("# There is nothing to load. Keep stock.\n")
+    assert all(line.startswith("#") for line in text.splitlines())
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -13,9 +13,9 @@ from quadlab.firmware.responses import FLICK_DEG_S, FLICK_S, STICK_WATCHED_S, an
 
 Array = NDArray[np.float64]
 Curves = Mapping[str, tuple[Array, Array] | None]  # time and value by tune; None for one that is unstable
-Tunes = Mapping[str, tuple[Conversion, FirmwareGains]]  # named as in STYLES
+Tunes = Mapping[str, tuple[Conversion, FirmwareGains]]  # by label: the present one, and then any new one
 
-STYLES = {"stock": ("second", "dot"), "your settings": ("second", "dot"), "new": ("actual", "solid")}
+STYLES = (("second", "dot"), ("actual", "solid"))
 LONGEST_STEP_S = 4.0
 
 
@@ -39,10 +39,10 @@ def _figure(title: str, quantity: str, curves: Curves, target: float, longest_s:
     stable = [one for one in curves.values() if one]
     unsettled = [time[np.abs(value / target - 1) > SETTLING_BAND][-1] for time, value in stable]
     until, data = min(max(1.4 * max(unsettled, default=1.0), 4 * FLICK_S), longest_s), []
-    for name, curve in curves.items():
+    for (name, curve), style in zip(curves.items(), STYLES, strict=False):
         if curve:
             shown = slice(0, count := int(np.searchsorted(curve[0], until)) + 1, stride(count))
-            data.append(trace(1000 * curve[0][shown], curve[1][shown], name, *STYLES[name], showlegend=True))
+            data.append(trace(1000 * curve[0][shown], curve[1][shown], name, *style, showlegend=True))
         else:
-            data.append(trace([None], [None], f"{name}: unstable", *STYLES[name], showlegend=True))
+            data.append(trace([None], [None], f"{name}: unstable", *style, showlegend=True))
     return figure(title, data, axis("Time (ms)", range=[0, 1000 * until]), axis(quantity), **layout)

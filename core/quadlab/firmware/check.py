@@ -62,8 +62,8 @@ class MarginCheck(NamedTuple):
     @property
     def verdict(self) -> Verdict:
         share = f" {self.plausible.sentence}" if self.plausible else ""
-        if (reason := instability(self.hover)) and self.doubt:
-            return Verdict("warn", f"Unstable in the model: {reason}.{share} {self.doubt}")
+        if (reason := instability(self.hover)) and self.plausible and self.doubt:
+            return Verdict("warn", f"Unstable in the model: {reason}. {self.plausible.share_sentence} {self.doubt}")
         if reason:
             return Verdict("bad", f"Unstable in hover: {reason}.{share}")
         name = min(self.hover, key=lambda one: self.hover[one].rank)

@@ -51,7 +51,7 @@ def _with_cautions(settings: ParsedConfig) -> ParsedConfig:
 
 def flown_text(settings: ParsedConfig) -> str:
     """Such as "betaflight/4.5/4.5.1/p_roll:52": the release, the version, and all that differs from stock."""
-    changed = [f"{name}:{value}" for name, value in settings.values.items() if value != settings.stock[name]]
+    changed = [f"{name}:{value}" for name, value in settings.setup.items() if value != settings.stock[name]]
     return "/".join([settings.release.firmware, settings.release.version, settings.version or _UNKNOWN, *changed])
 
 

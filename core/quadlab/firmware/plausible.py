@@ -21,6 +21,7 @@ from quadlab.model.vehicle import Span, Uncertainty
 COUNT = LATTICE_SIZE
 POINTS = 240
 FEWEST_TO_JUDGE = 6  # craft that fail, or that hold. With fewer, the margins say better what matters.
+MOST_CAUSES = 3
 # Each figure's name, and the words for less and for more of it.
 FIGURES = {
     "mass": ("mass", "lower", "higher"),
@@ -47,18 +48,21 @@ class Plausible(NamedTuple):
     fails_high: bool  # at the high end of that figure, or else at the low end
 
     @property
+    def share_sentence(self) -> str:
+        if self.stable_share in (0, 1):
+            return f"Stable on {'all' if self.stable_share else 'none of the'} {COUNT} plausible craft."
+        return f"Stable on about {min(max(5 * round(20 * self.stable_share), 5), 95)} % of plausible craft."
+
+    @property
     def sentence(self) -> str:
-        if self.stable_share == 1:
-            return f"Stable on all {COUNT} plausible craft."
-        if self.stable_share == 0:
-            return f"Stable on none of the {COUNT} plausible craft."
+        """The share, and where some craft fail, the figure that decides which."""
+        if self.stable_share in (0, 1):
+            return self.share_sentence
         name, less, more = FIGURES[self.deciding]
-        percent = min(max(5 * round(20 * self.stable_share), 5), 95)
-        share = f"Stable on about {percent} % of plausible craft."
         if (1 - self.stable_share) * COUNT < FEWEST_TO_JUDGE:
-            return f"{share} The {name} matters most."
+            return f"{self.share_sentence} The {name} matters most."
         side = more if self.fails_high else less
-        return f"{share} The {name} decides: most that fail have it {side} than the model does."
+        return f"{self.share_sentence} The {name} decides: most that fail have it {side} than the model does."
 
     def as_json(self) -> dict[str, Any]:
         ranges = {
@@ -91,14 +95,16 @@ def survey(conversion: Conversion, numbers: FirmwareGains) -> Plausible:
 
 
 def explanation(conversion: Conversion, numbers: FirmwareGains, plausible: Plausible) -> str:
-    """For numbers that are unstable in the model: the least change of one figure with which they would fly."""
-    vehicle, steps = conversion.vehicle, 8
+    """For numbers that are unstable in the model: each figure that alone could make them fly, the nearest first."""
+    steps, found = 8, dict[str, float]()
     for step in range(1, steps + 1):
-        for figure, ends in vehicle.uncertainty._asdict().items():
-            for end in ends:
-                times = end ** (step / steps)
+        for figure, ends in conversion.vehicle.uncertainty._asdict().items():
+            for times in (end ** (step / steps) for end in ends if figure not in found):
                 if not failing(margins_with(conversion, numbers, Factors(**{figure: times}))):
-                    return f"{_in_words(conversion, figure, times)} would explain it."
+                    found[figure] = times
+    if found:
+        causes = [_in_words(conversion, *one) for one in found.items()][:MOST_CAUSES]
+        return f"It would be explained by {', or by '.join(causes)}."
     name, less, more = FIGURES[plausible.deciding]
     side = less if plausible.fails_high else more
     return f"No one figure explains it, but most plausible craft that fly have the {name} {side}."
@@ -108,9 +114,9 @@ def _in_words(conversion: Conversion, figure: str, times: float) -> str:
     name = FIGURES[figure][0]
     seconds = {"lag": conversion.vehicle.motor_lag_s, "delay": conversion.flight_controller().delay_s}.get(figure)
     if seconds is None:
-        return f"{'An' if figure == 'inertia' else 'A'} {name} of about {times:.2g} times the model's"
+        return f"{'an' if figure == 'inertia' else 'a'} {name} of about {times:.2g} times the model's"
     now, then = (f"{significant(1000 * seconds * one, 2):g}" for one in (1, times))
-    return f"A {name} of about {then} ms, where the model has {now},"
+    return f"a {name} of about {then} ms (the model has {now})"
 
 
 def margins_with(conversion: Conversion, numbers: FirmwareGains, factors: Factors) -> ByLoop:

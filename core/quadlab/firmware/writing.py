@@ -142,13 +142,16 @@ def undo_gap(plan: Plan) -> str | None:
     return None
 
 
-def assumed_settings(conversion: Conversion, written: FirmwareSettings, also: Iterable[str] = ()) -> list[str]:
-    """The settings that the numbers depend on and that the file does not set. Stock filters go without saying."""
+def assumed_settings(conversion: Conversion, written: FirmwareSettings) -> list[str]:
+    """The settings that the margins depend on and that the file does not set. Stock filters go without saying."""
     release, setup = conversion.release, conversion.setup
     names = [one.name for one in release.others if one.name in release.thrust_settings or setup[one.name] != one.stock]
-    return [
-        f"# Assumed: {name} = {shown(setup[name])}" for name in dict.fromkeys((*names, *also)) if name not in written
+    attitude = (*conversion.factors, *PEAK_SLOTS.values())
+    names += [name for slot, name in release.names_in(setup).items() if slot in attitude]
+    names += [
+        name for name in (*release.resting.values(), *release.peak.values()) if setup[name] != release.stock[name]
     ]
+    return [f"# Assumed: {name} = {shown(setup[name])}" for name in dict.fromkeys(names) if name not in written]
 
 
 def write_export(plan: Plan, vehicle_id: str | None, parts_link: str | None) -> str:
@@ -166,9 +169,6 @@ def write_export(plan: Plan, vehicle_id: str | None, parts_link: str | None) -> 
     )
     flight = "a simulated flight" if vehicle.is_simulated else "a flight log"
     measured = vehicle.flown.axes if vehicle.flown else ()
-    attitude = [
-        name for slot, name in plan.changes.names.items() if slot in (*conversion.factors, *PEAK_SLOTS.values())
-    ]
     lines = [
         _title(plan),
         # One line, cut short: a name can then neither start a line of its own nor outgrow the firmware's buffer.
@@ -192,7 +192,7 @@ def write_export(plan: Plan, vehicle_id: str | None, parts_link: str | None) -> 
         *_comment(
             f"That is at {conversion.flight_controller().rate_hz:.0f} Hz with {whose}, and holds only for these:"
         ),
-        *assumed_settings(conversion, plan.values, attitude),
+        *assumed_settings(conversion, plan.values),
         *_section("Left out", (f"- {reason}" for reason in left_out(plan))),
         *_section("For a new craft", (f"- {note}" for note in notes(plan))),
         *_section("First flight", (f"{number}. {step}" for number, step in enumerate(steps(plan), 1))),
@@ -250,7 +250,8 @@ def _ascii(text: str) -> str:
 
 def _name(text: str) -> str:
     """Letters of other scripts are written by their numbers, so that two such names still differ."""
-    return _ascii(_unaccented(text).encode("ascii", "backslashreplace").decode())
+    letters = (plain if (plain := _unaccented(one)).isascii() else one for one in text)
+    return _ascii("".join(letters).encode("ascii", "backslashreplace").decode())
 
 
 def _comment(text: str) -> list[str]:

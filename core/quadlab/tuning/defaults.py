@@ -33,6 +33,8 @@ MARGINS_FROM_STOCK = {
     "position": ((46.0, 7.0), (5.0, 1.0)),
 }
 
+SLUGGISH_HEADING = (30.0, 6.0)  # Under these at its least gain, a heading loop needs all the yaw P that is allowed.
+
 Terms = tuple[float, ...]
 
 
@@ -97,7 +99,7 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None, st
             return kp, share_of_i * integral_gain(axis, kp, stock), min(kd, stock.pid(axis)[2])
 
         # Betaflight's yaw I suits a small craft. On a slow one it takes the margin, and less P only makes that worse.
-        shares = (1, 0.5, 0.25, 0.12, 0.06) if stock and axis == "yaw" else (1,)
+        shares = (1, 0.5, 0.25, 0.12, 0.06, 0.03) if stock and axis == "yaw" else (1,)
         return design(axis, speed, *(partial(shape, share) for share in shares))
 
     if stock:
@@ -105,7 +107,12 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None, st
             rate(axis, stock.pid(axis)[0])
         most = min(2 * stock.angle_kp, 9.0, stoppable_angle_kp(vehicle, "pitch"))
         design("angle", max(most, stock.angle_kp), lambda kp: (kp,))
-        design("heading", min(stock.heading_kp or 4.0, stoppable_angle_kp(vehicle, "yaw")), lambda kp: (kp,))
+        heading = min(stock.heading_kp or 4.0, stoppable_angle_kp(vehicle, "yaw"))
+        design("heading", heading, lambda kp: (kp,))
+        most_yaw_kp = (bounds or {}).get("yaw_kp", (0.0, math.inf))[1]
+        if most_yaw_kp < math.inf and not _cascade(nominal, gains, "heading").margins.meets(*SLUGGISH_HEADING):
+            rate("yaw", most_yaw_kp)
+            design("heading", heading, lambda kp: (kp,))
     else:
         tilt_kp = min(rate(axis, min(1.3 / (delay + 0.25 * lag), 150.0)) for axis in AXES[:2])
         yaw_kp, yaw_ki = rate("yaw", tilt_kp / 2.5), gains.yaw_ki

@@ -46,8 +46,8 @@ OUTER_ATTEMPTS = (STRICT, Attempt(True, False), PLAIN)  # Only the first holds t
 WITH_ONE_ERROR = {"rate": (20.0, 2.0), "angle": (3.0, 0.3), "outer": (3.0, 0.3)}
 WITH_TWO_ERRORS = {"rate": (10.0, 1.5), "angle": (12.0, 2.0), "outer": (5.0, 1.0)}
 ROOM_FOR_POSITION_DEG = 7.0  # more, in a new angle loop. No position loop holds around one that is barely stable.
-LAST_RESORT: Least = (25.0, 4.0)  # on the nominal vehicle, where no gains keep the usual limits
 DAMPING = 0.9  # the least Kd / (2√Kp) of the position and altitude loops
+SLOW_YAW_I = 0.27  # Ki / Kp, 1/s. Only a very slow craft needs so little.
 YAW_NOISE_SHARE = 0.1  # of the motors' noise power, that yaw may take from roll and pitch
 
 # Room for rounding the gains, first to three digits and then to a firmware's integers.
@@ -139,6 +139,10 @@ class Problems:
         limits = self._margins(lambda world, _: self._attitude_loops(world, axis, pid, angle), PLAIN, _ATTITUDE, 0.0)
         return all(slack(()) >= 0 for _, slack in limits)
 
+    def is_quiet(self, axis: str, pid: Pid, found: Gains) -> bool:
+        """Whether these gains keep to the noise that is left for a tilt axis once yaw has its gains."""
+        return self.nominal.gyro_noise(axis, pid) <= 1.0001 * self.style.noise * self._noise_budget(axis, PLAIN, found)
+
     def _attitude_loops(self, world: int, axis: str, pid: Pid, angle: float) -> dict[str, list[Cascade]]:
         rate = close_cascade(self.plants[world], axis, pid)
         return {"rate": [rate], "angle": [rate.around(float(angle))]}
@@ -148,7 +152,8 @@ class Problems:
         p_range, _, d_range = (self.stock.ranges[slot] for slot in RATE_LOOPS[axis].slots)
         p = _unknown((min(kp / 8, 0.3 / lag), math.inf), p_range)
         if axis == "yaw":
-            return [p, Bound(0.999 if attempt.stock_angle else 0.1, 1.0)]
+            least_share = min(0.1, SLOW_YAW_I * kp / (self.stock.gains.yaw_ki or kp))
+            return [p, Bound(0.999 if attempt.stock_angle else least_share, 1.0)]
         return [p, _unknown((p.low * lag / 6, p.high * lag * 2), d_range)]
 
     def _angle_unknown(self, axis: str, attempt: Attempt) -> Bound:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from quadlab.analysis.cascade import close_cascade
 from quadlab.base import progress
+from quadlab.firmware.hazards import LEAST_IN_HOVER
 from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains, significant
-from quadlab.model.names import ANGLE_LOOPS, CASCADES, RATE_LOOPS, Axis, Group
+from quadlab.model.names import ANGLE_LOOPS, CASCADES, OUTER_GROUPS, RATE_LOOPS, Axis, Group
 from quadlab.tuning.bounds import Bound
 from quadlab.tuning.problems import (
     ATTEMPTS,
-    LAST_RESORT,
     OUTER_ATTEMPTS,
     Attempt,
     Problems,
@@ -35,7 +35,7 @@ class TunerResult(NamedTuple):
     held_by: dict[Group, list[str]]  # the limits that stop each group's gains from going higher
     kept: tuple[Group, ...]  # those whose stock or flown gains are as good
     eased: tuple[Group, ...]  # those whose gains only come as near to the limits as any can
-    failure: str  # names the first loop that cannot keep even the last resort's limits, if there is one
+    failure: str  # names the first loop that cannot keep even the least margins, if there is one
     is_step: bool = False  # from the gains that the craft flies on
 
     @property
@@ -92,13 +92,13 @@ class Tuner:
         self._outer(Group.ALTITUDE, self.problems.altitude)
 
     def failure(self) -> str:
-        """Gains that miss the limits are given only if they still fly with some margin."""
+        """Gains that miss the limits are given only if all are stable, and attitude is fit to export."""
         for loops in CASCADES.values():
             feedback = [
                 self.gains.pid(one.group) if one.group not in _ANGLES else self.angles[loops[0]] for one in loops
             ]
             for loop, closed in close_cascade(self.problems.nominal, loops[0], *feedback).loops.items():
-                if not closed.margins.meets(*LAST_RESORT):
+                if not (closed.margins.stable if loop.group in OUTER_GROUPS else closed.margins.meets(*LEAST_IN_HOVER)):
                     conflict = "; ".join(self.held_by[loop.group])
                     return f"found no {loop.group.label.lower()} gains that keep these limits together: {conflict}"
         return ""
@@ -150,7 +150,8 @@ class Tuner:
             return
 
         def stock_will_do(axis: str, angle: float) -> bool:
-            return problems.allows(axis, stock.gains.pid(axis), angle)
+            pid = stock.gains.pid(axis)
+            return problems.allows(axis, pid, angle) and (axis == Axis.YAW or problems.is_quiet(axis, pid, self.gains))
 
         def gain(axis: str, angle: float) -> float:
             """The new gains' squared error over that of the stock rate gains with this angle gain."""

@@ -11,7 +11,8 @@ from quadlab.firmware.check import described
 from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import outer_slots
 from quadlab.firmware.first_flight import first_flight_settings
-from quadlab.firmware.hazards import is_no_worse, unfit
+from quadlab.firmware.flown import opened_log
+from quadlab.firmware.hazards import LEAST_IN_HOVER, is_no_worse, unfit
 from quadlab.firmware.loops import ByLoop, margins_of, plants_of
 from quadlab.firmware.release import ANGLE_SLOTS, RATE_SLOTS, SLOTS, FirmwareGains
 from quadlab.firmware.stock import Board
@@ -24,9 +25,8 @@ from quadlab.workflow.tune import Origin, Tune, TuneParams
 from quadlab.workflow.tuning import A_STEP, tune_for
 
 COARSE = 0.15  # the share of a gain that rounding may take without a warning
-NOT_WORTH_WRITING = 0.03  # of an owner's number
+NOT_WORTH_WRITING = 0.03  # A change by less than this share is lost in the model's error.
 AIM = (40.0, 6.0)  # the degrees and dB to which a loop is lowered, if it can get there
-LEAST = (15.0, 2.0)
 MOST_CHECKS = 8
 _SHARES = [0.85**step for step in range(14)]  # of a gain that is lowered
 
@@ -65,9 +65,10 @@ class Choice:
         if self.owners and tune.origin is Origin.DEFAULTS:
             return params.gains._replace(**self.conversion.to_gains(self.start)), {}
         vehicle = params.nominal_vehicle
+        own = Board(board.firmware, params.first_flight).settled(vehicle)
         is_for_this_board = (
             vehicle.firmware == board.firmware
-            and Board(board.firmware, params.first_flight).settled(vehicle) == board
+            and board in (own, own._replace(current=opened_log(vehicle)))
             and vehicle.flight_controller == self.conversion.flight_controller()
         )
         if is_for_this_board and not self.owners and tune.origin is not Origin.TO_BE_TUNED:
@@ -140,7 +141,12 @@ class Choice:
         slots = factors if self.release.outer_loops else RATE_SLOTS
         if self.owners and self.tune.origin is Origin.DEFAULTS:
             return {slot: self.start[slot] for slot in slots}
-        return {slot: self._within(slot, numbers[slot]) for slot in slots}
+        chosen = {slot: self._within(slot, numbers[slot]) for slot in slots}
+        moved = {SLOTS[slot].loops[0] for slot in slots if not self._is_near_the_start(slot, chosen[slot])}
+        return {slot: chosen[slot] if SLOTS[slot].loops[0] in moved else self.start[slot] for slot in slots}
+
+    def _is_near_the_start(self, slot: str, number: float) -> bool:
+        return math.isclose(number, self.start[slot], rel_tol=NOT_WORTH_WRITING)
 
     def _within(self, slot: str, number: float) -> float:
         bound, now = self.bounds[slot], self.start[slot]
@@ -151,16 +157,20 @@ class Choice:
 
     def _changes(self, chosen: FirmwareGains) -> Changes:
         news = {slot: number for slot, number in chosen.items() if number != self.untouched.now[slot]}
+        # A loop that the user has set whole is written whole. A single gain of theirs brings no other with it.
+        news |= {slot: one for slot, one in self.asked.items() if self.asked.keys() >= {*SLOTS[slot].loops[0].slots}}
         changes = self.untouched.with_numbers(news, self.peak_ratios)
         changes = changes if self.board.current else changes.with_whole_rate_loops()
         return changes.with_numbers(self.asked, self.peak_ratios)
 
     def _stepped(self, chosen: dict[str, float]) -> dict[str, float]:
-        """An axis whose step would leave a loop unfit to fly stays as it is."""
+        """An axis stays as it is if its step would leave a loop unfit to fly, or stable on fewer plausible craft."""
         if all(number == self.start[slot] for slot, number in chosen.items()):
             return chosen
         after, flown = self._changes(chosen).check, self._changes({slot: self.start[slot] for slot in chosen})
         harmed = {loop.axis for loop in unfit(after) if not is_no_worse(loop, flown.check, after)}
+        if after.plausible and (before := flown.check.plausible):
+            harmed |= {loop.axis for loop, share in after.plausible.shares.items() if share < before.shares[loop]}
         return {slot: self.start[slot] if SLOTS[slot].loops[0].axis in harmed else one for slot, one in chosen.items()}
 
     def _made_fit(self, chosen: dict[str, float]) -> dict[str, float]:
@@ -187,7 +197,7 @@ class Choice:
         plants, scored = plants_of(changes.after), []
         for numbers in self._lower_numbers(loops, changes.flown):
             margins: ByLoop = margins_of(changes.after, changes.flown | numbers, plants)
-            if all(margins[loop].meets(*LEAST) for loop in loops):
+            if all(margins[loop].meets(*LEAST_IN_HOVER) for loop in loops):
                 scored.append((min(AIM[0], *(margins[loop].rank for loop in loops)), numbers))
         for _, numbers in sorted(scored, key=lambda one: -round(one[0]))[:MOST_CHECKS]:
             if not {*loops} & {*unfit(self._changes({**chosen, **numbers}).check)}:

@@ -67,7 +67,8 @@ def _show_figures(state: State, params: ExportParams, vehicle_text: str | None, 
     if vehicle_text:
         vehicle = find_vehicle(vehicle_text)
         given = {name: value for name, value in main_figures(vehicle_text).items() if name in names}
-        hints, basis = {"max_thrust_per_motor_n": f"Taken as {significant(vehicle.thrust_max_n):g}"}, vehicle.basis
+        hints = {"max_thrust_per_motor_n": f"Taken as {significant(vehicle.thrust_max_n):g}"}
+        basis = "" if vehicle.is_for_teaching else vehicle.basis  # Step 3 says what the teaching quad is.
     forms.typed_form(state, "craft", boxes, "Use these figures", take, given=given, hints=hints, primary=not given)
     if basis:
         st.caption(site.plain(basis))
