@@ -17,7 +17,7 @@ from tests.scripted import visiting
 from tests.serving import serve
 
 VISITORS = 120
-PAGES = ["", *TITLES, "kit", "export", "log"]
+PAGES = ["", *TITLES, "kit", "export?vehicle=whoop-75", "log"]
 
 
 @contextmanager
@@ -39,7 +39,8 @@ def peak_memory(server):
 
 
 async def look(address, page, query=""):
-    async with visiting(address, page, query):
+    path, _, own_query = page.partition("?")
+    async with visiting(address, path, query or own_query):
         pass
 
 
@@ -69,8 +70,7 @@ async def crowd(address, server, at_once):
 def first_page(page, cache):
     """The CPU seconds from a start until this page has been sent."""
     with serve(env=os.environ | {"NUMBA_CACHE_DIR": cache}) as (address, process):
-        path, _, query = page.partition("?")
-        asyncio.run(look(address, path, query))
+        asyncio.run(look(address, page))
         server = psutil.Process(process.pid)
         return sum(sum(one.cpu_times()[:4]) for one in (server, *server.children()))
 

@@ -11,6 +11,7 @@ from scipy import signal
 
 import quadlab
 from quadlab import InputError, Tune
+from quadlab.firmware.reading import read_settings
 from quadlab.labs.arena import LAB
 from tests.logs.flights import good_log
 from tests.support import ROOT, SAMPLES
@@ -51,14 +52,14 @@ def test_an_imported_tune_has_the_commands_gains_and_exports_to_its_own_numbers(
     assert tune.gains["roll_kp"] == report["gains"]["roll_kp"]
     assert (tune.margins, tune.warnings) == (report["margins"], report["warnings"])
     text = quadlab.export(tune, "betaflight").text
-    assert "set p_roll = 41\nset i_roll = 72\nset d_roll = 36\n" in text
-    assert "set d_min_roll = 26\n" in text
+    assert text.endswith("# There is nothing to load. Keep your settings.\n")
+    assert read_settings(text).numbers == read_settings(DIFF.read_bytes()).numbers
 
 
 def test_a_changed_import_is_still_exported_through_its_own_file():
     tune = quadlab.import_settings(DIFF, vehicle="freestyle-5in")
     export = quadlab.export(tune.replace(roll_kp=tune.gains["roll_kp"] * 45 / 41, controller="lqr"), "betaflight")
-    assert "set p_roll = 45\nset i_roll = 72\nset d_roll = 36\n" in export.text
+    assert export.text.endswith("profile 1\nset simplified_pids_mode = OFF\nset p_roll = 45\nsave\n")
     assert export.undo
     assert "Not exported: The LQR" in export.warnings[-1]
     assert "4.3 is not used" in quadlab.import_settings(DIFF, "freestyle-5in", version="4.3").warnings[0]
@@ -77,9 +78,11 @@ def test_a_path_under_the_ground_is_named():
     assert quadlab.fly(Tune(), lambda t: (0, 0, -1), duration=1).verdict.startswith("The path is below the ground")
 
 
-def test_a_default_gain_does_not_change_on_its_way_to_another_firmware():
-    tune = Tune("research-x500")
-    assert f"ATC_ANG_RLL_P,{tune.gains['angle_kp']:g}\n" in quadlab.export(tune, "ardupilot", "4.6").text
+def test_on_its_way_to_another_firmware_a_gain_that_was_set_stays_and_the_defaults_are_said_to_follow():
+    usual = Tune("research-x500")
+    export = quadlab.export(usual.replace(angle_kp=usual.gains["angle_kp"]), "ardupilot", "4.6")
+    assert f"ATC_ANG_RLL_P,{usual.gains['angle_kp']:g}\n" in export.text
+    assert "found_anew" in [one.code for one in export.findings]
 
 
 def test_a_kit_has_every_key_of_the_commands_json_and_a_bill_that_adds_up(command):
@@ -206,7 +209,7 @@ def test_the_frame_of_controllers_holds_each_ones_own_flight():
 
 @pytest.mark.parametrize("to", ["json", "betaflight"])
 def test_a_barely_stable_rate_loop_cannot_hide_the_unstable_angle_loop_around_it(command, tmp_path, to):
-    line = f"export --vehicle freestyle-5in --set roll_kp=497 --set roll_kd=0.36 --to {to}".split()
+    line = f"export --vehicle freestyle-5in --set roll_kp=497 --set roll_kd=0.36 --set angle_kp=9 --to {to}".split()
     assert "unstable" in command(*line)[2]
     (tmp_path / "forced").write_text(command(*line, "--force")[1])
     assert not quadlab.import_settings(tmp_path / "forced", "freestyle-5in").stable
@@ -235,6 +238,6 @@ def test_every_verdict_on_stability_agrees_with_the_flight():
         # Betaflight is given no position gains, so there only an inner loop can be blamed.
         if grows and (firmware != "betaflight" or not tune.margins.keys() >= {"position_x", "position_y"}):
             with pytest.raises(InputError, match="unstable"):
-                quadlab.export(tune, firmware)
+                quadlab.export(tune.replace(**tune.gains), firmware)
     assert min(verdicts.count(True), verdicts.count(False)) >= 20
     assert len(verdicts) >= 85

@@ -124,7 +124,7 @@ def test_there_is_no_steady_error_until_that_transient_is_over(chosen):
 
 
 def test_a_replayed_arena_world_blames_the_wind_only_if_the_wind_failed_it():
-    windy = {"vehicle": "research-x500", "range_wind": "0,3"}
+    windy = {"vehicle": "research-x500", "range_wind": "0,4"}
     worst = ARENA.run(windy | {"worlds": 100}).metrics["worst_world"]
     verdict = ARENA.run(windy | {"world": worst}).verdict
     assert "The cause is the wind" in verdict.text

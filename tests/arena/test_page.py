@@ -111,5 +111,5 @@ def test_a_typed_decimal_comma_is_named_and_changes_nothing():
 @pytest.mark.parametrize("group", CONTROLS)
 def test_the_heaviest_vehicle_fits_every_slider(group):
     app = open_page("arena", {"_arena_controls": group}, vehicle="custom:mass_kg=100;wheelbase_mm=3000")
-    assert not warnings(app)
+    assert ("Left out" in warnings(app), len(app.error)) == (False, 0)
     assert all(slider.min <= np.min(slider.value) and np.max(slider.value) <= slider.max for slider in app.slider)

@@ -33,13 +33,31 @@ def test_a_tune_goes_from_the_arena_to_a_file_and_back(visit):
 
 @pytest.mark.parametrize("size", [(1440, 900), (390, 800)])
 def test_the_download_is_on_the_first_screen_and_has_figures_that_were_only_typed(visit, size):
-    visitor = visit("export", ready=".st-key-download-export", viewport={"width": size[0], "height": size[1]})
+    visitor = visit(
+        "export?vehicle=whoop-75", ready=".st-key-download-export", viewport={"width": size[0], "height": size[1]}
+    )
     visitor.settle()
     expect(visitor.page.locator(".st-key-download-export button")).to_be_in_viewport(ratio=1)
     for label, text in (("Mass (kg)", "0.9"), ("Wheelbase (mm)", "300"), ("Prop diameter (in)", "7")):
         visitor.page.get_by_role("textbox", name=label).fill(text)
     assert b"# Vehicle: My quad" in visitor.download("Download for Betaflight")
     assert "prop_diameter_in=7" in visitor.query["vehicle"]
+
+
+def test_a_newcomer_gets_no_file_until_they_say_what_they_fly_or_bring_the_teaching_quad(visit):
+    visitor = visit("export", ready=".st-key-ql-steps")
+    page = visitor.page
+
+    def go(label, ready):
+        visitor.settle()
+        page.get_by_test_id("stTopNavLink").filter(has_text=label).locator("visible=true").first.click()
+        page.wait_for_selector(ready)
+
+    page.get_by_text("choose the craft in step 1").wait_for()
+    assert not page.get_by_test_id("stDownloadButton").count()
+    go("Arena", ".ql-player[data-revision]")
+    go("Export", ".st-key-download-export")
+    expect(page.locator(".st-key-ql-download-file")).to_contain_text("a teaching vehicle that does not exist")
 
 
 def test_an_uploaded_tune_flies_on_a_phone_gives_an_undo_file_and_is_missed_after_a_reload(visit):
@@ -57,7 +75,7 @@ def test_an_uploaded_tune_flies_on_a_phone_gives_an_undo_file_and_is_missed_afte
 
     page.get_by_role("textbox", name="p_roll").fill("39")
     page.keyboard.press("Enter")
-    assert read_settings(visitor.download("Download the undo file")).numbers == {"roll_p": 41}
+    assert visitor.download("Download the undo file").endswith(b"\nset p_roll = 41\nsave\n")
     page.reload()
     expect(page.get_by_text("imported are gone")).to_be_in_viewport(timeout=60_000)
 
@@ -68,7 +86,7 @@ def test_imported_numbers_survive_a_change_of_vehicle_in_the_arena(visit):
     page.get_by_text("Import its present settings").click()
     page.get_by_label("Or paste it").fill("# Betaflight / STM32F405 (S405) 4.5.1\nprofile 0\nset p_roll = 33")
     page.get_by_role("button", name="Import", exact=True).click()
-    page.get_by_text("nothing to write yet").wait_for()
+    page.get_by_text("There is nothing to load").wait_for()
     page.get_by_role("link", name="Fly these numbers").click()
     page.wait_for_selector(".st-key-altitude_kp")
     visitor.settle()

@@ -70,23 +70,24 @@ def test_it_works_in_a_sandboxed_frame_under_a_path_prefix(browser):
 def test_every_page_opens_in_firefox(site):
     drawn = {
         "kit": ".ql-kit-figures",
-        "export": ".ql-plot",
+        "export": ".st-key-ql-steps",
+        "export?vehicle=whoop-75": ".ql-plot",
         "log": "[data-testid=stFileUploader]",
         "arena": ".ql-curves .js-line",
     }
     with firefox() as browser:
-        for path in ("", *TITLES, "kit", "export", "log"):
+        for path in ("", *TITLES, "kit", "export", "export?vehicle=whoop-75", "log"):
             problems = browser.problems(f"{site}/{path}", drawn.get(path, ".ql-player[data-revision]"))
             assert not problems, f"/{path}: {problems}"
 
 
 def test_after_a_cold_start_no_page_waits_for_the_arenas_compiler(tmp_path):
     async def look(address, page):
-        async with visiting(address, page):
+        async with visiting(address, *page.split("?")):
             pass
 
     async def arrive(address):
-        await asyncio.gather(*(look(address, page) for page in ("kit", "", "export")))
+        await asyncio.gather(*(look(address, page) for page in ("kit", "", "export?vehicle=whoop-75")))
 
     with serve(env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) as (address, process):
         in_a_thread(arrive(address))

@@ -120,7 +120,7 @@ def test_a_download_has_what_was_typed_before_the_pages_scripts_arrived(visit, s
     page, held = visitor.page, []
     page.route("**/guard.js", lambda route: held.append(route))
     with page.expect_request("**/guard.js"):
-        page.goto(f"{site}/export")
+        page.goto(f"{site}/export?vehicle=whoop-75")
     for label, text in (("Mass (kg)", "0.9"), ("Wheelbase (mm)", "300"), ("Prop diameter (in)", "7")):
         page.get_by_role("textbox", name=label).fill(text)
     page.get_by_role("heading", name="Your craft").click()

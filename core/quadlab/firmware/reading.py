@@ -191,6 +191,9 @@ def _scan(lines: list[str], include: Includer) -> Scan:
     scans = (scan_cli(lines), *scan_rows(lines))
     found = [scan for scan in scans if scan.entries or scan.version or scan.omits_defaults]
     found = found or [scan for scan in scans if other_craft(scan.firmware, scan.said)][:1]
+    # An export that has nothing to load still gives, as what it assumes, the gains that it says to keep.
+    own = next(filter(None, map(_OWN.match, lines)), None)
+    found = found or [scan for scan in scans if own and own[2].lower() == scan.firmware]
     if not found:
         raise InputError(
             "no multicopter gains were found; give a Betaflight diff or dump, a PX4 .params or an ArduPilot .param"
@@ -199,7 +202,6 @@ def _scan(lines: list[str], include: Includer) -> Scan:
         both = " and ".join(FIRMWARES[scan.firmware] for scan in found)
         raise InputError(f"the file mixes settings of {both}; give one at a time")
     (scan,) = found
-    own = next(filter(None, map(_OWN.match, lines)), None)
     if own and own[2].lower() == scan.firmware and not scan.version:
         if int(own[1]) > FORMAT_VERSION:
             raise InputError(f"the export's format is {own[1]}; this quadlab reads up to format {FORMAT_VERSION}")

@@ -99,7 +99,7 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None, st
             return kp, share_of_i * integral_gain(axis, kp, stock), min(kd, stock.pid(axis)[2])
 
         # Betaflight's yaw I suits a small craft. On a slow one it takes the margin, and less P only makes that worse.
-        shares = (1, 0.5, 0.25, 0.12, 0.06, 0.03) if stock and axis == "yaw" else (1,)
+        shares = (1, 0.5, 0.25, 0.12, 0.06, 0.03, 0.015) if stock and axis == "yaw" else (1,)
         return design(axis, speed, *(partial(shape, share) for share in shares))
 
     if stock:

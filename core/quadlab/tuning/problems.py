@@ -139,9 +139,14 @@ class Problems:
         limits = self._margins(lambda world, _: self._attitude_loops(world, axis, pid, angle), PLAIN, _ATTITUDE, 0.0)
         return all(slack(()) >= 0 for _, slack in limits)
 
-    def is_quiet(self, axis: str, pid: Pid, found: Gains) -> bool:
-        """Whether these gains keep to the noise that is left for a tilt axis once yaw has its gains."""
-        return self.nominal.gyro_noise(axis, pid) <= 1.0001 * self.style.noise * self._noise_budget(axis, PLAIN, found)
+    def quiet_stock(self, axis: str, found: Gains) -> Pid:
+        """The stock gains, lowered by the few per cent of noise that yaw may have taken from roll and pitch."""
+        kp, ki, kd = pid = self.stock.gains.pid(axis)
+        if axis == "yaw":
+            return pid
+        share = self.style.noise * self._noise_budget(axis, PLAIN, found) / self.stock.noise[axis]
+        share = 1.0 if share > 0.9999 else share - SPARE_SHARE / 10
+        return share * kp, share * ki, share * kd
 
     def _attitude_loops(self, world: int, axis: str, pid: Pid, angle: float) -> dict[str, list[Cascade]]:
         rate = close_cascade(self.plants[world], axis, pid)

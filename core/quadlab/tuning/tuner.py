@@ -150,8 +150,7 @@ class Tuner:
             return
 
         def stock_will_do(axis: str, angle: float) -> bool:
-            pid = stock.gains.pid(axis)
-            return problems.allows(axis, pid, angle) and (axis == Axis.YAW or problems.is_quiet(axis, pid, self.gains))
+            return problems.allows(axis, stock.gains.pid(axis), angle)
 
         def gain(axis: str, angle: float) -> float:
             """The new gains' squared error over that of the stock rate gains with this angle gain."""
@@ -169,6 +168,10 @@ class Tuner:
             kept = [Group(axis) for axis in axes if stock_will_do(axis, angle) and gain(axis, angle) > AS_GOOD]
         self._keep(kept, STOCK_IS_AS_GOOD)
         self.kept |= {*kept}
+        for axis in (one for one in axes if one in kept):
+            self.gains = self.gains.with_pid(
+                axis, *(significant(one, 6) for one in problems.quiet_stock(axis, self.gains))
+            )
 
     def _keep(self, groups: list[Group], why: str) -> None:
         gains = self.problems.stock.gains.of(*(group for group in groups if group not in _ANGLES))

@@ -25,7 +25,8 @@ from quadlab.workflow.tune import Origin, Tune, TuneParams
 from quadlab.workflow.tuning import A_STEP, tune_for
 
 COARSE = 0.15  # the share of a gain that rounding may take without a warning
-NOT_WORTH_WRITING = 0.03  # A change by less than this share is lost in the model's error.
+# A change by less than these shares is lost in the model's error: of one of an owner's numbers, and of a whole loop.
+NOT_WORTH_WRITING, SAME_LOOP = 0.03, 0.06
 AIM = (40.0, 6.0)  # the degrees and dB to which a loop is lowered, if it can get there
 MOST_CHECKS = 8
 _SHARES = [0.85**step for step in range(14)]  # of a gain that is lowered
@@ -73,14 +74,13 @@ class Choice:
         )
         if is_for_this_board and not self.owners and tune.origin is not Origin.TO_BE_TUNED:
             return params.gains, {}
+        if tune.origin is not Origin.TO_BE_TUNED and not is_for_this_board and len(tune.asked) < len(Gains._fields):
+            whose = "tuner's" if tune.origin is Origin.TUNER else "default"
+            text = f"The {whose} gains were for other settings, so they are found anew for {self.release.label}."
+            self.findings.append(Finding(Code.FOUND_ANEW, "note", text))
         if tune.origin is Origin.DEFAULTS:
             aim = {"vehicle": params.vehicle, "firmware": board.firmware, "first_flight": board.first_flight}
             return TuneParams.build(aim).gains, {}
-        if tune.origin is Origin.TUNER and not is_for_this_board:
-            text = (
-                f"The tuner's gains were for other settings, so they are found anew for these on {self.release.label}."
-            )
-            self.findings.append(Finding(Code.FOUND_ANEW, "note", text))
         found = tune_for(params, tune.style, board)
         return found.nearest, found.angles
 
@@ -146,7 +146,7 @@ class Choice:
         return {slot: chosen[slot] if SLOTS[slot].loops[0] in moved else self.start[slot] for slot in slots}
 
     def _is_near_the_start(self, slot: str, number: float) -> bool:
-        return math.isclose(number, self.start[slot], rel_tol=NOT_WORTH_WRITING)
+        return math.isclose(number, self.start[slot], rel_tol=SAME_LOOP)
 
     def _within(self, slot: str, number: float) -> float:
         bound, now = self.bounds[slot], self.start[slot]

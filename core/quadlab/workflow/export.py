@@ -75,7 +75,7 @@ def as_requested(tune: Tune, style: str | None, target: Board) -> Tune:
     return replace(tune, origin=Origin.TO_BE_TUNED, style=style or USUAL_STYLE)
 
 
-@cached(megabytes=3)
+@cached(megabytes=1.5)
 def plan_export(tune: Tune, target: Board) -> Plan:
     """Choose, bound and check the numbers, and decide whether the file is held back."""
     target = target.settled(find_vehicle(tune.params.vehicle))
@@ -136,7 +136,7 @@ def unused_settings(given: Settings, to: str) -> list[str]:
     return [f"{name} is not used in an export to {FIRMWARES[to]}." for name in unused]
 
 
-@cached(megabytes=3)
+@cached(megabytes=1.5)
 def _choice(tune: Tune, target: Board) -> Choice:
     """Kept apart, so that typing a number does not choose the others again. It is complete before it is shared."""
     choice = Choice(tune, target)
@@ -181,9 +181,7 @@ def _refusal(choice: Choice, changes: Changes, held: list[Loop], typed: Firmware
     if lost and not choice.owners:
         best = instability({loop: hover[loop] for loop in lost})
         return f"no tune within quadlab's bounds is stable on this craft under {changes.release.label}: {best}", True
-    if held:
-        return why_unfit(changes.check, held), False
-    return _tamed(choice, changes), False
+    return _tamed(choice, changes) or (why_unfit(changes.check, held) if held else None), False
 
 
 def _tamed(choice: Choice, changes: Changes) -> str | None:

@@ -1,5 +1,6 @@
 """Step 2: the tune in the firmware's own numbers, and what it changes."""
 
+from contextlib import nullcontext
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -22,6 +23,7 @@ from quadlab.workflow.to_firmware import AS_IMPORTED, OTHER_SOURCES, SOURCES, as
 from quadlab.workflow.tune import ORIGIN_KEYS, Tune, without_gains
 from quadlab.workflow.typed_numbers import NONE, read_numbers, with_number
 
+MOST_LISTED = 6  # settings without a box. More than that go into a fold-out.
 _SOURCE, _LAST = "_export_source", "_export_last_tune"
 _TRENDS = {"better": ":green[▲ better]", "worse": ":orange[▼ worse]", "same": ""}
 
@@ -121,7 +123,8 @@ def _show_attitude(state: State, plan: Plan) -> None:
         st.caption(f"P, I and D are multiplied by {_listed(factors)}.")
     in_boxes = {names.get(slot) for slots in rows.values() for slot in slots}
     if others := {name: value for name, value in plan.values.items() if name not in in_boxes}:
-        st.caption(f"Also written: {_listed(others)}.")
+        with st.expander(f"{len(others)} more settings are written") if len(others) > MOST_LISTED else nullcontext():
+            st.caption(f"Also written: {_listed(others)}.")
 
 
 def _listed(values: dict[str, object]) -> str:
@@ -169,7 +172,7 @@ def _number_box(state: State, plan: Plan, slot: str) -> None:
     text = shown(significant(plan.conversion.setup[name], 6))
     if st.session_state.get(key) != text or internals.may_show_an_older_value():
         st.session_state[key] = text
-    st.text_input(name, key=key, on_change=take, label_visibility="collapsed")
+    st.text_input(name, key=key, on_change=take)
 
 
 def arena_link(state: State, label: str, query: str) -> None:
