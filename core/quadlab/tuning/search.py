@@ -15,6 +15,7 @@ Point = tuple[float, ...]
 
 GRID = {2: 10, 3: 7}  # points along each side, by the number of unknowns
 STARTS = 2
+WORTH_ANOTHER_START = 0.98  # of the cost before the last one
 FALLBACKS = 40  # points that are tried for the nearest miss, if none on the grid is allowed
 HELD_BELOW = 0.02  # A limit with less slack than this is holding the result back.
 
@@ -68,7 +69,7 @@ def search(problem: Problem) -> Found:
         tried.append(_point(np.clip(logs, *bounds.T)))
         return np.array([slack(tried[-1]) for _, slack in problem.limits]) - 2e-3  # Land just inside.
 
-    for start in tried[:]:
+    def descend(start: Point) -> None:
         end = minimize(
             lambda logs: math.log(problem.cost(_point(logs))),
             np.log(start),
@@ -78,8 +79,18 @@ def search(problem: Problem) -> Found:
             options={"maxiter": 20, "ftol": 1e-3, "eps": 1e-3},
         ).x
         # It may stop just outside a limit, so points on the way back to the start are tried too.
-        tried += [_point(end + share * (np.log(start) - end)) for share in (0.01, 0.03, 0.1, 0.3)]
-    best = next((point for point in sorted(tried, key=problem.cost) if problem.allows(point)), None)
+        tried.extend(_point(end + share * (np.log(start) - end)) for share in (0.01, 0.03, 0.1, 0.3))
+
+    def best_allowed() -> Point | None:
+        return next((point for point in sorted(tried, key=problem.cost) if problem.allows(point)), None)
+
+    for start in tried[:]:
+        descend(start)
+    # A step that lands among unstable gains ends a descent early, so it starts again for as long as that pays.
+    best, last_cost = best_allowed(), math.inf
+    while best and problem.cost(best) < WORTH_ANOTHER_START * last_cost:
+        descend(best)
+        best, last_cost = best_allowed(), problem.cost(best)
     return Found(best, True) if best else Found(min(tried, key=problem.shortfall), False)
 
 
