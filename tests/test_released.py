@@ -101,6 +101,12 @@ def test_a_command_gives_the_same_output(command, monkeypatch, line):
         assert len(now) >= LEAST_LINES[line]
 
 
+def test_the_readmes_export_of_a_stock_five_inch_still_imports(command, tmp_path):
+    (tmp_path / "tune.txt").write_text(command("export", "--vehicle", "freestyle-5in", "--to", "betaflight")[1])
+    report = json.loads(command("import", tmp_path / "tune.txt", "--vehicle", "freestyle-5in", "--json")[1])
+    assert report["values"]["roll"] == {"p": 45, "i": 80, "d": 30}
+
+
 def test_an_export_link_that_holds_a_flight_still_opens():
     app = open_page("export", vehicle="freestyle-5in", roll_kp="100", roll_kd="1.2", gust_at="3", path="circle")
     assert "set p_roll = 35" in app.code[0].value
