@@ -95,7 +95,8 @@ def test_imported_numbers_survive_a_change_of_vehicle_in_the_arena(visit):
     expect(page.get_by_text("numbers are as they were")).to_be_visible(timeout=60_000)
     visitor.settle()
     page.get_by_test_id("stTopNavLink").filter(has_text="Export").locator("visible=true").first.click()
-    expect(page.locator(".st-key-ql-export-file")).to_contain_text("set p_roll = 33", timeout=60_000)
+    expect(page.get_by_text("There is nothing to load")).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("textbox", name="p_roll")).to_have_value("33")
 
 
 def test_flying_the_numbers_and_coming_back_changes_nothing(visit):
