@@ -47,5 +47,5 @@ with notices:
 with tune_column:
     tune_step.show_tune(state, tune, target, plan)
 with file_column:
-    file_step.show_step(state, tune, plan)
+    file_step.show_step(state, params, tune, plan)
 details.show_details(state, plan)

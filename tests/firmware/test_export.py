@@ -189,7 +189,7 @@ def test_an_outer_loop_with_no_mapping_is_left_out_with_the_reason(export):
     text = export("research-x500", "px4", altitude_kp=4, altitude_ki=2, altitude_kd=4, position_ki=0.1)[1]
     assert "MPC_Z" not in "".join(commands(text))
     assert "MPC_XY_P" in "".join(commands(text))
-    assert "Altitude: no position P around a velocity PI" in text
+    assert "WARNING: The altitude gains that you set are not written, since no position P around" in text
 
 
 @pytest.mark.parametrize("firmware", RELEASES)

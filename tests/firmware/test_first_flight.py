@@ -89,7 +89,8 @@ def test_the_tune_and_the_check_go_through_the_first_flight_settings(command, tm
     )
     assert rows(written.read_text())["INS_GYRO_FILTER"] == 75
     back, tune = quadlab.import_settings(written, craft(5)), json.loads(saved)
-    attitude = [name for name in back.gains if not name.startswith(("position", "altitude"))]
+    attitude = [name for name in back.gains if name.startswith(("roll", "yaw", "angle", "heading"))]
+    assert "ATC_RAT_PIT_P" not in rows(written.read_text())  # The tuner's is within 1 % of stock.
     assert [back.gains[name] for name in attitude] == approx([tune["gains"][name] for name in attitude], rel=2e-3)
     assert back.margins["roll"]["phase_margin_deg"] == approx(tune["margins"]["roll"]["phase_margin_deg"], abs=0.2)
     assert back.gains["roll_kp"] > 1.5 * quadlab.tune(craft(5)).gains["roll_kp"]

@@ -63,7 +63,7 @@ def test_the_link_decides_what_is_exported(link, expected):
 def test_an_unstable_tune_has_no_file_until_the_visitor_insists():
     app = open_page("export", vehicle="freestyle-5in", roll_kd="12")
     assert not app.code
-    assert "Not exported, because it is unstable in hover" in words(app)
+    assert "Held back, because it is unstable in hover" in words(app)
     assert "DO NOT FLY" in app.checkbox[0].check().run().code[0].value
 
 
@@ -117,7 +117,9 @@ def test_a_typed_number_changes_alone_even_in_an_outer_loop_or_past_its_document
     assert "ATC_ANG_PIT_P is 12.5, outside its documented range" in words(app)
     app.button_group("_export_firmware").set_value("px4").run()
     assert "numbers" not in query(app)
-    assert "your settings are from ArduPilot" in words(app)
+    assert ("Your settings are from ArduPilot" in words(app), len(app.code)) == (True, 0)
+    press(app, "Go on without them")
+    assert "for PX4" in app.code[0].value
 
 
 def test_a_stock_five_inch_is_told_to_keep_stock_and_gets_no_file():
@@ -159,7 +161,19 @@ def test_a_box_bears_the_name_that_is_written_and_changes_that_setting_alone():
 def test_typed_numbers_that_leave_no_margin_are_held_back():
     app = paste(open_page("export", vehicle="freestyle-5in"), "# Betaflight / STM32F405 (S405) 2025.12.2\nprofile 0")
     type_in(type_in(app, "_number_roll_d", "38"), "_number_roll_p", "250")
-    assert (len(app.code), len(app.checkbox), "Not exported" in app.error[0].value) == (0, 1, True)
+    assert (len(app.code), len(app.checkbox), "Held back" in app.error[0].value) == (0, 1, True)
+
+
+def test_the_notes_speak_only_of_loops_in_which_nothing_was_typed():
+    app = type_in(open_page("export", vehicle="freestyle-5in"), "_number_roll_p", "40")
+    assert "Keep stock for pitch rate and yaw rate:" in app.code[0].value
+
+
+def test_the_arena_offers_the_file_of_the_firmware_that_it_flies():
+    app = open_page("arena", {"_arena_section": "Download gains"}, vehicle="research-x500", roll_kp="30")
+    assert "for PX4" in app.code[0].value
+    same = quadlab.export(quadlab.Tune("research-x500", roll_kp=30), "px4").text
+    assert written(app) == [line for line in same.splitlines() if not line.startswith("#")]
 
 
 FORGED = "custom:mass_kg=0.6;wheelbase_mm=226;{}flown_settings=betaflight/{}"

@@ -80,17 +80,18 @@ def test_the_doubts_about_the_current_settings_reach_the_export_and_no_profile_i
     doubts = read_settings(path.read_text()).warnings
     assert len(doubts) == 2
     assert all(one in export.warnings and one in unwrapped(export.text) for one in doubts)
+    assert "go into whichever profile is active" in export.text
     assert not re.search("(?m)^profile", export.text + export.undo)
     assert (values_in(export.text).keys(), values_in(export.undo)) == ({"simplified_pids_mode", "p_roll"}, {})
 
 
 def test_a_mixer_that_the_model_cannot_judge_is_left_alone(saved):
-    lines = "profile 0\nset p_roll = 90\nset p_pitch = 90\nprofile 0\nsave"
+    lines = "profile 0\nset p_roll = 130\nprofile 0\nsave"
     tune = quadlab.tune("freestyle-5in")
     known, custom = (
         quadlab.export(tune, "betaflight", current=saved(BETAFLIGHT + one + lines)) for one in ("", "mixer CUSTOM\n")
     )
-    assert values_in(known.text)["p_roll"] < 90
+    assert values_in(known.text)["p_roll"] < 130
     assert (values_in(custom.text), Code.LEFT_ALONE in codes(custom)) == ({}, True)
 
 
@@ -207,7 +208,57 @@ def test_a_flown_tune_that_the_model_condemns_puts_the_model_in_doubt_and_is_not
     assert (check.verdict.level, Code.MODEL_IN_DOUBT in {one.code for one in check.findings}) == ("warn", True)
     assert re.search(r"explained by a delay of about 4\.9 ms", check.verdict.text)
     link = {"vehicle": x500.built_in, "firmware": "ardupilot", "tune": "balanced"}
-    assert not [name for name in values_in(by_the_page(link, x500.config)) if "RLL" in name or "PIT" in name]
+    assert not values_in(by_the_page(link, x500.config))
+
+
+def test_a_model_that_is_wrong_about_one_axis_changes_no_other():
+    (crazyflie,) = (one for one in FLEET if "Crazyflie" in one.name)
+    plan = crazyflie.exported(current=True)
+    assert (plan.check.hover["roll"].stable, plan.check.hover["yaw"].stable) == (True, False)
+    assert (plan.values, Code.LEFT_ALONE in codes(plan)) == ({}, True)
+
+
+def test_a_step_is_claimed_only_for_the_loops_that_quadlab_moved(command, saved):
+    path = saved(BETAFLIGHT + "profile 0\nset p_roll = 130\nset p_pitch = 130\nprofile 0\nsave")
+    flags = ("--current", path, "--style", "balanced", "--set", "roll_kp=100")
+    _, text, said = command("export", "--vehicle", "freestyle-5in", "--to", "betaflight", *flags)
+    assert values_in(text)["p_roll"] == 35
+    assert "The pitch rate gains are one step" in said
+
+
+def test_a_sound_tune_on_a_guessed_model_stays_unless_a_sharper_one_is_asked_for(command, saved):
+    export = (
+        "export",
+        "--vehicle",
+        "freestyle-5in",
+        "--to",
+        "betaflight",
+        "--current",
+        saved(BETAFLIGHT + "profile 0"),
+    )
+    assert not values_in(command(*export)[1])
+    assert values_in(command(*export, "--style", "sharp")[1])["p_yaw"] > 45
+
+
+def test_one_outer_gain_is_written_and_one_that_has_no_place_is_named(command):
+    altitude = values_in(command("export", "--vehicle", "research-x500", "--to", "px4", "--set", "altitude_kp=5")[1])
+    assert altitude.keys() >= {"MPC_Z_P", "MPC_Z_VEL_P_ACC"}
+    said = command("export", "--vehicle", "freestyle-5in", "--to", "betaflight", "--set", "heading_kp=3")[2]
+    assert "has no such gains: heading_kp." in said
+
+
+def test_setting_a_roll_gain_leaves_a_sound_stock_yaw_alone():
+    export = quadlab.export(quadlab.Tune("research-x500", roll_kp=20), "betaflight")
+    assert not any("yaw" in name for name in values_in(export.text))
+
+
+@pytest.mark.parametrize(
+    "vehicle", ["crazyflie-2x", "custom:mass_kg=6;wheelbase_mm=960;prop_diameter_in=15;max_thrust_per_motor_n=33"]
+)
+def test_roll_and_pitch_are_tuned_alike_and_keep_some_d(vehicle):
+    written = values_in(quadlab.export(quadlab.tune(vehicle, firmware="betaflight"), "betaflight").text)
+    assert written["p_pitch"] == approx(written["p_roll"], rel=0.15)
+    assert written["d_roll"] >= 0.3 * written["p_roll"]
 
 
 def test_every_craft_of_the_fleet_is_stable_in_roll_and_pitch():

@@ -88,6 +88,13 @@ def test_it_exports_without_a_clamp(command, tmp_path, settings):
     assert not has_clamp(export)
 
 
+def test_the_search_does_not_stop_where_a_first_step_meets_unstable_gains():
+    """Roll and pitch have the same plant here, so their physical gains must agree."""
+    vehicle = "custom:mass_kg=0.7;wheelbase_mm=236;prop_diameter_in=5;max_thrust_per_motor_n=18.07"
+    gains = tuned(vehicle=vehicle, firmware="ardupilot", first_flight=True).gains
+    assert gains.pid("roll") == approx(gains.pid("pitch"), rel=0.03)
+
+
 def test_styles_trade_margin_for_noise():
     smooth, balanced, sharp = (tuned(style, vehicle="freestyle-5in") for style in ("smooth", "balanced", "sharp"))
     assert all(loop.margins.meets(50, 9) for loop in analyse(smooth.config).loops.values())

@@ -71,9 +71,11 @@ def _export(options: Namespace) -> None:
     from quadlab.workflow.to_firmware import on_vehicle
     from quadlab.workflow.tune import Tune, TuneParams
 
-    settings, remarks = {} if options.gains is None else read_gains(files.read_bytes(options.gains)), list[str]()
-    if vehicle := chosen_vehicle(options):
-        settings, remarks = on_vehicle(settings, vehicle)
+    settings = {} if options.gains is None else read_gains(files.read_bytes(options.gains))
+    vehicle, remarks = chosen_vehicle(options)
+    if vehicle:
+        settings, about_the_gains = on_vehicle(settings, vehicle)
+        remarks += about_the_gains
     given, unused = only_the_tune(assignments(options.set, ArenaParams))
     given |= {"first_flight": True} if options.first_flight else {}
     tune = with_its_log(Tune.of(TuneParams.with_changes(settings, given)), options)
@@ -92,7 +94,7 @@ def _export(options: Namespace) -> None:
         remarks += filter(None, [writing.undo_gap(plan)])
     elif options.undo is not None:
         remarks.append("No undo file was written, since the log's settings are not those of this firmware and version.")
-    print_warnings([*remarks, *unused, *unused_settings(given, options.to), *plan.warnings])
+    print_warnings(dict.fromkeys([*remarks, *unused, *unused_settings(given, options.to), *plan.warnings]))
     sys.stdout.write(export_text(tune, plan))
 
 

@@ -59,16 +59,15 @@ def _add_choices(parser: Parser) -> None:
     )
 
 
-def chosen_vehicle(options: Namespace) -> str | None:
-    """The vehicle that `--vehicle` and `--log` name together."""
+def chosen_vehicle(options: Namespace) -> tuple[str | None, list[str]]:
+    """The vehicle that `--vehicle` and `--log` name together, and the log's warnings."""
     if options.log is None:
         if options.recording is not None or options.hover is not None:
             raise InputError("--recording and --hover are for a --log")
-        return None if options.vehicle is None else vehicle_argument(options.vehicle)
+        return None if options.vehicle is None else vehicle_argument(options.vehicle), []
     report = _read(options)
-    vehicle = report.vehicle_text()
-    print_warnings([*report.notes, *(f"{axes} not measured: {why}" for axes, why in report.refusals().items())])
-    return vehicle
+    refusals = (f"{axes} not measured: {why}" for axes, why in report.refusals().items())
+    return report.vehicle_text(), [*report.notes, *refusals]
 
 
 def with_its_log(tune: "Tune", options: Namespace) -> "Tune":

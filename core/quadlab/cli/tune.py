@@ -33,8 +33,10 @@ def main(arguments: list[str]) -> None:
     if options.vehicle is None and options.log is None:
         parser.error("name a vehicle with --vehicle, or give a --log")
     given = assignments(options.set, ArenaParams)
+    vehicle, remarks = chosen_vehicle(options)
+    print_warnings(remarks)
     flags = {
-        "vehicle": chosen_vehicle(options) or "",
+        "vehicle": vehicle or "",
         **({"firmware": options.firmware} if options.firmware else {}),
         **({"first_flight": "true"} if options.first_flight else {}),
     }

@@ -14,7 +14,7 @@ from quadlab.model.names import RATE_LOOPS, Axis
 
 FAR_ABOVE_STOCK = 1.5  # a rate loop's P or D, as a multiple of stock
 ANGLE_FAR_ABOVE_STOCK = 2.0
-FAR_BELOW_STOCK = 0.25  # a rate loop's P
+FAR_BELOW_STOCK = 0.25  # a rate loop's P or I
 MORE_OVERSHOOT_PCT = 5.0  # of a flick of the stick, beyond that of the gains before
 
 
@@ -89,7 +89,9 @@ class Plan:
     @property
     def verdict(self) -> Verdict:
         if self.refusal:
-            return Verdict("bad", f"Not exported, because {self.refusal}.")
+            return Verdict(
+                "bad", f"{'There is no file' if self.is_impossible else 'Held back'}, because {self.refusal}."
+            )
         level, text = self.check.verdict
         return Verdict("warn" if level == "good" and any(one.level != "note" for one in self.findings) else level, text)
 
@@ -120,7 +122,7 @@ def _side_effects(changes: Changes) -> list[Finding]:
             found.append(f"With {resting} and {peak}, D is a constant {changes.flown[slot]:g} and has no peak.")
     moved = [one.name for one in release.others if before[one.name] != after[one.name]]
     if moved and changes.known and not {*RATE_SLOTS} & {*changes.slots}:
-        found.append(f"These change under gains that stay as they are: {', '.join(moved)}.")
+        found.append(f"Your gains stay, but these new settings change how they act: {', '.join(moved)}.")
     return [Finding(Code.SIDE_EFFECT, "warn", text) for text in found]
 
 
@@ -145,7 +147,7 @@ def _stick(changes: Changes) -> list[Finding]:
 def _against_stock(changes: Changes) -> list[Finding]:
     release, numbers = changes.release, {slot: changes.flown[slot] for slot in changes.slots}
     stock = release.numbers(release.stock)
-    p_slots, _, d_slots = zip(*(loop.slots for loop in RATE_LOOPS.values()), strict=True)
+    p_slots, i_slots, d_slots = zip(*(loop.slots for loop in RATE_LOOPS.values()), strict=True)
     limits = dict.fromkeys((*p_slots, *d_slots), FAR_ABOVE_STOCK) | {p_slots[2]: FAR_ABOVE_STOCK * release.usual_yaw_p}
     limits |= dict.fromkeys(ANGLE_SLOTS.values(), ANGLE_FAR_ABOVE_STOCK)
     if changes.known:  # A number that moves toward stock, from where its owner had it, is no news.
@@ -155,7 +157,7 @@ def _against_stock(changes: Changes) -> list[Finding]:
             if abs(number - stock[slot]) > abs(changes.now[slot] - stock[slot])
         }
     high = [slot for slot, limit in limits.items() if slot in numbers and numbers[slot] > limit * stock[slot]]
-    low = [slot for slot in p_slots if slot in numbers and numbers[slot] < FAR_BELOW_STOCK * stock[slot]]
+    low = [slot for slot in (*p_slots, *i_slots) if slot in numbers and numbers[slot] < FAR_BELOW_STOCK * stock[slot]]
     found = []
     for side, slots, risk in (
         ("above", high, "The model has no frame flex or vibration, so watch for buzz and hot motors."),

@@ -50,6 +50,11 @@ PEAK_SLOTS = {loop.slots[2]: f"{axis}_peak_d" for axis, loop in RATE_LOOPS.items
 ANGLE_SLOTS = {axis: loop.slots[0] for axis, loop in ANGLE_LOOPS.items()}
 
 
+def loop_of(slot: str) -> Loop:
+    """The first loop that a slot is a gain of. That of a peak D is its rate loop."""
+    return SLOTS[next((resting for resting, peak in PEAK_SLOTS.items() if peak == slot), slot)].loops[0]
+
+
 class Setting(NamedTuple):
     name: str
     stock: Any  # a number, or one of `words`

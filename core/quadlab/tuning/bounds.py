@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from quadlab.firmware.convert import Conversion, can_hover
+from quadlab.firmware.loops import failing, margins_of
+from quadlab.firmware.reading import ParsedConfig
 from quadlab.firmware.release import ANGLE_SLOTS
 from quadlab.firmware.stock import Board
 from quadlab.model.gains import AXES
@@ -19,6 +21,10 @@ from quadlab.tuning.styles import Style
 STEP: Span = (0.7, 1.25)  # A flown number stays within these multiples of itself. Down is the safer way.
 LEAST_YAW_P = 0.2  # of stock
 FIRMWARE_RANGE = "the firmware's range"
+MODEL_IS_NO_GUIDE = (
+    "the model finds these gains unstable. If the craft flies on them, the model is wrong: measure it from a log. If "
+    "it is yet to fly, export without these settings"
+)
 ONE_STEP = "the size of one step"
 _YAW_P = RATE_LOOPS[Axis.YAW].slots[0]
 _P_SLOTS, _, _D_SLOTS = zip(*(loop.slots for loop in RATE_LOOPS.values()), strict=True)
@@ -91,12 +97,22 @@ def axes_left_alone(board: Board, airframe: Airframe) -> dict[str, str]:
     cases = (
         (AXES if owners.is_profile_guessed else (), "the file does not say which profile is active"),
         (() if can_hover(board.conversion(airframe)) else AXES, "the craft cannot hover in the model"),
+        (AXES if _is_condemned(board, airframe, owners) else (), MODEL_IS_NO_GUIDE),
         (owners.unjudged, "the model does not cover the settings there"),
-        ({*AXES} - {*airframe.flown.axes} if airframe.flown else (), "the log measured nothing there"),
+        ({*AXES} - {*airframe.flown.axes} if airframe.flown else (), "no log has measured the craft there"),
         ([axis for axis in AXES if not owners.numbers.get(RATE_LOOPS[axis].slots[0])], "the settings give no P there"),
     )
     reasons = {axis: why for axes, why in reversed(cases) for axis in axes}
     return {axis: reasons[axis] for axis in AXES if axis in reasons}
+
+
+def _is_condemned(board: Board, airframe: Airframe, owners: ParsedConfig) -> bool:
+    """Whether a guessed model finds a flown rate or angle loop unstable. It is then wrong, and on any axis."""
+    conversion = board.conversion(airframe)
+    numbers = conversion.release.numbers(owners.setup)
+    return not airframe.flown and bool(
+        failing(margins_of(conversion, {slot: numbers[slot] for slot in conversion.factors}))
+    )
 
 
 def in_physical_units(found: Mapping[str, Bound], conversion: Conversion) -> dict[str, Bound]:

@@ -28,7 +28,7 @@ MARGINS = {
 MARGINS_FROM_STOCK = {
     **MARGINS,
     **dict.fromkeys(("roll", "pitch"), ((45.5, 10.0), (10.0, 2.5))),
-    "yaw": ((55.0, 8.0), (5.0, 2.5)),
+    "yaw": ((45.5, 8.0), (5.0, 2.5)),
     **dict.fromkeys(("angle", "heading"), ((55.0, 8.0), (12.0, 2.0))),
     "position": ((46.0, 7.0), (5.0, 1.0)),
 }

@@ -48,6 +48,7 @@ WITH_TWO_ERRORS = {"rate": (10.0, 1.5), "angle": (12.0, 2.0), "outer": (5.0, 1.0
 ROOM_FOR_POSITION_DEG = 7.0  # more, in a new angle loop. No position loop holds around one that is barely stable.
 DAMPING = 0.9  # the least Kd / (2√Kp) of the position and altitude loops
 SLOW_YAW_I = 0.27  # Ki / Kp, 1/s. Only a very slow craft needs so little.
+LEAST_D = 0.5  # of the stock proportion to P
 YAW_NOISE_SHARE = 0.1  # of the motors' noise power, that yaw may take from roll and pitch
 
 # Room for rounding the gains, first to three digits and then to a firmware's integers.
@@ -114,6 +115,12 @@ class Problems:
         if axis != "yaw":  # With more D than cancels the lag, D would do P's work, and nothing would hold a rate.
             lag = self.config.vehicle.motor_lag_s + self.config.vehicle.flight_controller.delay_s
             limits.insert(0, ("the most D for the motor lag", lambda point: math.log(lag * point[0] / point[1]) / 2))
+            # The cost hardly feels a small D, but a real craft needs one against prop wash and a wrong model.
+            kp, _, kd = self.stock.gains.pid(axis)
+            if least_s := min(lag / 4, LEAST_D * kd / kp):
+                limits.insert(
+                    0, ("the least D for this P", lambda point: math.log(point[1] / (least_s * point[0])) / 2)
+                )
         cost = cache(lambda point: self.attitude_error(axis, *gains(point)))
         # A grid is coarse, so the search also starts from stock, or from this axis's gains at a higher angle gain.
         kp, _, kd = (found if angle and found.pid(axis)[0] else self.stock.gains).pid(axis)

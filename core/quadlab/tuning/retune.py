@@ -61,9 +61,7 @@ class _Retuner(Tuner):
         """Returns what holds the axis's angle gain back."""
         flown, groups = self.problems.stock, [RATE_LOOPS[axis].group, ANGLE_LOOPS[axis].group]
         pid, angle = flown.gains.pid(axis), significant(flown.angles[axis], 6)
-        # The craft flies, so if a guessed model finds it unstable, that model is no guide. The tuner has no yaw D.
-        is_in_doubt = not self.is_measured and not all(one.stable for one in self._margins(axis, pid, angle))
-        if axis in self.left_alone or is_in_doubt or not angle or (axis == Axis.YAW and pid[2]):
+        if axis in self.left_alone or not angle or (axis == Axis.YAW and pid[2]):  # The tuner has no yaw D.
             why = LEFT_ALONE
         else:
             self.held_by[groups[1]] = [LEFT_ALONE]
@@ -96,5 +94,7 @@ class _Retuner(Tuner):
         if not all(one.meets(*sound) for one in before) and room(after) > room(before) + MORE_ROOM:
             return True
         is_stiffer = problems.attitude_error(axis, *new) < AS_GOOD * problems.attitude_error(axis, *old)
+        # On a guessed model, stiffness is no reason to change a loop that flies, unless the style asks for more.
+        is_stiffer = is_stiffer and (self.is_measured or style.noise > 1)
         is_quieter = problems.nominal.gyro_noise(axis, new[0]) < QUIETER * problems.stock.noise[axis]
         return room(after) >= min(room(before), 1) and (is_quieter if style.noise < 1 else is_stiffer)

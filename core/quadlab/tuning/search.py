@@ -89,8 +89,9 @@ def search(problem: Problem) -> Found:
     # A step that lands among unstable gains ends a descent early, so it starts again for as long as that pays.
     best, last_cost = best_allowed(), math.inf
     while best and problem.cost(best) < WORTH_ANOTHER_START * last_cost:
+        last_cost = problem.cost(best)
         descend(best)
-        best, last_cost = best_allowed(), problem.cost(best)
+        best = best_allowed()
     return Found(best, True) if best else Found(min(tried, key=problem.shortfall), False)
 
 

@@ -74,13 +74,16 @@ class Tuner:
 
     def tilt(self) -> None:
         """Roll and pitch share one angle gain. The axis that wants less decides it, and the other is tuned again."""
-        held_by, attempts, left = {}, {}, self.attempts
-        for axis in (Axis.PITCH, Axis.ROLL):
-            left = attempts[axis] = left[left.index(self._attitude(axis, left)) :]
-            held_by[axis] = self.held_by[Group.ANGLE]
-        lower, higher = sorted(attempts, key=self.angles.__getitem__)
+        held_by, met, left = {}, dict[Axis, Attempt](), self.attempts
+        for axis in (Axis.PITCH, Axis.ROLL, Axis.PITCH):
+            if (
+                met.get(axis) != left[0]
+            ):  # Pitch is tuned again if roll needed a later attempt, so that they feel alike.
+                met[axis] = self._attitude(axis, left)
+                left, held_by[axis] = left[left.index(met[axis]) :], self.held_by[Group.ANGLE]
+        lower, higher = sorted(met, key=self.angles.__getitem__)
         if self.angles[higher] > 1.005 * self.angles[lower]:
-            self._attitude(higher, attempts[higher], self.angles[lower])
+            self._attitude(higher, left, self.angles[lower])
         self._set_angle(higher, self.angles[lower])
         self.held_by[Group.ANGLE] = held_by[lower]
         self._prefer_stock(AXES[:2], Group.ANGLE)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from quadlab.base.result import Finding, listed
@@ -14,7 +14,7 @@ from quadlab.firmware.first_flight import first_flight_settings
 from quadlab.firmware.flown import opened_log
 from quadlab.firmware.hazards import LEAST_IN_HOVER, is_no_worse, unfit
 from quadlab.firmware.loops import ByLoop, margins_of, plants_of
-from quadlab.firmware.release import ANGLE_SLOTS, RATE_SLOTS, SLOTS, FirmwareGains
+from quadlab.firmware.release import ANGLE_SLOTS, RATE_SLOTS, SLOTS, FirmwareGains, loop_of
 from quadlab.firmware.stock import Board
 from quadlab.model.gains import Gains
 from quadlab.model.names import OUTER_GROUPS, RATE_LOOPS, Group, Loop
@@ -22,7 +22,7 @@ from quadlab.tuning.bounds import axes_left_alone, bounds
 from quadlab.tuning.styles import STYLES
 from quadlab.vehicles.registry import find_vehicle
 from quadlab.workflow.tune import Origin, Tune, TuneParams
-from quadlab.workflow.tuning import A_STEP, tune_for
+from quadlab.workflow.tuning import about_a_step, tune_for
 
 COARSE = 0.15  # the share of a gain that rounding may take without a warning
 # A change by less than these shares is lost in the model's error: of one of an owner's numbers, and of a whole loop.
@@ -55,9 +55,7 @@ class Choice:
     @cached_property
     def changes(self) -> Changes:
         chosen = {slot: number for slot, number in self._chosen().items() if slot not in self.asked}
-        changes = self._changes(self._stepped(chosen) if self.owners else self._made_fit(chosen))
-        self.findings += self._what_stays(changes)
-        return changes
+        return self._changes(self._stepped(chosen) if self.owners else self._made_fit(chosen))
 
     @cached_property
     def _found(self) -> tuple[Gains, dict[str, float]]:
@@ -87,7 +85,14 @@ class Choice:
     @cached_property
     def gains(self) -> Gains:
         """The user's gains among the others."""
-        return self._found[0]._replace(**{name: getattr(self.tune.params, name) for name in self.tune.asked})
+        gains = self._found[0]._replace(**{name: getattr(self.tune.params, name) for name in self.tune.asked})
+        for group in () if self.owners else self.release.outer_loops:
+            kp, ki, kd = gains.pid(group)
+            if (
+                group.gains[1] not in self.tune.asked and kd
+            ):  # quadlab's Ki gives way, so that the firmware can run theirs.
+                gains = gains.with_pid(group, kp, min(ki, 0.999 * kp * kp / (4 * kd)), kd)
+        return gains
 
     @cached_property
     def wanted(self) -> dict[str, float]:
@@ -95,7 +100,7 @@ class Choice:
         numbers, present = self.conversion.to_numbers(self.gains), self.conversion.to_gains(self.start)
         wanted = {}
         for slot in self.release.gains:
-            names = [SLOTS[slot].gain] if SLOTS[slot].gain else SLOTS[slot].loops[0].group.gains
+            names = [SLOTS[slot].gain] if SLOTS[slot].gain else loop_of(slot).group.gains
             if not self.tune.asked & {*names}:
                 continue
             # A gain that is asked for as it already is keeps its own number, which may say more than the gain does.
@@ -142,8 +147,8 @@ class Choice:
         if self.owners and self.tune.origin is Origin.DEFAULTS:
             return {slot: self.start[slot] for slot in slots}
         chosen = {slot: self._within(slot, numbers[slot]) for slot in slots}
-        moved = {SLOTS[slot].loops[0] for slot in slots if not self._is_near_the_start(slot, chosen[slot])}
-        return {slot: chosen[slot] if SLOTS[slot].loops[0] in moved else self.start[slot] for slot in slots}
+        moved = {loop_of(slot) for slot in slots if not self._is_near_the_start(slot, chosen[slot])}
+        return {slot: chosen[slot] if loop_of(slot) in moved else self.start[slot] for slot in slots}
 
     def _is_near_the_start(self, slot: str, number: float) -> bool:
         return math.isclose(number, self.start[slot], rel_tol=SAME_LOOP)
@@ -158,7 +163,7 @@ class Choice:
     def _changes(self, chosen: FirmwareGains) -> Changes:
         news = {slot: number for slot, number in chosen.items() if number != self.untouched.now[slot]}
         # A loop that the user has set whole is written whole. A single gain of theirs brings no other with it.
-        news |= {slot: one for slot, one in self.asked.items() if self.asked.keys() >= {*SLOTS[slot].loops[0].slots}}
+        news |= {slot: one for slot, one in self.asked.items() if self.asked.keys() >= {*loop_of(slot).slots}}
         changes = self.untouched.with_numbers(news, self.peak_ratios)
         changes = changes if self.board.current else changes.with_whole_rate_loops()
         return changes.with_numbers(self.asked, self.peak_ratios)
@@ -171,7 +176,7 @@ class Choice:
         harmed = {loop.axis for loop in unfit(after) if not is_no_worse(loop, flown.check, after)}
         if after.plausible and (before := flown.check.plausible):
             harmed |= {loop.axis for loop, share in after.plausible.shares.items() if share < before.shares[loop]}
-        return {slot: self.start[slot] if SLOTS[slot].loops[0].axis in harmed else one for slot, one in chosen.items()}
+        return {slot: self.start[slot] if loop_of(slot).axis in harmed else one for slot, one in chosen.items()}
 
     def _made_fit(self, chosen: dict[str, float]) -> dict[str, float]:
         """From the inside out, lower each loop that is unfit to fly and that the user has not set."""
@@ -218,20 +223,23 @@ class Choice:
         )
         return (dict(zip(slots, row, strict=True)) for row in dict.fromkeys(rows))
 
-    def _what_stays(self, changes: Changes) -> list[Finding]:
-        """Which of the rate loops that the tuner was to tune are not written, and why."""
+    def notes(self, changes: Changes, typed: Collection[str]) -> list[Finding]:
+        """What quadlab has done with the loops in which the user set no number, and why."""
         if self.tune.origin is Origin.DEFAULTS and self.owners:
             return []
+        users = {loop_of(slot) for slot in (*self.asked, *typed)}
         found, alone = [], axes_left_alone(self.board, self.airframe)
         for why in dict.fromkeys(alone.values()):
             axes = listed(axis for axis in alone if alone[axis] == why)
             found.append(Finding(Code.LEFT_ALONE, "note", f"The tuner leaves {axes} alone, since {why}."))
-        moved = {SLOTS[slot].loops[0] for slot in changes.slots if changes.flown[slot] != self.start[slot]}
-        kept = [loop for axis, loop in RATE_LOOPS.items() if axis not in alone and loop not in moved | changes.loops]
+        moved = {loop_of(slot) for slot in changes.slots if changes.flown[slot] != self.start[slot]}
+        kept = [
+            loop for axis, loop in RATE_LOOPS.items() if axis not in alone and loop not in users | moved | changes.loops
+        ]
         if kept:
             keep = "Keep the flown gains" if self.owners else "Keep stock"
             text = f"{keep} for {listed(loop.label.lower() for loop in kept)}: nothing is clearly better there."
             found.append(Finding(Code.KEPT, "note", text))
-        if self.owners and moved - {SLOTS[slot].loops[0] for slot in self.asked}:
-            found.append(Finding(Code.STEP, "note", A_STEP))
+        if self.owners and (stepped := [loop.label.lower() for loop in Loop if loop in moved - users]):
+            found.append(Finding(Code.STEP, "note", about_a_step(listed(stepped), bool(self.airframe.flown))))
         return found

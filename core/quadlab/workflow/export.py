@@ -19,7 +19,7 @@ from quadlab.firmware.hazards import is_no_worse, unfit, why_unfit
 from quadlab.firmware.importing import about_settings
 from quadlab.firmware.loops import failing, margins_of
 from quadlab.firmware.reading import ParsedConfig
-from quadlab.firmware.release import PEAK_SLOTS, SLOTS, FirmwareGains
+from quadlab.firmware.release import SLOTS, FirmwareGains, loop_of
 from quadlab.firmware.stock import Board
 from quadlab.firmware.versions import RELEASES, find_release
 from quadlab.firmware.writing import write_export
@@ -95,9 +95,11 @@ def plan_export(tune: Tune, target: Board) -> Plan:
         *_left_unfit(choice, changes, held),
         *about_settings(current, changes.after),
         *choice.findings,
+        *choice.notes(changes, typed),
         *about_numbers(changes, typed),
         *(battery_findings(changes.before, changes.known) if target.first_flight else ()),
         *_not_exported(tune, changes, current),
+        *_gains_without_a_place(choice),
     )
     failing_now = [] if choice.owners else failing(margins_of(changes.before, changes.now))
     return Plan(
@@ -175,8 +177,7 @@ def _refusal(choice: Choice, changes: Changes, held: list[Loop], typed: Firmware
             f"the current settings are those of {current.craft.name}, and these numbers hold for a quad X only",
             False,
         )
-    resting = {peak: slot for slot, peak in PEAK_SLOTS.items()}
-    users = {SLOTS[resting.get(slot, slot)].loops[0].axis for slot in (*choice.asked, *typed)}
+    users = {loop_of(slot).axis for slot in (*choice.asked, *typed)}
     lost = [loop for loop in failing(hover) if loop.group in _ESSENTIAL and loop.axis not in users]
     if lost and not choice.owners:
         best = instability({loop: hover[loop] for loop in lost})
@@ -221,6 +222,9 @@ def _about_the_craft(tune: Tune, target: Board) -> list[Finding]:
             "own log or settings, which also gives an undo file."
         )
         found.append((Code.NOT_YOUR_SETTINGS, text))
+    if current and current.is_profile_guessed:
+        text = "These numbers go into whichever profile is active. Select the right one before you load them."
+        found.append((Code.READING, text))
     if flown and not current:
         text = (
             f"The log was flown on {flown.label}. This file is for {target.release.label}, and is checked with its "
@@ -231,7 +235,7 @@ def _about_the_craft(tune: Tune, target: Board) -> list[Finding]:
         text = "The log was flown on another firmware, so these gains are no small step from the flown ones."
         found.append((Code.OTHER_RELEASE, text))
     if guessed := [axis for axis in AXES if vehicle.flown and axis not in vehicle.flown.axes]:
-        text = f"The log did not measure {listed(guessed)}, so any margin given there is only a guess."
+        text = f"No log has measured {listed(guessed)}, so any margin given there is only a guess."
         found.append((Code.NOT_MEASURED, text))
     return [Finding(code, "warn", text) for code, text in found]
 
@@ -255,6 +259,19 @@ def _not_exported(tune: Tune, changes: Changes, current: ParsedConfig | None) ->
     return [Finding(Code.NOT_EXPORTED, "warn", text) for text in found]
 
 
+def _gains_without_a_place(choice: Choice) -> list[Finding]:
+    """The gains that the user set and that are not written. A whole tune's have no place on Betaflight, as is usual."""
+    release, asked = choice.release, choice.tune.asked
+    texts = [
+        f"The {group.label.lower()} gains that you set are not written, since {_NO_MAPPING}"
+        for group in choice.unmapped
+    ]
+    has = {name for slot in release.gains for name in loop_of(slot).group.gains}
+    if len(asked) < len(Gains._fields) and (lacking := [name for name in Gains._fields if name in asked - has]):
+        texts.append(f"Not written, since an export to {release.label} has no such gains: {', '.join(lacking)}.")
+    return [Finding(Code.NOT_EXPORTED, "warn", text) for text in texts]
+
+
 def _left_out(choice: Choice, changes: Changes) -> tuple[str, ...]:
     optional = choice.release.outer_loops or (Group.ANGLE,)
     kept = [group for group in optional if group not in choice.unmapped and not changes.loops & {*group.loops}]
@@ -263,5 +280,4 @@ def _left_out(choice: Choice, changes: Changes) -> tuple[str, ...]:
         if kept
         else None
     )
-    unmapped = (f"{group.label}: {_NO_MAPPING}" for group in choice.unmapped)
-    return (*unmapped, *filter(None, [rule]), *choice.release.left_out)
+    return (*filter(None, [rule]), *choice.release.left_out)

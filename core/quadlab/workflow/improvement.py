@@ -76,7 +76,7 @@ def _figures(conversion: Conversion, numbers: FirmwareGains) -> _Figures | None:
     ]
     return _Figures(
         knock=math.sqrt(sum(errors)),
-        delay_ms=1000 * stick.delay_s,
+        delay_ms=max(1000 * stick.delay_s, 0.0),
         overshoot_pct=stick.overshoot_pct,
         phase_deg=min(one.rank for one in loops.values()),
         noise=math.hypot(*noises) or math.ulp(1),

@@ -27,7 +27,7 @@ from quadlab.workflow.typed_numbers import NONE, numbers_for, numbers_text
 NEWEST = "newest"
 OTHER_VEHICLE = "These gains were tuned for another vehicle."
 AS_IMPORTED, OWN, DEFAULTS = "imported", "own", "defaults"
-SOURCES = {**{style: f"Tuned: {style}" for style in STYLES}, AS_IMPORTED: "As the craft has them"}
+SOURCES = {**{style: f"Tuned: {style}" for style in STYLES}, AS_IMPORTED: "As in the settings"}
 OTHER_SOURCES = {OWN: "Your own gains", DEFAULTS: "The arena's default gains"}  # They come with gains, not by name.
 
 

@@ -24,10 +24,6 @@ from quadlab.workflow.tune import Tune, TuneParams
 
 # A vehicle with none of the three firmwares is kept within the ranges of these. ArduPilot's lower ends would conflict.
 LIKELY_TARGETS = ("betaflight", "px4")
-A_STEP = (
-    f"The new gains are one step from the flown ones: at most {100 * (STEP[1] - 1):.0f} % up or "
-    f"{100 * (1 - STEP[0]):.0f} % down. Fly them with care, record another log, and measure again."
-)
 
 
 def stock_for(vehicle: Vehicle, board: Board | None = None, style: str = USUAL_STYLE) -> Stock:
@@ -98,7 +94,7 @@ def advice(found: TunerResult) -> list[str]:
     elif kept:
         notes.append(f"{keep} for {listed(kept)}: the tuner finds nothing clearly better there.")
     if found.is_step:
-        notes.append(A_STEP)
+        notes.append(about_a_step("new", is_measured=True))
     if found.eased:
         missed = "; ".join(dict.fromkeys(limit for group in found.eased for limit in found.held_by[group]))
         loops = listed(group.label.lower() for group in found.eased)
@@ -106,6 +102,14 @@ def advice(found: TunerResult) -> list[str]:
             f"The {loops} gains are the nearest that the tuner can get. They cannot keep all of these: {missed}."
         )
     return notes
+
+
+def about_a_step(loops: str, is_measured: bool) -> str:
+    then = "record another log, and measure again" if is_measured else "and record a log to measure the craft"
+    return (
+        f"The {loops} gains are one step from the flown ones: at most {100 * (STEP[1] - 1):.0f} % up or "
+        f"{100 * (1 - STEP[0]):.0f} % down. Fly them with care, {then}."
+    )
 
 
 def style_named(style: object) -> str:

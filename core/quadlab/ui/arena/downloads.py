@@ -6,13 +6,13 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from quadlab.firmware import CAUTION
+from quadlab.firmware import CAUTION, FIRMWARES
 from quadlab.firmware.stock import Board
 from quadlab.firmware.versions import RELEASES
 from quadlab.ui import site, widgets
 from quadlab.ui.export.craft_step import version_menu
 from quadlab.ui.export.file_step import show_file
-from quadlab.ui.export.imported_file import current_settings, with_its_version
+from quadlab.ui.export.imported_file import current_settings, why_unusable, with_its_version
 from quadlab.ui.kit import forms
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.waiting import patiently
@@ -20,8 +20,6 @@ from quadlab.workflow import gains_file
 from quadlab.workflow.export import plan_export
 from quadlab.workflow.to_firmware import ExportParams, aimed_at
 from quadlab.workflow.tune import Tune, with_tune
-
-_NEWEST = RELEASES["betaflight"][-1]
 
 
 def download_menu(page: LabPage) -> None:
@@ -44,32 +42,31 @@ def show_downloads(page: LabPage) -> None:
     with left:
         _show_gains_file(page)
     with right:
-        _show_betaflight(page)
+        _show_firmware_file(page)
 
 
-def _show_betaflight(page: LabPage) -> None:
+def _show_firmware_file(page: LabPage) -> None:
+    """For the firmware that is being flown, or else for Betaflight."""
     settings = {name: value for name, value in page.state.settings.items() if name in ExportParams.declared()}
-    params = with_its_version(ExportParams.build(aimed_at(settings, "betaflight")))
+    flown = page.params.nominal_vehicle.firmware
+    firmware = flown or "betaflight"
+    params = with_its_version(ExportParams.build(aimed_at(settings, firmware)))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.session_state.setdefault("_snippet_version", params.release.version)
-        params = replace(
-            params,
-            firmware_version=version_menu(
-                "betaflight", "Betaflight version", 150, key="_snippet_version", persist_state="session"
-            ),
-        )
+        key = f"_snippet_version:{params.release.label}"  # An import of another version starts the menu afresh.
+        st.session_state.setdefault(key, params.release.version)
+        version = version_menu(firmware, f"{FIRMWARES[firmware]} version", 150, key=key, persist_state="session")
+        params = replace(params, firmware_version=version)
         query = page.params.as_texts({"vehicle": params.vehicle} | settings)
-        if page.params.nominal_vehicle.firmware in (None, "betaflight") and params.release is not _NEWEST:
-            query["firmware_version"] = params.firmware_version
-        label = "Open in Export, for the checks, PX4 and ArduPilot"
+        query |= {} if params.release is RELEASES[firmware][-1] else {"firmware_version": version}
+        label = "Open in Export, for the checks and other firmwares"
         site.page_link("export", label, urlencode(query), icon=":material/output:")
-    tune = Tune.of(settings)
-    target = Board("betaflight", params.first_flight, current_settings(params), params.release)
+    if why := why_unusable(params):
+        st.warning(site.plain(f"{why} For that, remove them in Export."), icon=":material/warning:")
+        return
+    tune, target = Tune.of(settings), Board(firmware, params.first_flight, current_settings(params), params.release)
     show_file(tune, patiently(lambda: plan_export(tune, target), "ql-progress-export"))
-    if page.params.nominal_vehicle.firmware != "betaflight":
-        st.caption(
-            "This flight is not on Betaflight's filters. Gains that you have not set take their defaults for those."
-        )
+    if not flown:
+        st.caption("This flight is not on Betaflight's filters. Gains that you have not set are found anew for those.")
 
 
 def _show_gains_file(page: LabPage) -> None:

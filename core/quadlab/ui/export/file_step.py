@@ -1,17 +1,16 @@
 """Step 3: the verdict, the file and the way back."""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from quadlab.base.result import Finding, Verdict, texts
+from quadlab.base.result import Verdict, texts
 from quadlab.firmware import CAUTION, writing
 from quadlab.firmware.codes import Code
 from quadlab.firmware.exporting import Plan
 from quadlab.ui import site, widgets
 from quadlab.ui.export import imported_file
-from quadlab.ui.lab_page import show_verdict, show_with_warnings
+from quadlab.ui.lab_page import show_with_warnings
 from quadlab.workflow.export import export_text
+from quadlab.workflow.to_firmware import ExportParams
 from quadlab.workflow.tune import Tune
 
 _BESIDE_THE_BUTTON = (Code.TEACHING_VEHICLE, Code.MADE_UP_VEHICLE)
@@ -22,19 +21,12 @@ def show_no_file() -> None:
     st.caption("A file for your flight controller, with its margins and the steps of a safe first flight.")
 
 
-def show_step(state: imported_file.State, tune: Tune, plan: Plan) -> None:
+def show_step(state: imported_file.State, params: ExportParams, tune: Tune, plan: Plan) -> None:
     st.subheader("3\\. Your file", anchor=False)
-    if imported_file.is_gone(state.params):
+    if why := imported_file.why_unusable(params):
         with st.container(key="ql-download"):
-            gone = "The settings that you imported are gone, since a reload or a link does not keep them."
-            show_verdict(Verdict("warn", f"{gone} Import them again in step 1, or go on with stock settings."))
+            show_with_warnings(Verdict("warn", why), [])
             st.button("Go on without them", on_click=imported_file.forget, args=(state,))
-    elif not plan.current and imported_file.kept_file() and (other := imported_file.kept_settings(state.params)):
-        unused = (
-            f"This file is for {plan.release.label}, and your settings are from {other.label}. They are not used, "
-            "and the file does not suit a craft that runs that."
-        )
-        show_file(tune, replace(plan, findings=(Finding(Code.OTHER_RELEASE, "warn", unused), *plan.findings)))
     else:
         show_file(tune, plan)
 

@@ -44,8 +44,20 @@ def mark_in_address(state: State) -> None:
         st.rerun()
 
 
-def is_gone(params: ExportParams) -> bool:
-    return params.imported and kept_file() is None
+def why_unusable(params: ExportParams) -> str | None:
+    """Why settings that the visitor imported cannot be used. A file made without them would overwrite their tune."""
+    if params.imported and kept_file() is None:
+        return (
+            "The settings that you imported are gone, since a reload or a link does not keep them. Import them again, "
+            "or go on with stock settings."
+        )
+    if kept_file() and (reading := kept_settings(params)) and reading.release is not params.release:
+        choose = f"Choose {reading.release.label}, or go" if reading.release.is_written else "Go"
+        return (
+            f"Your settings are from {reading.label}, so a file for {params.release.label} cannot start from them. "
+            f"{choose} on with stock settings."
+        )
+    return None
 
 
 def kept_settings(params: ExportParams) -> ParsedConfig | None:
