@@ -27,8 +27,6 @@ from quadlab.tuning.defaults import integral_gain, stoppable_angle_kp
 from quadlab.tuning.search import Limit, Point, Problem
 from quadlab.tuning.styles import STYLES, USUAL_STYLE, Style
 
-Least = tuple[float, float]  # degrees and dB
-
 
 class Attempt(NamedTuple):
     """How much is asked of a tune. The tuner takes the first attempt that it can meet."""
@@ -41,8 +39,8 @@ class Attempt(NamedTuple):
 STRICT, PLAIN = Attempt(True, True), Attempt(False, False)
 ATTEMPTS = (STRICT, Attempt(False, True), PLAIN)
 OUTER_ATTEMPTS = (STRICT, Attempt(True, False), PLAIN)  # Only the first holds the damping.
-# What each level of the cascade keeps with one error of the model, and with two. An inner loop keeps more in hand,
-# for the sake of those around it.
+# The degrees and dB that each level of the cascade keeps with one error of the model, and with two. An inner loop
+# keeps more in hand, for the sake of those around it.
 WITH_ONE_ERROR = {"rate": (20.0, 2.0), "angle": (3.0, 0.3), "outer": (3.0, 0.3)}
 WITH_TWO_ERRORS = {"rate": (10.0, 1.5), "angle": (12.0, 2.0), "outer": (5.0, 1.0)}
 ROOM_FOR_POSITION_DEG = 7.0  # more, in a new angle loop. No position loop holds around one that is barely stable.

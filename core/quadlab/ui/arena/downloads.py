@@ -9,6 +9,7 @@ import streamlit as st
 from quadlab.firmware import CAUTION, FIRMWARES
 from quadlab.firmware.stock import Board
 from quadlab.firmware.versions import RELEASES
+from quadlab.labs.arena.params import WorldParams
 from quadlab.ui import site, widgets
 from quadlab.ui.export.craft_step import version_menu
 from quadlab.ui.export.file_step import show_file
@@ -36,7 +37,7 @@ def download_menu(page: LabPage) -> None:
 
 
 def show_downloads(page: LabPage) -> None:
-    if page.params.shown_world != page.params.nominal_vehicle.world():
+    if page.state.settings.keys() & WorldParams.declared().keys():
         st.caption("The margins in these files are for the nominal vehicle, without your World settings.")
     left, right = st.columns([2, 3], gap="large")
     with left:
