@@ -40,12 +40,12 @@ if (reading and reading.craft) or not names_a_craft(state.settings):
         tune_step.show_no_tune(reading)
     with file_column:
         file_step.show_no_file()
-    st.stop()
-tune, target = request_of(state.settings, params, imported_file.current_settings(params))
-with notices:
-    plan = patiently(lambda: plan_export(tune, target), "ql-progress-tuner")
-with tune_column:
-    tune_step.show_tune(state, tune, target, plan)
-with file_column:
-    file_step.show_step(state, params, tune, plan)
-details.show_details(state, plan)
+else:
+    tune, target = request_of(state.settings, params, imported_file.current_settings(params))
+    with notices:
+        plan = patiently(lambda: plan_export(tune, target), "ql-progress-tuner")
+    with tune_column:
+        tune_step.show_tune(state, tune, target, plan)
+    with file_column:
+        file_step.show_step(state, params, tune, plan)
+    details.show_details(state, plan)

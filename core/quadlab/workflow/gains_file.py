@@ -18,8 +18,11 @@ FILE_NAME = "pid-gains.json"
 TUNE_SETTINGS = tuple(name for name in TUNE if name not in (*Gains._fields, *ORIGIN_KEYS))
 
 
-def write_gains(tune: Tune, *, credit: bool = True, site: str | None = None, **more: Any) -> str:
-    """The file's text. Its margins are those of the nominal vehicle, whatever world the arena shows."""
+def write_gains(tune: Tune, *, credit: bool = True, site: str | None = None, flight: str = "", **more: Any) -> str:
+    """The file's text. Its margins are those of the nominal vehicle, whatever world the arena shows.
+
+    `flight` is the query of an arena flight on this tune, for the file's link to reopen.
+    """
     params = tune.params
     vehicle, declared = params.nominal_vehicle, params.declared()
     margins = {
@@ -51,7 +54,7 @@ def write_gains(tune: Tune, *, credit: bool = True, site: str | None = None, **m
         "chosen": {"tuned": tune.style if tune.origin is Origin.TUNER else BY_DEFAULT, "gains": chosen},
         "margins": margins,
         **more,
-        "link": link("arena", tune.query(), site),
+        "link": link("arena", flight or tune.query(), site),
     }
     return files.saved_text(FORMAT, VERSION, content | ({"credit": "Tuned with quadlab"} if credit else {}))
 

@@ -6,10 +6,11 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from quadlab.base.params import Settings
 from quadlab.firmware import CAUTION, FIRMWARES
 from quadlab.firmware.stock import Board
 from quadlab.firmware.versions import RELEASES
-from quadlab.labs.arena.params import WorldParams
+from quadlab.labs.arena.params import ArenaParams, WorldParams
 from quadlab.ui import site, widgets
 from quadlab.ui.export.craft_step import version_menu
 from quadlab.ui.export.file_step import show_file
@@ -28,12 +29,17 @@ def download_menu(page: LabPage) -> None:
     credit, address = st.session_state.get("_credit", True), site.address()
 
     def content() -> str:
-        return gains_file.write_gains(Tune.of(page.state.settings), credit=credit, site=address)
+        return _gains_text(page.state.settings, credit, address)
 
     with st.popover("Download gains", icon=":material/download:", width="stretch"):
         site.page_link("export", "For Betaflight, PX4 or ArduPilot", icon=":material/output:")
         label = f"In physical units, as {gains_file.FILE_NAME}"
         widgets.download(label, content, gains_file.FILE_NAME, "application/json", key="gains-menu", type="tertiary")
+
+
+def _gains_text(settings: Settings, credit: bool, address: str | None) -> str:
+    flight = urlencode(ArenaParams.as_texts(settings), safe=",:")
+    return gains_file.write_gains(Tune.of(settings), credit=credit, site=address, flight=flight)
 
 
 def show_downloads(page: LabPage) -> None:
@@ -74,7 +80,7 @@ def _show_gains_file(page: LabPage) -> None:
     st.markdown(f"The whole tune in physical units, with its vehicle and margins. {CAUTION}")
     credit = st.toggle("Credit quadlab in the file", True, key="_credit", persist_state="session")
     with st.container(horizontal=True, vertical_alignment="center"):
-        content = partial(gains_file.write_gains, Tune.of(page.state.settings), credit=credit, site=site.address())
+        content = partial(_gains_text, page.state.settings, credit, site.address())
         widgets.download(gains_file.FILE_NAME, content, gains_file.FILE_NAME, "application/json", type="primary")
 
     def restore(data: bytes) -> str:
