@@ -438,8 +438,12 @@ class Params:
     def as_texts(cls, settings: Mapping[str, Any]) -> dict[str, str]:
         return {name: param.as_text(settings[name]) for name, param in cls.declared().items() if name in settings}
 
+    @classmethod
+    def as_query(cls, settings: Mapping[str, Any]) -> str:
+        return urlencode(cls.as_texts(settings), safe=",:")
+
     def query(self) -> str:
-        return urlencode(self.as_texts(self.settings()), safe=",:")
+        return self.as_query(self.settings())
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import Any
 
 from quadlab.firmware.check import MarginCheck, check
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.release import PEAK_SLOTS, RATE_SLOTS, SLOTS, FirmwareGains, FirmwareSettings, Release
+from quadlab.firmware.release import PEAK_SLOTS, RATE_SLOTS, SLOTS, FirmwareGains, FirmwareSettings, Release, clamp
 from quadlab.model.gains import significant
 from quadlab.model.names import Loop
 
@@ -117,7 +117,7 @@ class Changes:
 
 def rounded(release: Release, number: float, low: float, high: float) -> float:
     """A number as it is written, between two ends. Rounding does not take it past either."""
-    number = min(max(number, low), high)
+    number = clamp(number, low, high)
     if release.whole_numbers:
         unit = 1.0
     else:

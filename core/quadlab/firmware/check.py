@@ -1,7 +1,7 @@
 """The one check of a firmware's numbers: in hover, at high throttle, at the peak D and on every plausible craft."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -71,6 +71,11 @@ class MarginCheck(NamedTuple):
         if self.findings:
             return Verdict("warn", f"{least} Read the warnings before you fly.")
         return Verdict("good", least + share)
+
+    def verdict_with(self, findings: Iterable[Finding]) -> Verdict:
+        """The same, but not a good one if any of these is more than a note."""
+        level, text = self.verdict
+        return Verdict("warn" if level == "good" and any(one.level != "note" for one in findings) else level, text)
 
 
 def check(conversion: Conversion, numbers: FirmwareGains, peaks: FirmwareGains | None = None) -> MarginCheck:

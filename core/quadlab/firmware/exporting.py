@@ -8,7 +8,17 @@ from quadlab.firmware.check import SAID_BY_THE_VERDICT, MarginCheck
 from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.reading import ParsedConfig
-from quadlab.firmware.release import ANGLE_SLOTS, PEAK_SLOTS, RATE_SLOTS, FirmwareGains, FirmwareSettings, Release
+from quadlab.firmware.release import (
+    ANGLE_SLOTS,
+    D_SLOTS,
+    I_SLOTS,
+    P_SLOTS,
+    PEAK_SLOTS,
+    RATE_SLOTS,
+    FirmwareGains,
+    FirmwareSettings,
+    Release,
+)
 from quadlab.firmware.responses import stick_response
 from quadlab.model.names import RATE_LOOPS, Axis
 
@@ -92,8 +102,7 @@ class Plan:
             return Verdict(
                 "bad", f"{'There is no file' if self.is_impossible else 'Held back'}, because {self.refusal}."
             )
-        level, text = self.check.verdict
-        return Verdict("warn" if level == "good" and any(one.level != "note" for one in self.findings) else level, text)
+        return self.check.verdict_with(self.findings)
 
 
 def about_numbers(changes: Changes, typed: FirmwareGains) -> list[Finding]:
@@ -147,8 +156,7 @@ def _stick(changes: Changes) -> list[Finding]:
 def _against_stock(changes: Changes) -> list[Finding]:
     release, numbers = changes.release, {slot: changes.flown[slot] for slot in changes.slots}
     stock = release.numbers(release.stock)
-    p_slots, i_slots, d_slots = zip(*(loop.slots for loop in RATE_LOOPS.values()), strict=True)
-    limits = dict.fromkeys((*p_slots, *d_slots), FAR_ABOVE_STOCK) | {p_slots[2]: FAR_ABOVE_STOCK * release.usual_yaw_p}
+    limits = dict.fromkeys((*P_SLOTS, *D_SLOTS), FAR_ABOVE_STOCK) | {P_SLOTS[2]: FAR_ABOVE_STOCK * release.usual_yaw_p}
     limits |= dict.fromkeys(ANGLE_SLOTS.values(), ANGLE_FAR_ABOVE_STOCK)
     if changes.known:  # A number that moves toward stock, from where its owner had it, is no news.
         numbers = {
@@ -157,7 +165,7 @@ def _against_stock(changes: Changes) -> list[Finding]:
             if abs(number - stock[slot]) > abs(changes.now[slot] - stock[slot])
         }
     high = [slot for slot, limit in limits.items() if slot in numbers and numbers[slot] > limit * stock[slot]]
-    low = [slot for slot in (*p_slots, *i_slots) if slot in numbers and numbers[slot] < FAR_BELOW_STOCK * stock[slot]]
+    low = [slot for slot in (*P_SLOTS, *I_SLOTS) if slot in numbers and numbers[slot] < FAR_BELOW_STOCK * stock[slot]]
     found = []
     for side, slots, risk in (
         ("above", high, "The model has no frame flex or vibration, so watch for buzz and hot motors."),

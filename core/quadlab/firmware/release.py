@@ -34,6 +34,11 @@ class GainNames(NamedTuple):
     key: str
     loops: tuple[Loop, ...]  # those that it is a gain of
 
+    @property
+    def gains(self) -> tuple[str, ...]:
+        """The fields of `Gains` that its number depends on."""
+        return (self.gain,) if self.gain else self.loops[0].group.gains
+
 
 def _names_of(loop: Loop) -> list[GainNames]:
     if loop.group in OUTER_GROUPS:
@@ -46,6 +51,7 @@ def _names_of(loop: Loop) -> list[GainNames]:
 
 SLOTS = {slot: names for loop in Loop for slot, names in zip(loop.slots, _names_of(loop), strict=True)}
 RATE_SLOTS = tuple(slot for loop in RATE_LOOPS.values() for slot in loop.slots)
+P_SLOTS, I_SLOTS, D_SLOTS = zip(*(loop.slots for loop in RATE_LOOPS.values()), strict=True)
 PEAK_SLOTS = {loop.slots[2]: f"{axis}_peak_d" for axis, loop in RATE_LOOPS.items()}  # by the slot of the resting D
 ANGLE_SLOTS = {axis: loop.slots[0] for axis, loop in ANGLE_LOOPS.items()}
 

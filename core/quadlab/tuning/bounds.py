@@ -11,7 +11,7 @@ from typing import NamedTuple
 from quadlab.firmware.convert import Conversion, can_hover
 from quadlab.firmware.loops import failing, margins_of
 from quadlab.firmware.reading import ParsedConfig
-from quadlab.firmware.release import ANGLE_SLOTS
+from quadlab.firmware.release import ANGLE_SLOTS, D_SLOTS, P_SLOTS, clamp
 from quadlab.firmware.stock import Board
 from quadlab.model.gains import AXES
 from quadlab.model.names import OUTER_GROUPS, RATE_LOOPS, Axis
@@ -27,7 +27,6 @@ MODEL_IS_NO_GUIDE = (
 )
 ONE_STEP = "the size of one step"
 _YAW_P = RATE_LOOPS[Axis.YAW].slots[0]
-_P_SLOTS, _, _D_SLOTS = zip(*(loop.slots for loop in RATE_LOOPS.values()), strict=True)
 
 
 class Bound(NamedTuple):
@@ -46,7 +45,7 @@ class Bound(NamedTuple):
         return self._replace(low=self.low * factor, high=self.high * factor)
 
     def hold(self, value: float) -> float:
-        return min(max(value, self.low), self.high)
+        return clamp(value, self.low, self.high)
 
 
 def bounds(board: Board, airframe: Airframe, style: Style) -> dict[str, Bound]:
@@ -54,7 +53,7 @@ def bounds(board: Board, airframe: Airframe, style: Style) -> dict[str, Bound]:
     conversion, owners = board.conversion(airframe), board.owners(airframe)
     release = conversion.release
     stock, left_alone = release.numbers(release.stock), axes_left_alone(board, airframe)
-    found = {}
+    found, flown = {}, release.numbers({**release.stock, **owners.setup}) if owners else {}
     for slot, setting in release.gains.items():
         within = Bound(setting.low, setting.high, FIRMWARE_RANGE, FIRMWARE_RANGE)
         if slot == _YAW_P:
@@ -65,7 +64,7 @@ def bounds(board: Board, airframe: Airframe, style: Style) -> dict[str, Bound]:
         if not owners:
             found[slot] = within.at_most(most, why)
             continue
-        now = release.numbers({**release.stock, **owners.setup})[slot]
+        now = flown[slot]
         axis = next((axis for axis in AXES if slot in (*RATE_LOOPS[axis].slots, ANGLE_SLOTS[axis])), None)
         if axis is None or axis in left_alone or slot not in owners.numbers:
             found[slot] = Bound(now, now)
@@ -73,7 +72,7 @@ def bounds(board: Board, airframe: Airframe, style: Style) -> dict[str, Bound]:
         step = Bound(STEP[0] * now, STEP[1] * now, ONE_STEP, ONE_STEP)
         # A number that already lies beyond a limit may stay there, and may go no further.
         step = step.at_least(min(within.low, now), within.low_limit).at_most(max(within.high, now), FIRMWARE_RANGE)
-        if slot in _P_SLOTS:
+        if slot in P_SLOTS:
             step = step.at_most(style.rate * now, f"{style.rate:g} times the flown P")
         is_measured = airframe.flown and not board.first_flight
         found[slot] = step if is_measured else step.at_most(max(most, now), why)
@@ -83,8 +82,8 @@ def bounds(board: Board, airframe: Airframe, style: Style) -> dict[str, Bound]:
 def _most(slot: str, stock: float, style: Style, first_flight: bool) -> tuple[float, str]:
     if first_flight or any(slot in group.loops[0].slots for group in OUTER_GROUPS):
         return stock, "the stock gain, for a first flight"
-    if slot in (*_P_SLOTS, *_D_SLOTS):
-        return style.rate * stock, f"{style.rate:g} times the stock {'P' if slot in _P_SLOTS else 'D'}"
+    if slot in (*P_SLOTS, *D_SLOTS):
+        return style.rate * stock, f"{style.rate:g} times the stock {'P' if slot in P_SLOTS else 'D'}"
     if slot in ANGLE_SLOTS.values():
         return style.angle * stock, f"{style.angle:g} times the stock angle gain"
     return math.inf, ""
@@ -108,11 +107,11 @@ def axes_left_alone(board: Board, airframe: Airframe) -> dict[str, str]:
 
 def _is_condemned(board: Board, airframe: Airframe, owners: ParsedConfig) -> bool:
     """Whether a guessed model finds a flown rate or angle loop unstable. It is then wrong, and on any axis."""
+    if airframe.flown:
+        return False
     conversion = board.conversion(airframe)
     numbers = conversion.release.numbers(owners.setup)
-    return not airframe.flown and bool(
-        failing(margins_of(conversion, {slot: numbers[slot] for slot in conversion.factors}))
-    )
+    return bool(failing(margins_of(conversion, {slot: numbers[slot] for slot in conversion.factors})))
 
 
 def in_physical_units(found: Mapping[str, Bound], conversion: Conversion) -> dict[str, Bound]:

@@ -11,6 +11,7 @@ from functools import partial
 
 from quadlab.analysis.cascade import Cascade, close_cascade
 from quadlab.analysis.plant import Plant
+from quadlab.firmware.release import clamp
 from quadlab.model.gains import AXES, Gains, significant
 from quadlab.model.names import Group
 from quadlab.model.uncertainty import ONE_ERROR, perturbed, sluggish
@@ -62,9 +63,7 @@ def default_gains(vehicle: Vehicle, bounds: Mapping[str, Span] | None = None, st
         if low <= rounded <= high:
             return rounded
         return (
-            significant(min(max(rounded, low), high), 6)
-            if stock
-            else significant(min(max(rounded, 1.01 * low), 0.99 * high))
+            significant(clamp(rounded, low, high), 6) if stock else significant(clamp(rounded, 1.01 * low, 0.99 * high))
         )
 
     def holds(loop: str) -> bool:

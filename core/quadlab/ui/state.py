@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl
 
 import streamlit as st
 
@@ -122,7 +122,7 @@ class PageState(Generic[P]):
 
         wanted = kind.as_texts(memory.settings) | memory.passed_on
         if memory.pinned is not None:
-            wanted[PIN_KEY] = urlencode(kind.as_texts(memory.pinned), safe=",:") or NOTHING_SET
+            wanted[PIN_KEY] = kind.as_query(memory.pinned) or NOTHING_SET
         if memory.goal:
             wanted[GOAL_KEY] = goal_key(memory.goal)
         if st.session_state.get("_arrived"):

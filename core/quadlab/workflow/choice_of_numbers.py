@@ -43,10 +43,12 @@ class Choice:
         added = first_flight_settings(self.release, before.setup, before.vehicle) if board.first_flight else {}
         self.untouched = Changes(before, board.current.known if board.current else {}, added, {})
         self.bounds = bounds(board, airframe, STYLES[tune.style])
+        self.left_alone = axes_left_alone(board, airframe)
         self.findings: list[Finding] = []
         # Where the numbers start from. That is not what the board has if a log was flown on another version.
         setup = {**self.release.stock, **self.owners.setup} if self.owners else before.setup
-        self.start = self.untouched.now | {slot: self.release.numbers(setup)[slot] for slot in self.conversion.factors}
+        numbers = self.release.numbers(setup)
+        self.start = self.untouched.now | {slot: numbers[slot] for slot in self.conversion.factors}
         own_peaks = self.owners.release.peaks(self.owners.setup) if self.owners else {}
         if self.owners and self.owners.release is not self.release:
             self.start |= {slot: self.owners.numbers.get(slot, self.start[slot]) for slot in self.conversion.factors}
@@ -88,9 +90,8 @@ class Choice:
         gains = self._found[0]._replace(**{name: getattr(self.tune.params, name) for name in self.tune.asked})
         for group in () if self.owners else self.release.outer_loops:
             kp, ki, kd = gains.pid(group)
-            if (
-                group.gains[1] not in self.tune.asked and kd
-            ):  # quadlab's Ki gives way, so that the firmware can run theirs.
+            # quadlab's Ki gives way, so that the firmware can run the user's gains.
+            if group.gains[1] not in self.tune.asked and kd:
                 gains = gains.with_pid(group, kp, min(ki, 0.999 * kp * kp / (4 * kd)), kd)
         return gains
 
@@ -100,7 +101,7 @@ class Choice:
         numbers, present = self.conversion.to_numbers(self.gains), self.conversion.to_gains(self.start)
         wanted = {}
         for slot in self.release.gains:
-            names = [SLOTS[slot].gain] if SLOTS[slot].gain else loop_of(slot).group.gains
+            names = SLOTS[slot].gains
             if not self.tune.asked & {*names}:
                 continue
             # A gain that is asked for as it already is keeps its own number, which may say more than the gain does.
@@ -228,7 +229,7 @@ class Choice:
         if self.tune.origin is Origin.DEFAULTS and self.owners:
             return []
         users = {loop_of(slot) for slot in (*self.asked, *typed)}
-        found, alone = [], axes_left_alone(self.board, self.airframe)
+        found, alone = [], self.left_alone
         for why in dict.fromkeys(alone.values()):
             axes = listed(axis for axis in alone if alone[axis] == why)
             found.append(Finding(Code.LEFT_ALONE, "note", f"The tuner leaves {axes} alone, since {why}."))

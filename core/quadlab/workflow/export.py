@@ -28,7 +28,7 @@ from quadlab.model.names import OUTER_GROUPS, Group, Loop
 from quadlab.tuning.styles import USUAL_STYLE
 from quadlab.vehicles.registry import VEHICLE_NAMES, find_vehicle
 from quadlab.workflow.choice_of_numbers import Choice
-from quadlab.workflow.tune import CONTROLLERS, Origin, Tune
+from quadlab.workflow.tune import CONTROLLERS, ORIGIN_KEYS, Origin, Tune
 from quadlab.workflow.typed_numbers import numbers_for
 
 TEACHING_VEHICLE = (
@@ -133,7 +133,7 @@ def check_released(plan: Plan, force: bool, how_to_force: str) -> None:
 def unused_settings(given: Settings, to: str) -> list[str]:
     """A warning for each of the `given` settings that an export has no place for."""
     # The file and its findings speak for these, including any gain that the firmware lacks.
-    told = (*Gains._fields, "vehicle", "filters", "rate_hz", "controller", "first_flight", "tuned", "asked")
+    told = (*Gains._fields, "vehicle", "filters", "rate_hz", "controller", "first_flight", *ORIGIN_KEYS)
     unused = [name for name in given if name not in told and (name, given[name]) != ("firmware", to)]
     return [f"{name} is not used in an export to {FIRMWARES[to]}." for name in unused]
 
@@ -275,9 +275,7 @@ def _gains_without_a_place(choice: Choice) -> list[Finding]:
 def _left_out(choice: Choice, changes: Changes) -> tuple[str, ...]:
     optional = choice.release.outer_loops or (Group.ANGLE,)
     kept = [group for group in optional if group not in choice.unmapped and not changes.loops & {*group.loops}]
-    rule = (
-        f"{listed(kept).capitalize()} gains: they are written only if you set them, or if they must come down."
-        if kept
-        else None
-    )
-    return (*filter(None, [rule]), *choice.release.left_out)
+    if not kept:
+        return choice.release.left_out
+    rule = f"{listed(kept).capitalize()} gains: they are written only if you set them, or if they must come down."
+    return (rule, *choice.release.left_out)

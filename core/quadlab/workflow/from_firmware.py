@@ -40,12 +40,11 @@ class Imported(NamedTuple):
 
     def verdict(self, flight: Verdict | None = None) -> Verdict:
         """That of the margins, with that of a flight on this tune if the flight did not go as well."""
-        level, text = self.tune.check.verdict
+        verdict = self.tune.check.verdict_with(self.findings)
         if flight and flight.level != "good" and not failing(self.tune.check.hover):
             trouble = "the flight goes wrong" if flight.level == "bad" else "the flight shown here has a flaw"
-            return Verdict("warn", f"{text} But {trouble}. {flight.text.replace('**', '')}")
-        has_warnings = any(one.level != "note" for one in self.findings)
-        return Verdict("warn" if level == "good" and has_warnings else level, text)
+            return Verdict("warn", f"{verdict.text} But {trouble}. {flight.text.replace('**', '')}")
+        return verdict
 
 
 def is_gains_file(data: bytes | str) -> bool:

@@ -146,6 +146,6 @@ def as_flown(tune: Tune, plan: Plan) -> Tune:
     if tune.origin is Origin.DEFAULTS and plan.current:
         return flown
     slots = [SLOTS[slot] for slot in numbers_for(plan.release, tune.numbers) if slot in SLOTS]
-    typed = {name for slot in slots for name in ([slot.gain] if slot.gain else slot.loops[0].group.gains)}
+    typed = {name for slot in slots for name in slot.gains}
     origin = Origin.DEFAULTS if tune.origin is Origin.DEFAULTS else Origin.TUNER
     return replace(flown, origin=origin, asked=tune.asked | typed, style=tune.style)

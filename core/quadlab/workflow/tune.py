@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any, cast
-from urllib.parse import urlencode
 
 from quadlab.base.cache import cached
 from quadlab.base.params import DERIVED, Number, Params, Settings, choice, list_items, number, switch, text, unknown
@@ -226,7 +225,7 @@ class Tune:
         return found | ({} if found.keys() & Gains._fields == self.asked else {"asked": _asked_text(self.asked)})
 
     def query(self) -> str:
-        return urlencode(TuneParams.as_texts(self.settings()), safe=",:")
+        return TuneParams.as_query(self.settings())
 
     def changed(self, settings: Settings) -> "Tune":
         """The same tune with some settings changed. The other gains stay as they are, even on another vehicle."""

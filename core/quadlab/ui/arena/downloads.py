@@ -38,7 +38,7 @@ def download_menu(page: LabPage) -> None:
 
 
 def _gains_text(settings: Settings, credit: bool, address: str | None) -> str:
-    flight = urlencode(ArenaParams.as_texts(settings), safe=",:")
+    flight = ArenaParams.as_query(settings)
     return gains_file.write_gains(Tune.of(settings), credit=credit, site=address, flight=flight)
 
 
