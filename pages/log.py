@@ -4,12 +4,12 @@ import streamlit as st
 
 import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.ui import craft, craft_menu, site
-from quadlab.ui.log import intake, results
+from quadlab.ui.log import answers, choices, details, intake
 
 site.enter(__file__)
-heading = site.heading("Flight log", "Measure your real craft from an ordinary flight, and tune on that.")
+heading = site.heading("Flight log", "See how your real craft flew, and what to change next.")
 with st.container(key="ql-notices"):
-    intake.measure_upload()
+    intake.measure_uploads()
 with heading:
     craft_menu.show_menu()
 kept = craft.in_hand()
@@ -25,22 +25,24 @@ if (log := kept.failed_log or kept.log) is None:
         st.subheader("Record a good one", anchor=False)
         intake.show_how_to_record()
 else:
-    report = log.chosen
-    left, right = st.columns([2, 1], gap="large")
-    with right:
-        results.show_choices(log)
-        with st.expander("Measure another log", expanded=not report.found.fits, icon=":material/upload_file:"):
-            intake.ask_for_a_log()
-        with st.expander("Record a good one", icon=":material/checklist:"):
-            intake.show_how_to_record()
+    report = log.flights.report
+    about, more = st.columns(2, gap="large")
+    if report.is_simulated:
+        about.markdown(":violet-badge[:material/science: Simulated flight] A made-up 5-inch quad on stock Betaflight.")
+    else:
+        count = len(log.flights.files)
+        about.markdown(
+            f"**{site.plain(log.name[:60])}**{f', the latest of {count}' * (count > 1)}: {site.plain(report.title)}"
+        )
+    with more, st.expander("Add a log, to compare or for another craft", icon=":material/upload_file:"):
+        intake.ask_for_a_log()
+    left, right = st.columns(2, gap="large")
     with left:
-        if not report.is_simulated:
-            used = f", {report.found.usable_s:.0f} s used" if report.found.fits else ""
-            st.markdown(f"**{site.plain(log.name[:60])}**: {site.plain(report.label)}{used}")
-        else:
-            st.markdown(":violet-badge[:material/science: Simulated flight] A made-up 5-inch quad on stock Betaflight.")
-        results.show_summary(report)
+        answers.show_flown(log.flights)
         intake.offer_the_earlier_log()
-        if report.found.fits:
-            results.show_way_on(log)
-    results.show_charts(report)
+        choices.show_choices(log)
+    details.show_details(log.flights)
+    with st.expander("Record a good one", icon=":material/checklist:"):
+        intake.show_how_to_record()
+    with right:  # Last, so that nothing else waits for the tuner.
+        answers.show_next(log)

@@ -17,7 +17,7 @@ KIT = "kit:start=long-range-7in;payload_g=50"
 
 
 def upload(app, firmware="betaflight"):
-    app.session_state["_log_waiting"] = "mine.bbl", io.BytesIO(good_log(firmware))
+    app.session_state["_log_waiting"] = [("mine.bbl", io.BytesIO(good_log(firmware)))]
     return go_to(app, "log")
 
 
@@ -180,7 +180,8 @@ def test_a_craft_that_was_put_away_comes_back_whole_through_undo_and_after_anoth
 
 def test_a_log_that_cannot_be_measured_replaces_nothing():
     app = measured_kit()
-    app.session_state["_log_waiting"] = "short.bbl", io.BytesIO(writers.blackbox(fly(RACER, duration_s=15)))
+    short = writers.blackbox(fly(RACER, duration_s=15), header={"Craft name": "Another"})
+    app.session_state["_log_waiting"] = [("short.bbl", io.BytesIO(short))]
     assert "No axis could be measured" in go_to(app, "log").error[0].value
     next(one for one in app.button if one.label.startswith("Back to mine")).click().run()
     assert ("Measured on roll" in app.success[0].value, in_hand(app)) == (True, ("Mine", "measured on all axes"))

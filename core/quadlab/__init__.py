@@ -8,7 +8,7 @@ The names below are the whole public library. Everything in the submodules is in
 """
 
 from quadlab.api.kits import KitReport, best_kits, build_kit
-from quadlab.api.logs import Log, read_log
+from quadlab.api.logs import Log, read_log, read_logs
 from quadlab.api.runs import Result, fly, run, sweep
 from quadlab.api.tunes import Export, Tune, export, import_settings, tune
 from quadlab.base.params import InputError
@@ -26,6 +26,7 @@ __all__ = [
     "fly",
     "import_settings",
     "read_log",
+    "read_logs",
     "run",
     "sweep",
     "tune",

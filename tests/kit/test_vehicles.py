@@ -185,12 +185,12 @@ def test_any_typed_vehicle_gives_a_run_or_a_reason():
     assert len(flown) >= 45
 
 
-@pytest.mark.parametrize(("version", "opens"), [('"2"', True), ("2.0", True), ("3", False), ("true", False)])
+@pytest.mark.parametrize(("version", "opens"), [('"2"', True), ("2.0", True), ("4", False), ("true", False)])
 def test_a_files_version_may_be_written_as_text_and_a_later_one_is_named(version, opens):
     text = (SAMPLES / "vehicle-v2.json").read_text(encoding="utf-8")
     changed = text.replace('"version": 2', f'"version": {version}')
     if opens:
         assert read_vehicle(changed) == read_vehicle(text)
     else:
-        with pytest.raises(InputError, match="reads up to version 2"):
+        with pytest.raises(InputError, match="reads up to version 3"):
             read_vehicle(changed)

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from quadlab import InputError
-from quadlab.charts.logs import axis_figures
-from quadlab.reports.log import measure_recordings
+from quadlab.charts.log_document import report_html
+from quadlab.reports.flights import Flights, measure_file
+from quadlab.reports.next_step import step_after
 from tests.logs import writers
 from tests.logs.plant import LIFTER, RACER, fly
 
@@ -55,11 +56,9 @@ def main(count, *paths):
     for seed in range(int(count)):
         for place, data in enumerate(logs):
             try:
-                for report in measure_recordings(
-                    io.BytesIO(damaged(data, np.random.default_rng([seed, place])))
-                ).values():
-                    json.dumps([report.as_json(), report.rows()], allow_nan=False)
-                    axis_figures(report, "roll")
+                flights = Flights((measure_file(io.BytesIO(damaged(data, np.random.default_rng([seed, place]))), "a"),))
+                json.dumps(flights.as_json(), allow_nan=False)
+                report_html(flights, step_after(flights.report, "smooth", False))
                 results += 1
             except InputError:
                 messages += 1

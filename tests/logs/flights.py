@@ -1,5 +1,6 @@
 """A good log of each firmware, flown once, and ULogs that hold no flight."""
 
+import io
 import struct
 from functools import cache
 
@@ -12,6 +13,11 @@ def good_log(firmware):
     if firmware == "betaflight":
         return writers.blackbox(fly(RACER))
     return (writers.ulog if firmware == "px4" else writers.dataflash)(fly(LIFTER, duration_s=90))
+
+
+def upload(data, name="mine.bbl"):
+    """The session's state just after the log page has been given a file."""
+    return {"_log_waiting": [(name, io.BytesIO(data))]}
 
 
 def bloated_ulogs(size):

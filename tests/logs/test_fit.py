@@ -16,9 +16,10 @@ from quadlab.firmware.files.flown import flown_settings
 from quadlab.firmware.releases.versions import find_release
 from quadlab.logs.flight import Flight, Signal, Signals
 from quadlab.logs.measurement import measure
+from quadlab.logs.noise import Place
 from quadlab.logs.simulated import GAIN, LAG_S
 from quadlab.model.gains import AXES
-from quadlab.reports.log import read_log_file, simulated_report
+from quadlab.reports.flights import read_flights, simulated_file
 from tests.logs import writers
 from tests.logs.plant import LIFTER, RACER, fly
 
@@ -105,17 +106,17 @@ def test_the_step_response_is_that_of_the_closed_loop():
 def test_the_noise_is_the_gyros_density_and_follows_the_rotors():
     noise = measured(fly(RACER)).noise
     white_db = 10 * np.log10(np.degrees(0.01) ** 2 / 500)
-    assert np.nanmean(noise.density_db[:, noise.hz > 200]) == approx(white_db, abs=0.5)
-    noise = simulated_report().found.noise
-    flown, high = np.isfinite(noise.density_db[0, 0]), noise.hz > 70
-    peaks = noise.hz[high][noise.density_db[0, high][:, flown].argmax(axis=0)]
+    assert np.nanmean(noise.by_throttle[Place.GYRO][:, noise.hz > 200].astype(float)) == approx(white_db, abs=0.5)
+    noise = simulated_file().own.found.noise
+    flown, high = np.isfinite(noise.by_throttle[Place.GYRO][0, 0]), noise.hz > 70
+    peaks = noise.hz[high][noise.by_throttle[Place.GYRO][0, high][:, flown].argmax(axis=0)]
     assert peaks == approx(
         noise.throttles[flown] * find_vehicle("freestyle-5in").rotor_speed_max_rad_s / (2 * np.pi), rel=0.15
     )
 
 
 def test_the_simulated_flight_gives_back_the_craft_that_flew_it():
-    report = simulated_report().with_hover(0.3)
+    report = simulated_file().own.with_hover(0.3)
     assert list(report.found.fits) == list(AXES)
     model = report.found.fits["roll"].model
     assert (model.gain, model.lag_s) == approx((GAIN * report.conversion.authority("roll"), LAG_S), rel=0.08)
@@ -123,13 +124,13 @@ def test_the_simulated_flight_gives_back_the_craft_that_flew_it():
 
 @pytest.mark.parametrize("firmware", ["betaflight", "px4", "ardupilot"])
 def test_the_measured_vehicle_answers_as_the_craft_did(log_file, firmware):
-    report = read_log_file(str(log_file(firmware)))
-    again = read_log_file(str(log_file(firmware)), like=Craft(report.craft().figures()))
+    report = read_flights([str(log_file(firmware))]).report
+    again = read_flights([str(log_file(firmware))], like=Craft(report.craft().figures())).report
     for axis, fit in report.found.fits.items():
         hz = report.margins[axis].crossover_hz * np.array([0.7, 1, 1.5])
         assert parts_response(again.conversion, axis, hz) == approx(fit.model.response(hz), rel=0.06)
         flown = quadlab.Tune(vehicle_text(report.craft())).margins[axis]
-        assert flown["phase_margin_deg"] == approx(report.margins[axis].phase_margin_deg, abs=3)
+        assert flown["phase_margin_deg"] == approx(report.margins[axis].phase_margin_deg, abs=0.1)
 
 
 def test_the_hover_command_scales_roll_and_pitch_only(log_file):
@@ -145,7 +146,7 @@ def test_the_hover_command_scales_roll_and_pitch_only(log_file):
         (lambda: writers.blackbox(fly(RACER), every=12), "too low for a crossover"),
         (lambda: writers.dataflash(fly(LIFTER, duration_s=90), every=40), "10 Hz.*LOG_BITMASK"),
         (lambda: writers.dataflash(fly(LIFTER, duration_s=90), parameters={"FRAME_CLASS": 2}), "hexacopter"),
-        (lambda: writers.blackbox(fly(RACER, duration_s=15), header={"Firmware revision": "INAV 7.1.0 (x)"}), "inav"),
+        (lambda: writers.blackbox(fly(RACER, duration_s=15), header={"Firmware revision": "INAV 7.1.0 (x)"}), "INAV"),
         (
             lambda: writers.blackbox_of(
                 {

@@ -20,10 +20,10 @@ from quadlab.craft.own import PROVENANCE
 from quadlab.firmware.board import Board
 from quadlab.firmware.files.reading import read_settings
 from quadlab.model.gains import AXES
-from quadlab.reports.log import simulated_report
+from quadlab.reports.flights import simulated_file
 from quadlab.tuning.bounds import STEP
 from tests.logs import writers
-from tests.logs.flights import good_log
+from tests.logs.flights import good_log, upload
 from tests.logs.plant import RACER, fly
 from tests.support import SAMPLES, go_to, open_page, press
 
@@ -32,10 +32,10 @@ RATE_GAINS = [f"{axis}_k{term}" for axis in AXES for term in "pid"]
 
 
 @pytest.mark.parametrize("firmware", ["betaflight", "px4", "ardupilot"])
-@pytest.mark.parametrize(("style", "most_noise"), [("balanced", 1.0), ("sharp", 1.5)])
+@pytest.mark.parametrize(("style", "most_noise"), [("balanced", 1.0), ("sharp", 1.25)])
 def test_a_tune_is_a_bounded_step_from_the_flown_one_and_no_noisier(log_file, firmware, style, most_noise):
     vehicle = quadlab.read_log(log_file(firmware)).vehicle
-    flown, tuned = quadlab.Tune(vehicle).gains, quadlab.tune(vehicle, style)
+    flown, tuned = quadlab.Tune(vehicle).gains, quadlab.tune(vehicle, style, motors_cool=True)
     assert tuned.gains != flown
     for name in (*RATE_GAINS, "angle_kp"):
         assert 0.995 * STEP[0] * flown[name] <= tuned.gains[name] <= 1.005 * STEP[1] * flown[name], name
@@ -190,13 +190,13 @@ def test_a_bad_flag_is_named(command, log_file, flag, value, cause):
 
 
 def test_the_page_measures_an_upload_and_keeps_none_of_it():
-    page = open_page("log", {"_log_waiting": ("mine.bbl", file := io.BytesIO(good_log("betaflight")))})
+    page = open_page("log", {"_log_waiting": [("mine.bbl", file := io.BytesIO(good_log("betaflight")))]})
     assert "Measured on roll, pitch and yaw" in page.success[0].value
-    assert "_log_waiting" not in page.session_state
+    assert not page.session_state["_log_waiting"]
     assert file.closed
     assert not page.query_params
     assert (
-        parts_of([one.found.axes for one in page.session_state["_craft"].shelf[-1].log.reports.values()]).size < 200_000
+        parts_of([one.found.axes for one in page.session_state["_craft"].shelf[-1].log.flights.reports]).size < 200_000
     )
     assert not any(isinstance(part, bytes) for cache in CACHES for key in cache for part in key)
     page.text_input[0].set_value("0,3").run()
@@ -206,14 +206,14 @@ def test_the_page_measures_an_upload_and_keeps_none_of_it():
 def test_a_file_that_is_no_log_leaves_the_simulated_flight_in_place():
     page = open_page("log")
     press(page, "No log at hand? Try a simulated flight")
-    page.session_state["_log_waiting"] = "notes.txt", io.BytesIO(b"hello")
+    page.session_state["_log_waiting"] = [("notes.txt", io.BytesIO(b"hello"))]
     page.run()
     assert "not a flight log" in page.error[0].value
     assert any("Simulated flight" in text.value for text in page.markdown)
 
 
 def test_the_simulated_quads_file_says_not_to_fly_it_even_after_its_mass_is_changed(log_file):
-    simulated = simulated_report().craft()
+    simulated = simulated_file().own.craft()
     saved = Craft(simulated.figures())
     for craft in (simulated, saved, *(with_main_figures(one, SIZED, SIZES) for one in (simulated, saved))):
         text = quadlab.export(quadlab.tune(vehicle_text(craft)), to="betaflight").text
@@ -227,7 +227,7 @@ def test_the_visitors_kit_outlasts_a_tune_on_the_simulated_flight():
     page = go_to(open_page("arena", vehicle=kit), "log")
     press(page, "No log at hand? Try a simulated flight")
     assert "DO NOT FLY" in go_to(page, "export").code[0].value
-    page.session_state["_log_waiting"] = "mine.bbl", io.BytesIO(good_log("betaflight"))
+    page.session_state["_log_waiting"] = [("mine.bbl", io.BytesIO(good_log("betaflight")))]
     like = go_to(page, "log").selectbox(key="_log_like")
     assert like.value == kit
     assert not any("Simulated" in label for label in like.options)
@@ -235,8 +235,8 @@ def test_the_visitors_kit_outlasts_a_tune_on_the_simulated_flight():
 
 @pytest.mark.parametrize("is_opened", [True, False])
 def test_export_steps_from_a_logs_settings_and_calls_them_yours_only_if_you_opened_it(log_file, is_opened):
-    upload = {"_log_waiting": ("mine.bbl", io.BytesIO(good_log("betaflight")))} if is_opened else {}
-    page = go_to(open_page("log", upload), "export", vehicle=str(quadlab.read_log(log_file("betaflight")).vehicle))
+    given = upload(good_log("betaflight")) if is_opened else {}
+    page = go_to(open_page("log", given), "export", vehicle=str(quadlab.read_log(log_file("betaflight")).vehicle))
     text = " ".join(one.value for one in page.markdown).replace("\\", "")
     whose = (
         ("the settings of your log", "Your settings") if is_opened else ("the link's settings", "The link's settings")

@@ -24,6 +24,8 @@ BLACKBOX_HEADER = {
     "gyro_lpf1_static_hz": "0",
     "gyro_lpf2_static_hz": "0",
     "yaw_lowpass_hz": "0",
+    "simplified_pids_mode": "2",
+    "simplified_dterm_filter": "1",
     "Field S name": "flightModeFlags,a,b,c",
     "Field S predictor": "0,0,0,0",
     "Field S encoding": "1,7,7,7",
@@ -38,12 +40,15 @@ BLACKBOX_HEADER = {
 GROUPS = [
     ("loopIteration", 0, 0, 1, 6, 9),
     ("time", 0, 0, 1, 2, 0),
+    ("axisP", 3, 0, 0, 1, 0),
     ("axisI", 3, 0, 0, 1, 7),
+    ("axisD", 3, 0, 0, 1, 0),
     ("rcCommand", 4, 0, 0, 1, 8),
     ("setpoint", 4, 0, 0, 1, 8),
     ("vbatLatest", 0, 9, 3, 1, 6),
     ("rssi", 0, 0, 1, 1, 6),
     ("gyroADC", 3, 0, 0, 3, 0),
+    ("gyroUnfilt", 3, 0, 0, 3, 0),
     ("motor", 4, 5, 0, 3, 0),
 ]
 
@@ -109,8 +114,11 @@ def encoded(numbers, encodings):
     return b"".join(out)
 
 
-def blackbox_of(columns, header=None, modes=1, laps=1):
-    """A recording of these integer columns, by group, flown `laps` times. Groups that are missing are not logged."""
+def blackbox_of(columns, header=None, modes=1, laps=1, events=None):
+    """A recording of these integer columns, by group, flown `laps` times. Groups that are missing are not logged.
+
+    `events` are bytes to write after the frames with these numbers.
+    """
     groups = [group for group in GROUPS if group[0] in columns]
     fields = [
         (f"{name}[{index}]" if size else name, *rest)
@@ -159,6 +167,8 @@ def blackbox_of(columns, header=None, modes=1, laps=1):
             ]
             out.append(b"P" + encoded([value - guess for value, guess in zip(row, guesses, strict=True)], encodings))
         before, last = last, row
+        if events and index in events:
+            out.append(events[index])
         if index % 500 == 0:
             out += [
                 b"S" + unsigned(modes) + three([0, 1, 1]),
@@ -183,7 +193,9 @@ def blackbox_columns(flown, every=1, counts_per_degree=1, start_us=5_000_000):
     columns = {
         "loopIteration": np.arange(count) // every,
         "time": start_us + 1e6 * flown.time,
-        "axisI": 1000 * flown.output,
+        "axisP": 1000 * flown.p,
+        "axisI": 1000 * (flown.output - flown.p - flown.d),
+        "axisD": 1000 * flown.d,
         "rcCommand": np.vstack([2.5 * np.degrees(flown.wanted_angle), np.full(count, 1300)]),
         "setpoint": np.vstack([setpoint, 1000 * flown.throttle]),
         "vbatLatest": 1650 - flown.time,
@@ -226,7 +238,9 @@ PX4_PARAMETERS = {
 }
 
 
-def ulog(flown, every=2, parameters=None):
+def ulog(flown, every=2, parameters=None, changes=(), volts=None):
+    """`changes` are parameters that are set later, each as (seconds, name, value)."""
+
     def message(kind, body):
         return struct.pack("<HB", len(body), ord(kind)) + body
 
@@ -251,6 +265,7 @@ def ulog(flown, every=2, parameters=None):
         "vehicle_land_detected": ("float landed", [flown.throttle < 0.1], 100),
         "vehicle_global_position": ("float lat", [np.full(len(time_us), LATITUDE / 1e7)], 100),
     }
+    topics |= {"battery_status": ("float voltage_v", [np.full(len(time_us), volts)], 100)} if volts else {}
     head = [
         b"ULog\x01\x12\x35\x01" + bytes(8),
         message("B", bytes(40)),
@@ -275,6 +290,9 @@ def ulog(flown, every=2, parameters=None):
         )
         for number, (_, rows, step) in enumerate(topics.values())
     ]
+    streams += [
+        ([1e6 * (at + 3)], [keyed("P", f"float {name}", struct.pack("<f", value))]) for at, name, value in changes
+    ]
     return b"".join(head) + _in_order(*streams)
 
 
@@ -284,6 +302,12 @@ ARDUPILOT_PARAMETERS = {
     "ATC_RAT_YAW_P": 0.3,
     "ATC_RAT_RLL_D": 0.003,
     "ATC_RAT_PIT_D": 0.003,
+    "ATC_RAT_RLL_I": 0.2,
+    "ATC_RAT_PIT_I": 0.2,
+    "ATC_RAT_YAW_I": 0.1,
+    "ATC_RAT_YAW_D": 0,
+    "ATC_ANG_RLL_P": 5,
+    "ATC_ANG_PIT_P": 5,
     "ATC_RAT_RLL_FLTD": 30,
     "ATC_RAT_PIT_FLTD": 30,
     "ATC_RAT_YAW_FLTE": 0,
@@ -292,17 +316,19 @@ ARDUPILOT_PARAMETERS = {
 }
 
 
-def dataflash(flown, every=1, parameters=None):
-    types = {"Q": "<u8", "f": "<f4", "c": "<i2", "C": "<u2", "N": "S16", "Z": "S64", "L": "<i4"}
+def dataflash(flown, every=1, parameters=None, changes=(), title="ArduCopter V4.5.7", **more):
+    """`changes` are as for a ULog. `more` are further messages, each as (types, labels, columns, every)."""
+    types = {"B": "u1", "Q": "<u8", "f": "<f4", "c": "<i2", "C": "<u2", "N": "S16", "Z": "S64", "L": "<i4"}
     time_us, (rates, setpoint, angles) = (
         (1e6 * (flown.time + 3)).round(),
         np.degrees([flown.rates, flown.setpoint, flown.wanted_angle]),
     )
     by_axis = [row for axis in range(3) for row in (setpoint[axis], rates[axis], flown.output[axis])]
-    settings = ARDUPILOT_PARAMETERS | (parameters or {})
+    settings = [(1, *one) for one in (ARDUPILOT_PARAMETERS | (parameters or {})).items()]
+    settings += [(1e6 * (at + 3), name, value) for at, name, value in changes]
     tables = {
-        "MSG": ("QZ", "TimeUS,Message", [[0], [b"ArduCopter V4.5.7 (2a3dc4b7)"]], 1),
-        "PARM": ("QNf", "TimeUS,Name,Value", [[1] * len(settings), list(settings), list(settings.values())], 1),
+        "MSG": ("QZ", "TimeUS,Message", [[0], [f"{title} (2a3dc4b7)"]], 1),
+        "PARM": ("QNf", "TimeUS,Name,Value", list(zip(*settings, strict=True)), 1),
         "GPS": ("QL", "TimeUS,Lat", [time_us, np.full(len(time_us), LATITUDE)], 80),
         "ATT": (
             "QccC",
@@ -316,7 +342,7 @@ def dataflash(flown, every=1, parameters=None):
             [time_us, *by_axis, flown.throttle],
             every,
         ),
-    }
+    } | more
 
     def form(kind, length, name, letters, labels):
         return b"\xa3\x95\x80" + struct.pack(

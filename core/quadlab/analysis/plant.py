@@ -1,10 +1,11 @@
 """A vehicle's frequency responses, linearised at hover.
 
 These are the z-domain responses of what the kernel runs: its filter sections, its motor step, its hold and its
-interpolated delay.
+interpolated delay. A measured axis departs from that by its own fit, which is nearer the real craft.
 """
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,8 +13,9 @@ import numpy as np
 from quadlab.analysis.domains import Domain, Frequencies
 from quadlab.analysis.margins import Margins, Response, frequencies, margins
 from quadlab.base.numeric import Array
-from quadlab.model.flight_controller import response, smoothing
+from quadlab.model.flight_controller import low_passes, response, smoothing
 from quadlab.model.gains import AXES, Pid
+from quadlab.model.measured import AxisFit, GyroNoise
 from quadlab.model.vehicle import Vehicle, World, lag_decay
 
 
@@ -49,23 +51,25 @@ class Plant:
         shares = [smoothing(hz, dt) for hz in flight_controller.output_hz]
         self.output = {axis: share * z / (z - 1 + share) for axis, share in zip(AXES, shares, strict=True)}
 
-        whole, part = divmod(world.delay_s / dt, 1)
-        delay = self.domain.delay(dt * whole) * (1 - part + part / z)
-        decay, mean_decay = lag_decay(world.lag_s, dt)
-        speed = (1 - decay) / (z - decay)
-        thrust = 1 - mean_decay + mean_decay * speed
         hover_speed = vehicle.hover_speed * math.sqrt(world.mass / world.thrust)
         drag_torque_slope = 2 * vehicle.levers_m[2] * vehicle.thrust_max_n * world.thrust * hover_speed
         twist_s = vehicle.rotor_momentum * world.lag_s / vehicle.motor_lag_s / drag_torque_slope
-        self.lift = world.thrust / world.mass
-        # True acceleration over commanded acceleration.
-        turning = delay * (world.thrust / world.inertia)
-        self.motors = {
-            "roll": turning * thrust,
-            "pitch": turning * thrust,
-            "yaw": turning * (thrust + twist_s * speed / self.sum),
-            "altitude": delay * self.lift * thrust,
-        }
+
+        def rotors(fit: AxisFit) -> tuple[Response, Response]:
+            """Their thrust and their speed, as shares of what is commanded."""
+            whole, part = divmod(max(world.delay_s + fit.later_ms / 1000, 0.0) / dt, 1)
+            delay = self.domain.delay(dt * whole) * (1 - part + part / z)
+            decay, mean_decay = lag_decay(world.lag_s * fit.lag, dt)
+            speed = (1 - decay) / (z - decay)
+            return delay * (1 - mean_decay + mean_decay * speed), delay * speed
+
+        self.lift, shared = world.thrust / world.mass, rotors(AxisFit())
+        self.motors = {"altitude": self.lift * shared[0]}  # true acceleration over commanded acceleration
+        for axis, fit in zip(AXES, (vehicle.flown and vehicle.flown.fits) or [AxisFit()] * 3, strict=True):
+            thrust, speed = shared if fit == AxisFit() else rotors(fit)
+            turning = thrust + fit.lead * twist_s * speed / self.sum if axis == "yaw" else thrust
+            self.motors[axis] = turning * (fit.gain * world.thrust / world.inertia)
+        self._vehicle = vehicle
 
     def rate_controller(self, axis: str, gains: Pid) -> tuple[Response, Response]:
         """Commanded angular acceleration per unit of wanted rate, and (negated) per unit of true rate."""
@@ -104,6 +108,19 @@ class Plant:
         return margins(self.omega, open_loop)
 
     def gyro_noise(self, axis: str, gains: Pid) -> float:
-        """RMS of the angular acceleration that P and D command, per unit of white gyro noise density."""
-        power = np.abs(self.rate_controller(axis, (gains[0], 0.0, gains[2]))[1]) ** 2
-        return math.sqrt(np.trapezoid(power, self.omega))
+        """RMS of the angular acceleration that P and D command from noise.
+
+        That is the noise that a log has measured, or else white noise of unit density.
+        """
+        pd, noise = (gains[0], 0.0, gains[2]), self._vehicle.flown and self._vehicle.flown.noise
+        if noise:
+            commands = self._at_the_tones.rate_controller(axis, pd)[1] * np.radians(noise.tones[AXES.index(axis)])
+            return float(np.linalg.norm(commands)) or math.ulp(1)
+        return math.sqrt(np.trapezoid(np.abs(self.rate_controller(axis, pd)[1]) ** 2, self.omega))
+
+    @cached_property
+    def _at_the_tones(self) -> "Plant":
+        """A measured noise has been through the notches already."""
+        controller = replace(self.flight_controller, gyro=low_passes(self.flight_controller.gyro))
+        domain = Frequencies(math.tau * GyroNoise.tones_hz(controller.rate_hz))
+        return Plant(replace(self._vehicle, flight_controller=controller), points=2, domain=domain)

@@ -130,13 +130,17 @@ def tune(vehicle: Path | KitReport, style: str = "balanced", firmware: str | Non
     `settings` are the rest of the tune, such as `filters` or `first_flight`. Raises InputError if no gains will fly.
     """
     from quadlab.labs.arena.params import only_the_tune
-    from quadlab.workflow.tuning import advice, replaced_by_the_tuner, tuned, tuner_record
+    from quadlab.workflow.expectation import OF_A_STEP
+    from quadlab.workflow.step import next_step, tuned
+    from quadlab.workflow.tuning import advice, replaced_by_the_tuner, tuner_record
 
     chosen = {"vehicle": vehicle_text_of(vehicle), **settings, **({} if firmware is None else {"firmware": firmware})}
     used, unused = only_the_tune(chosen)
     unused = warned([*unused, *replaced_by_the_tuner(used)])
     frozen, found = tuned(used, style)
-    return _held(_tune_of(frozen.settings(), vehicle), [*unused, *advice(found)], {"tuner": tuner_record(style, found)})
+    frozen = _tune_of(frozen.settings(), vehicle)
+    about_the_step = [one.text for one in plan.findings if one.code in OF_A_STEP] if (plan := next_step(frozen)) else []
+    return _held(frozen, [*unused, *advice(found), *about_the_step], {"tuner": tuner_record(style, found)})
 
 
 def export(

@@ -49,7 +49,9 @@ def main(arguments: list[str]) -> None:
         parser.error("--style asks for the tuner's gains, and --gains for those of a file; give one of them")
     if options.undo is not None and options.current is None and options.log is None:
         parser.error("--undo needs --current or --log, the settings to go back to")
-    inputs = [os.path.realpath(one) for one in (options.current, options.gains, options.vehicle, options.log) if one]
+    inputs = [
+        os.path.realpath(one) for one in (options.current, options.gains, options.vehicle, *(options.log or ())) if one
+    ]
     if options.undo and os.path.realpath(options.undo) in inputs:
         parser.error("--undo names a file that is being read, and would overwrite it")
     _export(options)
@@ -78,7 +80,7 @@ def _export(options: Namespace) -> None:
         settings, about_the_gains = on_vehicle(settings, vehicle_text(craft))
         remarks += about_the_gains
     given, unused = only_the_tune(assignments(options.set, ArenaParams))
-    given |= {"first_flight": True} if options.first_flight else {}
+    given |= {name: True for name in ("first_flight", "motors_cool") if getattr(options, name)}
     tune = Tune.of(TuneParams.with_changes(settings, given), craft if options.log else None)
     if options.to == "json":
         _print_json(tune, options, [*remarks, *unused])
@@ -101,7 +103,7 @@ def _export(options: Namespace) -> None:
 
 def _print_json(tune: "Tune", options: Namespace, remarks: list[str]) -> None:
     from quadlab.workflow.gains_file import checked_text
-    from quadlab.workflow.tuning import tuned
+    from quadlab.workflow.step import tuned
 
     if options.style or not (options.gains or tune.asked):
         own = {name: getattr(tune.params, name) for name in tune.asked}

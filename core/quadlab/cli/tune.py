@@ -10,8 +10,10 @@ from quadlab.firmware import CAUTION, FIRMWARES
 from quadlab.labs.arena.params import ArenaParams, only_the_tune
 from quadlab.tuning.styles import STYLES, USUAL_STYLE
 from quadlab.workflow import gains_file
+from quadlab.workflow.expectation import OF_A_STEP
+from quadlab.workflow.step import next_step, numbers_to_type, tuned
 from quadlab.workflow.tune import Tune, TuneParams
-from quadlab.workflow.tuning import COMPARISON_HEADER, advice, compare, replaced_by_the_tuner, tuned, tuner_record
+from quadlab.workflow.tuning import COMPARISON_HEADER, advice, compare, replaced_by_the_tuner, tuner_record
 
 
 def main(arguments: list[str]) -> None:
@@ -39,27 +41,24 @@ def main(arguments: list[str]) -> None:
     flags = {
         "vehicle": vehicle_text(craft) if craft else "",
         **({"firmware": options.firmware} if options.firmware else {}),
-        **({"first_flight": "true"} if options.first_flight else {}),
+        **({name: "true" for name in ("first_flight", "motors_cool") if getattr(options, name)}),
     }
     settings, unused = only_the_tune(given | flags)
     print_warnings([*ArenaParams.repeats([*given.items(), *flags.items()]), *unused, *replaced_by_the_tuner(settings)])
     before = TuneParams.build(settings)
     with progress_bar():
         tune, found = tuned(settings, options.style)
+    plan = next_step(Tune.of(tune.settings(), craft))
     if options.json:
         sys.stdout.write(gains_file.write_gains(tune, tuner=tuner_record(options.style, found)))
-        print_warnings(advice(found))
+        print_warnings(
+            [*advice(found), *(one.text for one in (plan.findings if plan else ()) if one.code in OF_A_STEP)]
+        )
         return
     print(f"{before.nominal_vehicle.name}, {options.style}. Gains are Kp / Ki / Kd, with the phase margin after them.")
     print("They are in physical units, which `quadlab export` converts. Before is the default gains, or yours.\n")
     print_table([COMPARISON_HEADER, *compare(before, tune.params, found)])
-    notes = advice(found)
-    if before.nominal_vehicle.flown:
-        from quadlab.reports.log import next_step, numbers_to_type
-
-        if plan := next_step(Tune.of(tune.settings(), craft)):
-            notes = [plan.verdict.text, *plan.warnings]
-            if plan.values and not plan.refusal:
-                print()
-                print_table(numbers_to_type(plan))
-    print("", *notes, CAUTION, sep="\n")
+    if plan and plan.values and not plan.refusal:
+        print()
+        print_table(numbers_to_type(plan))
+    print("", *([plan.verdict.text, *plan.warnings] if plan else advice(found)), CAUTION, sep="\n")

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -12,11 +14,15 @@ from quadlab.base.numeric import Array, Complex
 from quadlab.base.params import InputError
 from quadlab.craft.measurements import Measurements
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.files.flown import flown_text
+from quadlab.firmware.files.flown import flown_text, read_flown_text
+from quadlab.firmware.files.reading import ParsedConfig
 from quadlab.firmware.learned import with_learned_thrust
+from quadlab.firmware.loops import term_responses
 from quadlab.logs.fit import LAG_RANGE_S, LEAD_RANGE_S, Fit, Model
-from quadlab.logs.measurement import Measurement, filter_delay_s, flown_margins, output_scale
+from quadlab.logs.following import output_scale
+from quadlab.logs.measurement import Measurement, filter_delay_s, flown_margins, has_gains
 from quadlab.model.gains import AXES, significant
+from quadlab.model.measured import AxisFit, noise_text, rows_text
 from quadlab.model.vehicle import Span, Vehicle
 
 SPREADS = 2  # Flights of one craft differ by about twice what resampling one of them shows.
@@ -28,7 +34,7 @@ _AROUND_CROSSOVER = np.geomspace(0.5, 2.5, 9)
 def parts_response(conversion: Conversion, axis: str, hz: Array) -> Complex:
     """What a vehicle's own model says that a log would measure."""
     vehicle = conversion.vehicle.with_flight_controller(conversion.flight_controller(axis))
-    plant = Plant(vehicle, domain=Frequencies(math.tau * hz))
+    plant = Plant(vehicle, points=2, domain=Frequencies(math.tau * hz))
     return (
         conversion.authority(axis)
         * output_scale(conversion, axis)
@@ -58,8 +64,47 @@ def measurements_of(found: Measurement, like: Vehicle) -> Measurements:
         figures |= {"lag_ms": 1000 * models[lead].lag_s, "delay_ms": 1000 * delay_s}
         if fits.keys() >= {"roll", "pitch"}:  # One range stands for all axes, so a guessed axis keeps it wide.
             ranges = _ranges(fits, crossovers, models, delay_s)
-    about = {"flown_settings": flown_text(found.settings), "has_gains": found.has_gains}
-    return Measurements.build({**{name: significant(one, 4) for name, one in figures.items()}, **ranges, **about})
+    about: dict[str, Any] = {"flown_settings": flown_text(found.settings), "has_gains": found.has_gains}
+    about |= {"gyro_noise": noise_text(found.noise and found.noise.source), "full_pack_gain": found.full_pack_gain}
+    shared = Measurements.build({**{name: significant(one, 4) for name, one in figures.items()}, **ranges, **about})
+    if not found.has_gains:
+        return shared
+    conversion = replace(conversion, vehicle=shared.applied_to(like))
+    own = (_own_fit(conversion, axis, fits[axis], crossovers[axis]) if axis in fits else AxisFit() for axis in AXES)
+    return replace(shared, axis_fits=rows_text(own))
+
+
+def with_later_settings(found: Measurements, settings: ParsedConfig, like: Vehicle) -> Measurements:
+    """The same craft once its flight controller has other settings, which may drive and filter it otherwise."""
+    flown, vehicle = read_flown_text(found.flown_settings), found.applied_to(like)
+    old, new = (Conversion(one.release, one.setup, vehicle) for one in (flown, settings))
+    figures = {axis: getattr(found, axis) * new.authority(axis) / old.authority(axis) for axis in found.axes}
+    if found.delay_ms:
+        then_s, now_s = (one.flight_controller().tracking_s or 0 for one in (old, new))
+        figures["delay_ms"] = max(found.delay_ms + 1000 * (now_s - then_s), 0.1)
+    rounded: dict[str, Any] = {name: significant(one, 4) for name, one in figures.items()}
+    return replace(found, **rounded, flown_settings=flown_text(settings), has_gains=has_gains(settings))
+
+
+def _own_fit(conversion: Conversion, axis: str, fit: Fit, crossover_hz: float) -> AxisFit:
+    """What makes a vehicle's axis answer as its own fit does: above all where the two margins are read."""
+    above = crossover_hz * np.geomspace(1, 12, 100)
+    phase = np.unwrap(np.angle(-sum(term_responses(conversion, axis, above)) * fit.model.response(above)))
+    hz = np.array([crossover_hz, above[np.argmax(phase < 0)], *(crossover_hz * _AROUND_CROSSOVER)])
+    weights, wanted = np.append([10, 4], np.ones(len(_AROUND_CROSSOVER))), fit.model.response(hz)
+    flown = conversion.vehicle.flown
+    assert flown
+
+    def fit_at(x: Array) -> AxisFit:
+        return AxisFit._make([*np.exp(x[:3]).tolist(), float(x[3])])
+
+    def misses(x: Array) -> Array:
+        vehicle = replace(conversion.vehicle, flown=flown._replace(fits=(fit_at(x),) * 3))
+        response = parts_response(replace(conversion, vehicle=vehicle), axis, hz)
+        return np.append((weights * np.log(response / wanted)).view(float), 1e-3 * x)  # Only yaw has a lead to find.
+
+    most = np.array([2.9, 2.9, 2.9, 50])
+    return fit_at(least_squares(misses, np.zeros(4), bounds=(-most, most), ftol=1e-4, max_nfev=20).x)
 
 
 def _with_one_lag(fits: Mapping[str, Fit], crossovers: Mapping[str, float]) -> dict[str, Model]:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 from quadlab.base.params import InputError, Params, number, span, switch, text
-from quadlab.craft.own import checked_flown
+from quadlab.craft.own import axis_fits, checked_flown, flown_figures, flown_of, full_pack_gain, gyro_noise
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.files.flown import logged_notches_s, read_flown_text
 from quadlab.firmware.learned import with_learned_thrust
 from quadlab.model.gains import AXES, significant
-from quadlab.model.vehicle import Flown, Source, Span, Vehicle
+from quadlab.model.vehicle import Source, Span, Vehicle
 
 _RANGED = ("inertia", "lag", "delay")
 _NO_RANGE = (1.0, 1.0)
@@ -33,6 +33,9 @@ class Measurements(Params):
     inertia_range: Span = _range("Inertia")
     lag_range: Span = _range("Motor lag")
     delay_range: Span = _range("Delay")
+    axis_fits: str = axis_fits()
+    gyro_noise: str = gyro_noise()
+    full_pack_gain: float = full_pack_gain()
     has_gains: bool = switch(True, "Gains logged", "Whether the flown settings hold the gains.")
     simulated: bool = switch(False, "Simulated", "Whether the flight was made up.")
     flown_settings: str = text("", checked_flown, "what `quadlab log` writes", "Flown settings", "Those of the log.")
@@ -62,7 +65,7 @@ class Measurements(Params):
         vehicle = replace(
             like,
             firmware=self.firmware,
-            flown=Flown(self.flown_settings, self.axes) if self.has_gains else None,
+            flown=flown_of(self, self.axes) if self.has_gains else None,
             inertia_kg_m2=(like.inertia_kg_m2[0] / roll, like.inertia_kg_m2[1] / pitch, like.inertia_kg_m2[2]),
             levers_m=(*like.levers_m[:2], like.levers_m[2] * yaw),
             uncertainty=like.uncertainty._replace(**ranges),
@@ -92,7 +95,8 @@ class Measurements(Params):
         return cls.build(
             {name: significant(figure, 4) for name, figure in figures.items()}
             | {f"{name}_range": getattr(vehicle.uncertainty, name) for name in _RANGED}
-            | {"flown_settings": vehicle.flown.settings, "simulated": vehicle.is_simulated}
+            | flown_figures(vehicle.flown)
+            | {"simulated": vehicle.is_simulated}
         )
 
 

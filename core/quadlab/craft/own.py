@@ -20,6 +20,7 @@ from quadlab.kit.kit import Kit
 from quadlab.kit.propulsion import GRAM_FORCE, INCH, RPM, thrust_constant
 from quadlab.kit.specs import one_line
 from quadlab.model.gains import AXES, significant
+from quadlab.model.measured import Flown, noise_text, read_fits, read_noise, rows_text
 from quadlab.model.vehicle import (
     ARENA,
     CHEMISTRIES,
@@ -29,7 +30,6 @@ from quadlab.model.vehicle import (
     TOLD_THRUST,
     Airframe,
     Battery,
-    Flown,
     Source,
     Sources,
     Span,
@@ -38,7 +38,7 @@ from quadlab.model.vehicle import (
 )
 from quadlab.sim import GRAVITY
 
-FORMAT, VERSION = "quadlab-vehicle", 2
+FORMAT, VERSION = "quadlab-vehicle", 3
 FILE_NAME = "vehicle.json"
 SHORTEST_USUAL_LAG_MS = 20  # Below 5 inches, motors shrink faster than their props, and get no quicker.
 INERTIAS = ("roll_inertia_kg_m2", "pitch_inertia_kg_m2", "yaw_inertia_kg_m2")
@@ -50,8 +50,10 @@ FIGURES = {  # the parameters behind each field of Uncertainty and of Sources
     "delay": ("delay_ms",),
 }
 SHAPE = ("wheelbase_mm", "prop_diameter_in")  # With other values of these, it is made of other parts.
-FLOWN = ("flown_settings", "measured_axes")
+OF_THE_LOG = ("axis_fits", "gyro_noise", "full_pack_gain")
+FLOWN = ("flown_settings", "measured_axes", *OF_THE_LOG)
 PROVENANCE = (*(f"{figure}_source" for figure in FIGURES), "basis", "parts", *FLOWN)
+_FROM_A_LOG = "what `quadlab log` writes"
 _OTHER_FLIGHT_CONTROLLERS = {"arena": ARENA.flight_controller, "crazyflie": CRAZYFLIE.flight_controller}
 
 
@@ -86,6 +88,32 @@ def _parts(query: str) -> str:
 
 def checked_flown(given: str) -> str:
     return given and flown_text(read_flown_text(given))
+
+
+def axis_fits() -> str:
+    help = "For each axis, its gain, lag and lead as multiples of the vehicle's, and its further delay in ms."
+    return text("", lambda given: rows_text(read_fits(given)), _FROM_A_LOG, "Axis fits", help)
+
+
+def gyro_noise() -> str:
+    help = "The log's rate, and for each axis the RMS in °/s of each half octave from 70 Hz, before the low-passes."
+    return text("", lambda given: noise_text(read_noise(given)), _FROM_A_LOG, "Gyro noise", help)
+
+
+def full_pack_gain() -> float:
+    return number(1, 1, 2.5, "Gain on a full pack", "The response then, over that in the log.", unit="×")
+
+
+def flown_of(figures: Any, axes: tuple[str, ...]) -> Flown:
+    """From anything that has `flown_settings` and the parameters OF_THE_LOG."""
+    fits, noise = read_fits(figures.axis_fits), read_noise(figures.gyro_noise)
+    return Flown(figures.flown_settings, axes, fits, noise, figures.full_pack_gain)
+
+
+def flown_figures(flown: Flown) -> dict[str, Any]:
+    """The reverse, without the axes."""
+    texts = flown.settings, rows_text(flown.fits), noise_text(flown.noise), flown.full_pack_gain
+    return dict(zip(("flown_settings", *OF_THE_LOG), texts, strict=True))
 
 
 def _axes(given: str) -> str:
@@ -135,10 +163,11 @@ class OwnVehicle(Params):
     delay_source: str = _source("Delay")
     basis: str = text("", _basis, "text", "Basis", "A sentence on where the figures come from.")
     parts: str = text("", _parts, "the query of a kit's link", "Parts", "The kit that it was worked out from.")
-    flown_settings: str = text(
-        "", checked_flown, "what `quadlab log` writes", "Flown settings", "Those of its flight log."
-    )
+    flown_settings: str = text("", checked_flown, _FROM_A_LOG, "Flown settings", "Those of its flight log.")
     measured_axes: str = text("", _axes, "such as roll,pitch", "Measured axes", "Those that its log could measure.")
+    axis_fits: str = axis_fits()
+    gyro_noise: str = gyro_noise()
+    full_pack_gain: float = full_pack_gain()
 
     @classmethod
     def derived(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -213,7 +242,7 @@ class OwnVehicle(Params):
             battery=Battery(self.cells, self.chemistry) if self.cells else None,
             uncertainty=Uncertainty(*(getattr(self, f"{figure}_range") for figure in FIGURES)),
             sources=Sources(*(Source(getattr(self, f"{figure}_source")) for figure in FIGURES)),
-            flown=Flown(self.flown_settings, tuple(list_items(self.measured_axes))) if self.flown_settings else None,
+            flown=flown_of(self, tuple(list_items(self.measured_axes))) if self.flown_settings else None,
         )
         if self.delay_ms:
             hardware_s = self.delay_ms / 1000 - logged_notches_s(airframe, self.firmware)
@@ -257,7 +286,7 @@ class OwnVehicle(Params):
             "name": vehicle.name,
             "basis": vehicle.basis,
             "parts": parts,
-            "flown_settings": vehicle.flown.settings if vehicle.flown else "",
+            **(flown_figures(vehicle.flown) if vehicle.flown else {}),
             "measured_axes": ",".join(vehicle.flown.axes) if vehicle.flown else "",
         }
         firmware = vehicle.firmware or (
@@ -283,7 +312,7 @@ def write_vehicle(own: OwnVehicle) -> str:
 
 
 def read_vehicle(data: bytes | str) -> OwnVehicle:
-    """Version 1 lacks the delay, the pack, the ranges and the sources, and their defaults are what it meant."""
+    """Earlier versions lack some figures, and the defaults of those are what they meant."""
     saved = files.read_saved(data, FORMAT, VERSION)
     figures = saved.get("vehicle")
     if not isinstance(figures, dict):

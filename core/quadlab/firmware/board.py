@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from quadlab.base.params import only
 from quadlab.firmware.convert import Conversion, outer_slots
 from quadlab.firmware.files.flown import flown_on
 from quadlab.firmware.files.reading import ParsedConfig
@@ -26,6 +27,8 @@ class Board(NamedTuple):
         board = self.on(airframe)
         release = release or board._releases[-1]
         setup = board.current.setup if board.current else release.stock
+        if flown := flown_on(airframe, self.firmware):
+            setup = {**setup, **only(flown.setup, release.of_the_hardware)}
         airframe = with_learned_thrust(airframe, board.current)
         added = first_flight_settings(release, setup, airframe) if self.first_flight else {}
         return Conversion(release, {**setup, **added}, airframe)
@@ -33,7 +36,8 @@ class Board(NamedTuple):
     def on(self, airframe: Airframe) -> "Board":
         """On a measured airframe, the settings of its log take the place of stock ones, if they are of this version."""
         flown = None if self.current else flown_on(airframe, self.firmware)
-        return self._replace(current=flown) if flown and self.release in (None, flown.release) else self
+        is_of_this_version = flown and (not self.release or (self.release is flown.release and not flown.is_too_new))
+        return self._replace(current=flown) if is_of_this_version else self
 
     def settled(self, airframe: Airframe) -> "Board":
         """The same with its version named: that of its settings, or else the newest."""
@@ -73,7 +77,11 @@ class Board(NamedTuple):
     def flown_gains(self, airframe: Airframe) -> dict[str, float]:
         """The gains of the log that this airframe was measured from. Empty without one on this firmware."""
         flown = flown_on(airframe, self.firmware)
-        return Conversion(flown.release, flown.setup, airframe).to_gains(flown.numbers) if flown else {}
+        return (
+            Conversion(flown.release, flown.setup, airframe).to_gains(flown.release.numbers(flown.setup))
+            if flown
+            else {}
+        )
 
     def gain_ranges(self, airframe: Airframe) -> dict[str, Span]:
         """For each rate and angle gain, the range that every version takes without a clamp. An end may be infinite."""

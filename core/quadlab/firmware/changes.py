@@ -1,14 +1,15 @@
 """New numbers as the settings that give them, on top of what a flight controller has."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from quadlab.base.numeric import clamp
 from quadlab.firmware.check import MarginCheck, check
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.releases.release import PEAK_SLOTS, RATE_SLOTS, SLOTS, FirmwareGains, FirmwareSettings, Release
+from quadlab.firmware.releases.release import PEAK_SLOTS, SLOTS, FirmwareGains, FirmwareSettings, Release
 from quadlab.model.gains import significant
 from quadlab.model.names import Loop
 
@@ -23,6 +24,8 @@ class Changes:
     known: FirmwareSettings  # the values that it is known to have
     added: FirmwareSettings  # the first-flight settings
     gains: FirmwareSettings  # by the firmware's names
+    cutoffs: FirmwareSettings = field(default_factory=dict)  # those that a step lowers
+    unlogged: Collection[str] = ()  # what a log lacks. It could not be undone, so only the user may have it written.
 
     @property
     def release(self) -> Release:
@@ -39,10 +42,10 @@ class Changes:
         order = [name for slot in self.release.gains for name in self._names_of(slot)]
         gains = {name: self.gains[name] for name in (*self.release.multipliers.values(), *order) if name in self.gains}
         gains = self._news(gains)
-        has_rate_gains = any(name in gains for slot in RATE_SLOTS for name in self._names_of(slot))
-        first = self.release.with_rate_gains if has_rate_gains else {}
-        first = {name: value for name, value in first.items() if name in self.release.settings}
-        return self._news(first) | gains | self._news(self.added)
+        written = gains | self._news(self.cutoffs)
+        sliders = (name for name, theirs in self.release.against_sliders.items() if written.keys() & {*theirs})
+        first = {name: "OFF" for name in sliders if name not in self.unlogged}
+        return self._news(first) | written | self._news(self.added)
 
     @cached_property
     def after(self) -> Conversion:

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from quadlab.analysis.margins import Margins
@@ -13,13 +12,12 @@ from quadlab.firmware.loops import ByLoop, failing, margins_of
 from quadlab.firmware.plausible import Plausible, explanation, survey
 from quadlab.firmware.releases.release import FirmwareGains
 from quadlab.model.names import Loop
-from quadlab.sim import GRAVITY
 
 HIGH_THROTTLE = 0.8
 # Below these (degrees, dB) a margin is thin. They are lower than a design would aim for, since stock tunes have 35°.
 THIN_IN_HOVER = (30.0, 6.0)
 THIN_AT_HIGH_THROTTLE = (15.0, 2.0)
-IN_HOVER, AT_PEAK_D = "in hover", "at the peak D of sharp moves"
+IN_HOVER, AT_PEAK_D, ON_A_FULL_PACK = "in hover", "at the peak D of sharp moves", "on a full pack"
 AT_HIGH_THROTTLE = f"at {100 * HIGH_THROTTLE:.0f} % throttle"
 SAID_BY_THE_VERDICT = (Code.UNSTABLE_IN_HOVER, Code.MODEL_IN_DOUBT)
 ENOUGH_STABLE = 0.9  # of the plausible craft. The sample reaches far enough for a tune that flies well to lose a few.
@@ -29,8 +27,13 @@ class MarginCheck(NamedTuple):
     hover: ByLoop
     high_throttle: Mapping[Loop, Margins] = {}  # rate and angle loops only
     peak_d: Mapping[Loop, Margins] = {}  # the same in hover, if D rises in sharp moves
+    full_pack: Mapping[Loop, Margins] = {}  # the same in hover, if a log was flown on less
     plausible: Plausible | None = None
     doubt: str = ""  # of the model, where it condemns gains that a craft flies on
+    unjudged: frozenset[str] = frozenset()  # the axes whose margins rest on a gain that is not known, and go unsaid
+
+    def judged(self, loops: Mapping[Loop, Margins]) -> ByLoop:
+        return {loop: one for loop, one in loops.items() if loop.axis not in self.unjudged}
 
     @property
     def worst_case(self) -> ByLoop:
@@ -39,19 +42,21 @@ class MarginCheck(NamedTuple):
     @property
     def findings(self) -> list[Finding]:
         """One for each kind of trouble in each place."""
-        found, told = _troubles(IN_HOVER, self.hover, THIN_IN_HOVER, Code.UNSTABLE_IN_HOVER), failing(self.hover)
+        hover = self.judged(self.hover)
+        found, told = _troubles(IN_HOVER, hover, THIN_IN_HOVER, Code.UNSTABLE_IN_HOVER), failing(hover)
         thin = [name for name, one in self.hover.items() if not one.meets(*THIN_IN_HOVER)]
         for place, loops, limits in (
             (AT_HIGH_THROTTLE, self.high_throttle, THIN_AT_HIGH_THROTTLE),
             (AT_PEAK_D, self.peak_d, THIN_IN_HOVER),
+            (ON_A_FULL_PACK, self.full_pack, THIN_IN_HOVER),
         ):  # What hover has shown needs no second telling.
             news = {
                 name: one
-                for name, one in loops.items()
+                for name, one in self.judged(loops).items()
                 if name not in told and (name not in thin or not one.stable or limits != THIN_IN_HOVER)
             }
             found += _troubles(place, news, limits, Code.UNSTABLE)
-        if self.plausible and self.plausible.stable_share < ENOUGH_STABLE and not told:
+        if self.plausible and self.plausible.stable_share < ENOUGH_STABLE and not told and not self.unjudged:
             found.append(Finding(Code.FEW_PLAUSIBLE, "warn", self.plausible.sentence))
         return found + ([Finding(Code.MODEL_IN_DOUBT, "warn", self.doubt)] if self.doubt else [])
 
@@ -61,12 +66,12 @@ class MarginCheck(NamedTuple):
 
     @property
     def verdict(self) -> Verdict:
-        share = f" {self.plausible.sentence}" if self.plausible else ""
-        if (reason := instability(self.hover)) and self.plausible and self.doubt:
+        share = f" {self.plausible.sentence}" if self.plausible and not self.unjudged else ""
+        if (reason := instability(self.judged(self.hover))) and self.plausible and self.doubt:
             return Verdict("warn", f"Unstable in the model: {reason}. {self.plausible.share_sentence} {self.doubt}")
         if reason:
             return Verdict("bad", f"Unstable in hover: {reason}.{share}")
-        name = min(self.hover, key=lambda one: self.hover[one].rank)
+        name = min(self.judged(self.hover), key=lambda one: self.hover[one].rank)
         least = f"Stable in hover. The least phase margin is in {described(self.hover, [name])}."
         if self.findings:
             return Verdict("warn", f"{least} Read the warnings before you fly.")
@@ -80,14 +85,13 @@ class MarginCheck(NamedTuple):
 
 def check(conversion: Conversion, numbers: FirmwareGains, peaks: FirmwareGains | None = None) -> MarginCheck:
     """`peaks` are the gains that rise in sharp moves, at their highest."""
-    vehicle, attitude = conversion.vehicle, {slot: numbers[slot] for slot in conversion.factors}
-    # Seen from the rate loops, high throttle is the hover of a heavier vehicle with the same inertia.
-    speed = conversion.release.speed(conversion.setup, HIGH_THROTTLE)
-    pulling = replace(conversion, vehicle=replace(vehicle, mass_kg=4 * vehicle.thrust_max_n * speed**2 / GRAVITY))
+    attitude = {slot: numbers[slot] for slot in conversion.factors}
+    pulling = conversion.at_speed(conversion.release.speed(conversion.setup, HIGH_THROTTLE))
     return MarginCheck(
         hover=margins_of(conversion, numbers),
         high_throttle=margins_of(pulling, attitude),
         peak_d=margins_of(conversion, {**attitude, **peaks}) if peaks else {},
+        full_pack={} if (full := conversion.on_a_full_pack()) is conversion else margins_of(full, attitude),
         plausible=survey(conversion, numbers),
     )
 

@@ -19,6 +19,8 @@ class Code(Name):
     TEACHING_VEHICLE = auto()
     MADE_UP_VEHICLE = auto()
     READING = auto()  # a doubt about the settings file
+    NOT_LOGGED = auto()
+    CHECK_THE_PROFILE = auto()
     NOT_YOUR_SETTINGS = auto()
     OTHER_RELEASE = auto()
     NOT_MEASURED = auto()
@@ -28,6 +30,9 @@ class Code(Name):
     # The numbers
     KEPT = auto()
     STEP = auto()
+    EXPECTED = auto()  # what the next log should show
+    NOISE_ALLOWED = auto()
+    STILL_NOISY = auto()
     LEFT_ALONE = auto()
     LOWERED = auto()
     CANNOT_MEND = auto()

@@ -6,7 +6,7 @@ motor's thrust, with thrust = top thrust × speed² and speed proportional to th
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from quadlab.firmware.releases.release import (
@@ -40,6 +40,20 @@ class Conversion:
     def thrust_slope_n(self) -> float:
         """S: one motor's thrust per unit of mixer output."""
         return 2 * self.vehicle.thrust_max_n * self.vehicle.hover_speed * self.drive.speed_slope
+
+    def at_speed(self, speed: float) -> "Conversion":
+        """The same while the rotors turn at this share of their top speed.
+
+        Seen from the rate loops, that is the hover of a vehicle with another mass and the same inertia.
+        """
+        mass_kg = self.vehicle.mass_kg * (speed / self.vehicle.hover_speed) ** 2
+        return replace(self, vehicle=replace(self.vehicle, mass_kg=mass_kg))
+
+    def on_a_full_pack(self) -> "Conversion":
+        """A measured craft answers more strongly then than in its log, as if it had less inertia."""
+        gain = self.vehicle.flown.full_pack_gain if self.vehicle.flown else 1.0
+        roll, pitch, yaw = (one / gain for one in self.vehicle.inertia_kg_m2)
+        return replace(self, vehicle=replace(self.vehicle, inertia_kg_m2=(roll, pitch, yaw))) if gain != 1 else self
 
     def authority(self, axis: str) -> float:
         """The control authority G of an axis, in rad/s² per unit of mixer output."""

@@ -105,9 +105,10 @@ class Plan:
         return self.check.verdict_with(self.findings)
 
 
-def about_numbers(changes: Changes, typed: FirmwareGains) -> list[Finding]:
+def about_numbers(changes: Changes, typed: FirmwareGains, has_known_stock: bool) -> list[Finding]:
     """What is unusual about the numbers that are written, or what they do on the side."""
-    return [*_against_stock(changes), *_out_of_range(changes.release, typed), *_side_effects(changes), *_stick(changes)]
+    far = _against_stock(changes) if has_known_stock else []
+    return [*far, *_out_of_range(changes.release, typed), *_side_effects(changes), *_stick(changes)]
 
 
 def _out_of_range(release: Release, typed: FirmwareGains) -> list[Finding]:
@@ -130,6 +131,7 @@ def _side_effects(changes: Changes) -> list[Finding]:
             resting, peak = (f"{changes.names[one]} {after[changes.names[one]]:g}" for one in (slot, PEAK_SLOTS[slot]))
             found.append(f"With {resting} and {peak}, D is a constant {changes.flown[slot]:g} and has no peak.")
     moved = [one.name for one in release.others if before[one.name] != after[one.name]]
+    moved = [name for name in moved if name not in changes.cutoffs]
     if moved and changes.known and not {*RATE_SLOTS} & {*changes.slots}:
         found.append(f"Your gains stay, but these new settings change how they act: {', '.join(moved)}.")
     return [Finding(Code.SIDE_EFFECT, "warn", text) for text in found]

@@ -4,12 +4,13 @@ from collections.abc import Collection, Mapping
 
 from quadlab.analysis.margins import Margins, Status
 from quadlab.base.result import listed
-from quadlab.firmware.check import AT_HIGH_THROTTLE, AT_PEAK_D, IN_HOVER, MarginCheck, described
+from quadlab.firmware.check import AT_HIGH_THROTTLE, AT_PEAK_D, IN_HOVER, ON_A_FULL_PACK, MarginCheck, described
 from quadlab.firmware.loops import failing
 from quadlab.model.names import Loop
 
 LEAST_IN_HOVER = (15.0, 2.0)  # degrees and dB
 LEAST_SHARE = 0.5  # of the plausible craft
+_ELSEWHERE = (AT_HIGH_THROTTLE, AT_PEAK_D, ON_A_FULL_PACK)
 # A loop that loses less than these is as it was.
 _SAME_DEG, _SAME_DB, _SAME_SHARE = 1.0, 0.3, 0.02
 
@@ -23,7 +24,7 @@ def unfit(check: MarginCheck) -> list[Loop]:
 def why_unfit(check: MarginCheck, loops: Collection[Loop]) -> str:
     """The first cause that applies to each of these loops, as words that follow "because"."""
     left, said = {*loops}, []
-    for causes, place in zip(_by_cause(check), (IN_HOVER, "", AT_HIGH_THROTTLE, AT_PEAK_D, None), strict=True):
+    for causes, place in zip(_by_cause(check), (IN_HOVER, "", *_ELSEWHERE, None), strict=True):
         names = [loop for loop in causes if loop in left]
         left -= {*names}
         if names and place:
@@ -46,7 +47,7 @@ def is_no_worse(loop: Loop, before: MarginCheck, after: MarginCheck) -> bool:
     if loop not in unfit(before):
         return False
     *by_margins, by_share = (loop in loops for loops in _by_cause(after))
-    places = (IN_HOVER, IN_HOVER, AT_HIGH_THROTTLE, AT_PEAK_D)
+    places = (IN_HOVER, IN_HOVER, *_ELSEWHERE)
     pairs = (
         (_places(before)[place].get(loop, before.hover[loop]), _places(after)[place][loop])
         for place, applies in zip(places, by_margins, strict=True)
@@ -65,7 +66,9 @@ def _keeps(old: Margins, new: Margins) -> bool:
 
 
 def _places(check: MarginCheck) -> dict[str, Mapping[Loop, Margins]]:
-    return {IN_HOVER: check.hover, AT_HIGH_THROTTLE: check.high_throttle, AT_PEAK_D: check.peak_d}
+    return {IN_HOVER: check.hover} | dict(
+        zip(_ELSEWHERE, (check.high_throttle, check.peak_d, check.full_pack), strict=True)
+    )
 
 
 def _share(check: MarginCheck, loop: Loop) -> float:
@@ -73,13 +76,12 @@ def _share(check: MarginCheck, loop: Loop) -> float:
 
 
 def _by_cause(check: MarginCheck) -> tuple[list[Loop], ...]:
-    """The loops that are unstable in hover, nearly so, unstable at high throttle, at the peak D, and on most craft."""
+    """The loops that are unstable in hover, nearly so, unstable in each of the other places, and on most craft."""
     judged = {loop: one for loop, one in check.hover.items() if one.status is Status.STABLE}
     rare = [loop for loop in judged if _share(check, loop) < LEAST_SHARE]
     return (
         failing(check.hover),
         [loop for loop, one in judged.items() if not one.meets(*LEAST_IN_HOVER)],
-        failing(check.high_throttle),
-        failing(check.peak_d),
+        *(failing(_places(check)[place]) for place in _ELSEWHERE),
         [loop for loop in rare if not {*loop.inside} & {*rare}],  # An inner loop takes those around it along.
     )

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from quadlab.base.result import Finding
+from quadlab.base.result import Finding, listed
 from quadlab.firmware.check import MarginCheck, check, with_doubt
 from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import Conversion, can_hover, outer_slots
-from quadlab.firmware.files.reading import ParsedConfig
+from quadlab.firmware.files.flown import worth_naming
+from quadlab.firmware.files.reading import ParsedConfig, Whence
 from quadlab.firmware.learned import with_learned_thrust
 from quadlab.firmware.releases.release import FirmwareGains
 from quadlab.model.gains import Gains, significant
@@ -44,8 +45,9 @@ def import_tune(reading: ParsedConfig, vehicle: Vehicle, before: Gains) -> Impor
 
 def about_settings(reading: ParsedConfig | None, conversion: Conversion) -> list[Finding]:
     """Every doubt about a flight controller's settings, or about stock ones, and what they told of the vehicle."""
-    doubts = (*_gaps(reading), *reading.warnings) if reading else ()
+    doubts = (*(_gaps(reading) if reading.whence is Whence.FILE else ()), *reading.warnings) if reading else ()
     found = [Finding(Code.READING, "warn", text) for text in doubts]
+    found += [Finding(Code.NOT_LOGGED, "note", text)] if reading and (text := about_unlogged(reading)) else []
     if not can_hover(conversion):
         text = "With this limit on the motors the vehicle cannot hover, so the figures mean little."
         found.append(Finding(Code.CANNOT_HOVER, "warn", text))
@@ -56,6 +58,13 @@ def about_settings(reading: ParsedConfig | None, conversion: Conversion) -> list
         )
         found.append(Finding(Code.LEARNED_THRUST, "note", text))
     return found
+
+
+def about_unlogged(reading: ParsedConfig) -> str:
+    """Empty if a log gives all that matters."""
+    if not (names := worth_naming(reading)):
+        return ""
+    return f"The log does not give {listed(names)}. Stock is assumed there, and nothing is written or undone."
 
 
 def _gaps(reading: ParsedConfig) -> list[str]:

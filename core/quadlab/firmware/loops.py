@@ -1,11 +1,17 @@
 """The loops that a firmware's numbers close on a vehicle."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from quadlab.analysis.cascade import Cascade, close_cascade
+from quadlab.analysis.domains import Frequencies
 from quadlab.analysis.margins import Margins, OpenLoop, Response, Status
 from quadlab.analysis.plant import Plant
+from quadlab.base.numeric import Array
 from quadlab.firmware.convert import Conversion, outer_slots
 from quadlab.firmware.releases.release import ANGLE_SLOTS, FirmwareGains
 from quadlab.model.gains import AXES, Pid
@@ -66,6 +72,28 @@ def plants_of(conversion: Conversion, lag: float = 1.0, delay: float = 1.0, poin
 def rate_pid(conversion: Conversion, numbers: FirmwareGains, axis: str) -> Pid:
     kp, ki, kd = (numbers[slot] * conversion.factors[slot] for slot in RATE_LOOPS[axis].slots)
     return kp, ki, kd
+
+
+def motor_noise(conversion: Conversion, numbers: FirmwareGains, plants: Mapping[str, Plant] | None = None) -> float:
+    """The RMS of the three axes' mixer output together. Without a measured noise, only its ratios mean anything."""
+    plants = plants or plants_of(conversion)
+    return math.hypot(
+        *(
+            plants[axis].gyro_noise(axis, rate_pid(conversion, numbers, axis)) / conversion.authority(axis)
+            for axis in AXES
+        )
+    )
+
+
+def term_responses(conversion: Conversion, axis: str, hz: Array) -> tuple[Response, Response, Response]:
+    """The mixer output of the P, I and D that are set up, per rad/s of the gyro after its own filters."""
+    vehicle = conversion.vehicle.with_flight_controller(replace(conversion.flight_controller(axis), gyro=()))
+    plant = Plant(vehicle, points=2, domain=Frequencies(math.tau * hz))
+    gains = np.diag(rate_pid(conversion, conversion.release.numbers(conversion.setup), axis)) / conversion.authority(
+        axis
+    )
+    p, i, d = (plant.rate_controller(axis, tuple(one))[1] for one in gains)
+    return p, i, d
 
 
 def attitude_loops(plant: Plant, conversion: Conversion, numbers: FirmwareGains, axis: str) -> Cascade:

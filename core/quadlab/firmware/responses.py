@@ -18,6 +18,7 @@ from quadlab.firmware.releases.release import FirmwareGains
 POINTS = 3000
 FLICK_DEG_S, FLICK_S = 200.0, 0.05  # The stick asks for this rate, and takes this long to get there.
 STICK_WATCHED_S = 1.5
+STEP_ROLL_OFF_HZ = 40.0
 RELAX_DEG_S = 40.0  # I-term relax shuts the integrator once the wanted rate runs this far ahead of its low-pass.
 _RELAX_ROUNDS = 30
 
@@ -47,11 +48,9 @@ def stick_response(conversion: Conversion, numbers: FirmwareGains, axis: str) ->
     time = np.arange(round(STICK_WATCHED_S / dt), dtype=np.float64) * dt
     stick = FLICK_DEG_S * np.minimum(time / FLICK_S, 1)
     wanted = np.minimum(stick, min(math.degrees(path.most_acceleration), 1e9) * time)
-    # Betaflight's filter on the wanted rate belongs to its angle mode. ArduPilot's is always there.
-    unfiltered = 1 if plant.flight_controller.d_on_error or axis == "yaw" else 1 / plant.setpoint
     to_rate = plant.motors[axis] * plant.integrals[0] / (1 + loop.open_loop)
     by_wanted, by_command = (
-        _impulse(plant, one)[: len(time)] for one in (loop.forward * unfiltered * to_rate, to_rate)
+        _impulse(plant, one)[: len(time)] for one in (loop.forward * _unfiltered(plant, axis) * to_rate, to_rate)
     )
     feedforward = path.per_rate * wanted + path.per_acceleration * np.diff(wanted, append=wanted[-1]) / dt
     rate = linear = _convolved(by_wanted, wanted) + _convolved(by_command, conversion.authority(axis) * feedforward)
@@ -65,6 +64,31 @@ def stick_response(conversion: Conversion, numbers: FirmwareGains, axis: str) ->
             error = withheld * (wanted - rate)
             rate = linear - _convolved(by_command, ki * dt * (np.cumsum(error) - error))
     return StickResponse(time, stick, rate)
+
+
+def half_step_s(conversion: Conversion, numbers: FirmwareGains, axis: str) -> float | None:
+    """When the gyro has made half of a step in the setpoint, as a log's step response shows it. None if unstable."""
+    plant, path = plants_of(conversion, points=POINTS)[axis], conversion.release.stick_path(conversion.setup, axis)
+    loop = attitude_loops(plant, conversion, numbers, axis).nested[0]
+    if not loop.margins.stable:
+        return None
+    feedforward = conversion.authority(axis) * (path.per_rate + path.per_acceleration * plant.s)
+    to_gyro = plant.gyro * plant.motors[axis] * plant.integrals[0] / (1 + loop.open_loop)
+    closed = (loop.forward * _unfiltered(plant, axis) + feedforward) * to_gyro
+    impulse, dt = _impulse(plant, closed * step_roll_off(plant.omega / math.tau)), plant.flight_controller.dt
+    before = round(0.05 / dt)  # The roll-off spreads the response to both sides.
+    rising = np.maximum.accumulate(np.cumsum(np.roll(impulse, before)) - np.roll(impulse, before) / 2)
+    return (float(np.interp(0.5, rising, np.arange(len(rising)))) - before) * dt
+
+
+def step_roll_off(hz: Array) -> Array:
+    """A log's step response is cut off at STEP_ROLL_OFF_HZ, since sticks move too little above that."""
+    return 1 / (1 + (hz / STEP_ROLL_OFF_HZ) ** 8)
+
+
+def _unfiltered(plant: Plant, axis: str) -> Response | float:
+    """Betaflight's filter on the wanted rate belongs to its angle mode. ArduPilot's is always there."""
+    return 1 if plant.flight_controller.d_on_error or axis == "yaw" else 1 / plant.setpoint
 
 
 def angle_step(conversion: Conversion, numbers: FirmwareGains, axis: str) -> tuple[Array, Array] | None:

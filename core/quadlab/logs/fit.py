@@ -5,9 +5,11 @@ nothing of those, and serve as an instrument: H = Σ w·Z*·Y / Σ w·Z*·U.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
 from quadlab.base.numeric import Array, Complex
@@ -18,7 +20,7 @@ SIGNIFICANT = 8.0  # times the variance of independent windows. With their overl
 MODEL_ERROR = 0.05  # at the lowest frequency. It grows with the square root of the frequency.
 MOST_ERROR = 0.6  # of a measured value, as a share of it
 REWEIGHINGS = 4
-DRAWS, WINDOWS_IN_A_BLOCK = 30, 12
+DRAWS, WINDOWS_IN_A_BLOCK, MOST_KEPT_BLOCKS = 30, 12, 24
 LAG_RANGE_S, DELAY_RANGE_S, LEAD_RANGE_S = (0.003, 0.3), (0.0, 0.1), (0.002, 3.0)
 
 
@@ -37,6 +39,7 @@ class Fit(NamedTuple):
     hz: Array  # the band in which the output responds to the sticks
     measured: Complex
     error: Array  # the standard error of each measured value, as a share of it
+    scale: Array  # how far each may lie from the model: that error, and the model's own
     model: Model
     draws: tuple[Model, ...]  # from resampling the flight
 
@@ -59,60 +62,130 @@ class Fit(NamedTuple):
 
     def scaled(self, factor: float) -> "Fit":
         model, *draws = (one._replace(gain=factor * one.gain) for one in (self.model, *self.draws))
-        return self._replace(measured=factor * self.measured, model=model, draws=tuple(draws))
-
-
-def fit_plant(spectra: Spectra, has_lead: bool) -> Fit | None:
-    """None if too few frequencies respond to the sticks."""
-    hz, sticks, output, rates = spectra
-    weights, model = np.ones((len(sticks), 1)), None
-    for _ in range(REWEIGHINGS + 1):
-        instrument = weights * sticks.conj()
-        count = _band(instrument, sticks, output)
-        if model is None:  # Until the windows are weighed, a few wild ones can hide the whole band.
-            count = min(max(count, 2 * FEWEST_BINS), len(hz))
-        else:
-            count = min(count, _clear_of_noise(instrument, output, rates, model.response(hz)))
-        pushed, turned = (instrument[:, :count] * one[:, :count] for one in (output, rates))
-        if count < FEWEST_BINS or not (pushed.sum(axis=0).all() and turned.sum(axis=0).all()):
-            return None
-        band, measured = hz[:count], turned.sum(axis=0) / pushed.sum(axis=0)
-        expected = measured if model is None else model.response(band)
-        error = np.sqrt(OVERLAP_VARIANCE * (np.abs(turned - expected * pushed) ** 2).sum(axis=0)) / np.abs(
-            pushed.sum(axis=0)
+        return self._replace(
+            measured=factor * self.measured, scale=factor * self.scale, model=model, draws=tuple(draws)
         )
-        scale = np.hypot(error, MODEL_ERROR * np.sqrt(band / band[0]) * np.abs(expected))
-        model = _solve(band, measured, scale, model or _first_guess(band, measured, has_lead))
-        # A window counts for less the more of it the model cannot explain, as in prop wash.
-        left = np.abs(rates[:, :count] - model.response(band) * output[:, :count]) ** 2
-        power = (left / (np.median(left, axis=0) + 1e-30)).mean(axis=1, keepdims=True)
-        weights = 1 / (power + np.median(power) + 1e-30)
-        weights /= weights.max()
-    assert model
-    blocks = [np.add.reduceat(one, np.arange(0, len(one), WINDOWS_IN_A_BLOCK)) for one in (turned, pushed)]
-    picks = np.random.default_rng(0).integers(len(blocks[0]), size=(DRAWS, len(blocks[0])))
-    resampled = (blocks[0][pick].sum(axis=0) / (blocks[1][pick].sum(axis=0) + 1e-30) for pick in picks)
-    draws = tuple(_solve(band, one, scale, model) for one in resampled)
-    return Fit(band, measured, error / np.abs(measured), model, draws)
 
 
-def _band(instrument: Complex, sticks: Complex, output: Complex) -> int:
+class Sums(NamedTuple):
+    """All that a fit needs of a flight's weighted windows, by frequency. Those of several flights can be joined."""
+
+    hz: Array
+    turned: NDArray[Any]  # Σ w·Z*·Y, with a row for each block of windows
+    pushed: NDArray[Any]  # Σ w·Z*·U, likewise
+    asked: Array  # Σ w·|Z|²
+    moments: Complex  # Σ |w·Z|²·a·b*, for a and b among Z, U and Y
+    is_sweep: bool
+
+    @staticmethod
+    def of(spectra: Spectra, weights: Array) -> "Sums":
+        instrument, blocks = weights * spectra.sticks.conj(), np.arange(0, len(weights), WINDOWS_IN_A_BLOCK)
+        asked, pushed, turned = parts = [instrument * one for one in (spectra.sticks, spectra.output, spectra.rates)]
+        moments = np.array([[(one * other.conj()).sum(axis=0) for other in parts] for one in parts])
+        by_block = (np.add.reduceat(one, blocks) for one in (turned, pushed))
+        return Sums(spectra.hz, next(by_block), next(by_block), asked.sum(axis=0).real, moments, spectra.is_sweep)
+
+    @staticmethod
+    def joined(several: Sequence["Sums"]) -> "Sums":
+        band, first = slice(min(len(one.hz) for one in several)), several[0]
+        turned = np.vstack([one.turned[:, band] for one in several], dtype=complex)
+        pushed = np.vstack([one.pushed[:, band] for one in several], dtype=complex)
+        asked = np.sum([one.asked[band] for one in several], axis=0)
+        moments = np.sum([one.moments[..., band] for one in several], axis=0)
+        return Sums(first.hz[band], turned, pushed, asked, moments, first.is_sweep)
+
+    def scaled(self, factor: float) -> "Sums":
+        """Those of a plant with this many times the gain."""
+        units = np.array([1, 1 / factor, 1])
+        return self._replace(pushed=self.pushed / factor, moments=self.moments * np.outer(units, units)[..., None])
+
+    def compact(self) -> "Sums":
+        """The same in less memory, to be kept. A long flight's blocks are merged."""
+        edges = np.arange(0, len(self.turned), math.ceil(len(self.turned) / MOST_KEPT_BLOCKS))
+        turned, pushed = (np.add.reduceat(one, edges).astype(np.complex64) for one in (self.turned, self.pushed))
+        return self._replace(turned=turned, pushed=pushed)
+
+    def scatter(self, sticks: Any, output: Any, rates: Any) -> Array:
+        """Σ |w·Z*·(a·Z + b·U + c·Y)|² for these three factors: the variance of that sum, but for the overlap."""
+        factors = np.array(np.broadcast_arrays(sticks, output, rates, self.hz)[:3])
+        return np.maximum(np.einsum("if,ijf,jf->f", factors, self.moments, factors.conj()).real, 0)
+
+
+def weighed(spectra: Spectra, has_lead: bool) -> tuple[Sums, Fit | None]:
+    """A flight's sums, and its fit unless too few frequencies respond to the sticks."""
+    weights, fit = np.ones((len(spectra.sticks), 1)), None
+    for _ in range(REWEIGHINGS + 1):
+        sums = Sums.of(spectra, weights)
+        if (fit := _refitted(sums, has_lead, fit and fit.model)) is None:
+            return sums, None
+        if not spectra.is_sweep:  # A window counts for less the more of it the model cannot explain, as in prop wash.
+            band = np.isin(spectra.hz, fit.hz)
+            left = np.abs(spectra.rates[:, band] - fit.model.response(fit.hz) * spectra.output[:, band]) ** 2
+            power = (left / (np.median(left, axis=0) + 1e-30)).mean(axis=1, keepdims=True)
+            weights = 1 / (power + np.median(power) + 1e-30)
+            weights /= np.median(weights)
+    assert fit
+    return sums, with_draws(sums, fit)
+
+
+def fit_plant(sums: Sums, has_lead: bool) -> Fit | None:
+    """The fit to windows that are weighed already, without its draws. None if too few frequencies respond."""
+    fit = None
+    for _ in range(REWEIGHINGS + 1):
+        if (fit := _refitted(sums, has_lead, fit and fit.model)) is None:
+            return None
+    return fit
+
+
+def _refitted(sums: Sums, has_lead: bool, model: Model | None) -> Fit | None:
+    """One round of the fit. An earlier round's model tells the noise from the response."""
+    count = _band(sums)
+    if model is None:  # Until the windows are weighed, a few wild ones can hide the whole band.
+        count = min(max(count, 2 * FEWEST_BINS), len(sums.hz))
+    else:
+        count = min(count, _clear_of_noise(sums, model.response(sums.hz)))
+    pushed, turned = sums.pushed.sum(axis=0), sums.turned.sum(axis=0)
+    # A sweep may start above the lowest frequency.
+    inside = np.flatnonzero((pushed[:count] != 0) & (turned[:count] != 0))
+    if len(inside) < FEWEST_BINS:
+        return None
+    ratio = turned / np.where(pushed, pushed, 1)
+    expected = ratio if model is None else model.response(sums.hz)
+    hz, measured = sums.hz[inside], ratio[inside]
+    error = np.sqrt(OVERLAP_VARIANCE * sums.scatter(0, -expected, 1)[inside]) / np.abs(pushed[inside])
+    scale = np.hypot(error, MODEL_ERROR * np.sqrt(hz / hz[0]) * np.abs(expected[inside]))
+    model = _solve(hz, measured, scale, model or _first_guess(hz, measured, has_lead))
+    return Fit(hz, measured, error / np.abs(measured), scale, model, ())
+
+
+def with_draws(sums: Sums, fit: Fit) -> Fit:
+    """The fit with the models that resampling its flight gives."""
+    rng = np.random.default_rng(0)
+    if sums.is_sweep:  # Each frequency is in one block only, so resampling would lose it. Its own error is drawn.
+        resampled = fit.measured + fit.scale * rng.normal(size=(DRAWS, 2 * len(fit.hz))).view(complex)
+    else:
+        picks, inside = rng.integers(len(sums.turned), size=(DRAWS, len(sums.turned))), np.isin(sums.hz, fit.hz)
+        turned, pushed = sums.turned[:, inside], sums.pushed[:, inside]
+        resampled = np.array([turned[pick].sum(axis=0) / (pushed[pick].sum(axis=0) + 1e-30) for pick in picks])
+    return fit._replace(draws=tuple(_solve(fit.hz, one, fit.scale, fit.model) for one in resampled))
+
+
+def _band(sums: Sums) -> int:
     """How many frequencies, from the lowest, reach the end of the best stretch where the output follows the sticks.
 
     That stretch may start higher up: slow turns take so little output that gusts can hide it.
     """
-    together = (instrument * output).sum(axis=0)
-    unexplained = output - sticks * together / ((instrument * sticks).sum(axis=0) + 1e-30)
-    chance = (np.abs(instrument * unexplained) ** 2).sum(axis=0)
+    together = sums.pushed.sum(axis=0)
+    chance = sums.scatter(-together / (sums.asked + 1e-30), 1, 0)
     score = np.cumsum([0, *np.where(np.abs(together) ** 2 > SIGNIFICANT * chance, 1, -1)])
     best = score - np.minimum.accumulate(score)
     return int(np.argmax(best)) if best.max() >= FEWEST_BINS else 0
 
 
-def _clear_of_noise(instrument: Complex, output: Complex, rates: Complex, expected: Complex) -> int:
+def _clear_of_noise(sums: Sums, expected: Complex) -> int:
     """How many frequencies, from the lowest, until the craft's answer is lost in the gyro's noise for good."""
-    noise = OVERLAP_VARIANCE * (np.abs(instrument * (rates - expected * output)) ** 2).sum(axis=0)
-    answer = np.abs(expected * (instrument * output).sum(axis=0)) ** 2
+    noise = OVERLAP_VARIANCE * sums.scatter(0, -expected, 1)
+    answer = np.abs(expected * sums.pushed.sum(axis=0)) ** 2
     clear = np.convolve(noise < MOST_ERROR**2 * answer, np.ones(5), "same") >= 3
     return int(np.flatnonzero(clear).max(initial=-1)) + 1
 

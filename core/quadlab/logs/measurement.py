@@ -10,12 +10,19 @@ from quadlab.analysis.cascade import close_cascade
 from quadlab.analysis.margins import Margins
 from quadlab.analysis.plant import Plant
 from quadlab.base import progress
+from quadlab.base.numeric import clamp
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.files.reading import ParsedConfig
 from quadlab.firmware.loops import rate_pid
-from quadlab.logs.fit import LAG_RANGE_S, Fit, Model, fit_plant
+from quadlab.logs.fit import LAG_RANGE_S, Fit, Model, Sums, weighed
 from quadlab.logs.flight import Flight, Signals
-from quadlab.logs.spectra import Noise, StepResponse, gyro_noise, plant_spectra, step_response
+from quadlab.logs.following import LEAST_EXPLAINED, following, output_scale
+from quadlab.logs.health import Observation, health_of
+from quadlab.logs.noise import Noise, measure_noise
+from quadlab.logs.pack import Pack, pack_of, running_down
+from quadlab.logs.spectra import StepResponse, plant_spectra, step_response, swept
+from quadlab.logs.stretches import flown_stretches
+from quadlab.logs.traces import Trace, traces_of
 from quadlab.logs.track import Track, even_track
 from quadlab.model.gains import AXES
 from quadlab.model.names import RATE_LOOPS
@@ -23,7 +30,9 @@ from quadlab.model.vehicle import Vehicle
 
 SLOWEST_LOG_HZ, FASTEST_LOG_HZ = 40, 40_000
 SAMPLES_PER_CROSSOVER = 9
-SHORTEST_S = 25
+SHORTEST_S, SHORTEST_SWEEP_S = 25, 10
+FEWEST_WINDOWS = 8
+COMPENSATION_RANGE = (0.8, 1.4)
 HIGHEST_HZ, HIGHEST_SHARE = 60, 0.3  # of the band; the second is a share of the log's rate
 BAND_REACHES = 0.8  # of the crossover
 MOST_GAIN_SPREAD, MOST_PHASE_SPREAD_DEG, MOST_MISFIT = 0.12, 6.0, 0.25
@@ -34,6 +43,12 @@ LOG_FASTER = {
     "px4": "Set SDLOG_PROFILE to 17.",
     "ardupilot": "Set bit 0 of LOG_BITMASK, fast attitude.",
 }
+OTHER_GAINS = {
+    "betaflight": "Log the PID terms too, and fly without changing a gain or a profile.",
+    "px4": "Other gains were flown, as during Autotune. Save the gains, and fly a new log on them.",
+    "ardupilot": "Other gains were flown, as after AutoTune or under a slew limit. Save the gains, and fly a new log.",
+}
+NEVER_FLEW = "The craft is not in the air for any clear stretch of this recording. Fly for a minute."
 TAPS = "Give quick taps of that stick, a few each second, for 20 s."
 
 
@@ -41,6 +56,10 @@ class AxisResult(NamedTuple):
     reason: str  # why it cannot be used and what to fly next time, or empty
     fit: Fit | None = None  # A refused axis may have one, but its figures are not to be shown.
     step: StepResponse | None = None
+    sums: Sums | None = None  # None if more flights of the kind would not help
+    usable_s: float = 0.0
+    pooled: int = 0  # how many recordings the fit is from, if not from this one alone
+    is_unfollowed: bool = False  # Its output did not follow the logged gains, so those cannot be trusted either.
 
     @property
     def usable(self) -> bool:
@@ -49,16 +68,23 @@ class AxisResult(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Measurement:
-    """All that is kept of a recording. It holds no part of the flight itself."""
+    """All that is kept of a recording. Of the flight itself, that is only a few short traces."""
 
     firmware: str
     version: str | None
-    settings: ParsedConfig | None
+    settings: ParsedConfig | None  # those that were flown for longest
     axes: dict[str, AxisResult]
     notes: tuple[str, ...]
+    name: str = ""
+    board: str = ""
+    started: str = ""
+    logged_hz: float = 0.0
     usable_s: float = 0.0
     hover: float | None = None  # the mean motor command that roll's and pitch's G are for. Only Betaflight has one.
+    pack: Pack | None = None
     noise: Noise | None = None
+    findings: tuple[Observation, ...] = ()
+    traces: tuple[Trace, ...] = ()
 
     @property
     def fits(self) -> dict[str, Fit]:
@@ -67,9 +93,16 @@ class Measurement:
 
     @property
     def has_gains(self) -> bool:
-        return bool(self.settings) and all(
-            RATE_LOOPS[axis].slots[0] in self.settings.numbers for axis in AXES if self.settings
-        )
+        return bool(self.settings and has_gains(self.settings))
+
+    @property
+    def full_pack_gain(self) -> float:
+        """How many times as strongly the craft answers on a full pack."""
+        return self.pack.gain_when_full if self.pack else 1.0
+
+    def is_of_the_same_craft(self, other: "Measurement") -> bool:
+        """As far as the logs can tell."""
+        return (self.firmware, self.name, self.board) == (other.firmware, other.name, other.board)
 
     def at_hover(self, hover: float) -> "Measurement":
         """The same for another hover command. Roll's and pitch's gain go with its square root."""
@@ -77,16 +110,15 @@ class Measurement:
             return self
         factor = math.sqrt(hover / self.hover)
         scaled = {
-            axis: one._replace(fit=one.fit.scaled(factor))
+            axis: one._replace(fit=one.fit and one.fit.scaled(factor), sums=one.sums and one.sums.scaled(factor))
             for axis, one in self.axes.items()
-            if one.fit and axis != "yaw"
+            if axis != "yaw"
         }
         return replace(self, hover=hover, axes=self.axes | scaled)
 
 
-def output_scale(conversion: Conversion, axis: str) -> float:
-    """One unit of a firmware's own output, as mixer output on each motor. A Blackbox log gives the latter."""
-    return 1.0 if conversion.release.firmware == "betaflight" else conversion.release.scales[RATE_LOOPS[axis].slots[0]]
+def has_gains(settings: ParsedConfig) -> bool:
+    return all(loop.slots[0] in settings.numbers for loop in RATE_LOOPS.values())
 
 
 def flown_margins(conversion: Conversion, axis: str, model: Model) -> Margins:
@@ -107,20 +139,53 @@ def filter_delay_s(conversion: Conversion) -> float:
 
 def measure(flight: Flight, like: Vehicle) -> Measurement:
     """`like` is a vehicle of about its kind. It gives only the throttle at which dynamic filters and TPA are taken."""
-    settings, signals = flight.settings, flight.signals
-    notes = (*flight.notes, *(settings.warnings if settings else ()))
-    found = Measurement(firmware=flight.firmware, version=flight.version, settings=settings, axes={}, notes=notes)
-    if reason := flight.problem or _why_not_at_all(flight):
-        return replace(found, axes=dict.fromkeys(AXES, AxisResult(reason)))
-    assert settings and signals
-    track = even_track(signals, _logged_hz(signals))
-    is_betaflight = flight.firmware == "betaflight"
-    hover = max(float(np.median(track.throttle[track.usable])), 0.05) if is_betaflight and track.usable.any() else None
-    conversion = Conversion(settings.release, settings.setup, like)
+    settings, signals, reason = flight.settings, flight.signals, _why_not_at_all(flight)
+    found = Measurement(
+        firmware=flight.firmware,
+        version=flight.version,
+        settings=settings,
+        axes=dict.fromkeys(AXES, AxisResult(reason)),
+        notes=(*flight.notes, *(settings.warnings if settings else ())),
+        name=flight.name,
+        board=flight.board,
+        started=flight.started,
+    )
+    if not settings or not signals or settings.other_frame or not 1 < _logged_hz(signals) < FASTEST_LOG_HZ:
+        return found
+    logged_hz, whole = _logged_hz(signals), even_track(signals, _logged_hz(signals))
+    settings, as_flown, track = flown_stretches(flight, whole)
+    conversion, pack = Conversion(settings.release, settings.setup, like), pack_of(flight, track, like)
+    has_hover = flight.firmware == "betaflight" and track.usable.any()
+    findings = health_of(signals, whole, pack)
+    found = replace(
+        found,
+        settings=settings,
+        notes=(*flight.notes, *settings.warnings),
+        logged_hz=logged_hz,
+        hover=max(float(np.median(track.throttle[track.usable])), 0.05) if has_hover else None,
+        pack=pack,
+        noise=measure_noise(signals, as_flown, conversion),
+        findings=findings,
+        traces=traces_of(signals, whole, findings),
+    )
+    if reason:
+        return found
+    scale, unfollowed = _check_gains(flight, as_flown, conversion, found)
+    volts = running_down(flight, track, pack)
+
+    def measure_axis(axis: str) -> AxisResult:
+        result = _measure_axis(track, axis, volts, scale, found, conversion)
+        step = step_response(as_flown, AXES.index(axis), window_s(flight.firmware)) if result.sums else None
+        return (AxisResult(unfollowed[axis], is_unfollowed=True) if axis in unfollowed else result)._replace(step=step)
+
     with progress.part(0, 1, "Fitting"):
-        axes = progress.in_turn(AXES, lambda axis: _measure_axis(track, axis, hover, conversion, _logged_hz(signals)))
-    noise = gyro_noise(signals.rates, track)
-    return replace(found, axes=dict(zip(AXES, axes, strict=True)), usable_s=track.usable_s, hover=hover, noise=noise)
+        axes = dict(zip(AXES, progress.in_turn(AXES, measure_axis), strict=True))
+    about = f"With {flight.compensation.scales_output}, the output was {scale:.2f} times what the gains give. That is allowed for."
+    return replace(found, axes=axes, usable_s=track.usable_s, notes=found.notes + (about,) * (abs(scale - 1) > 0.03))
+
+
+def window_s(firmware: str) -> float:
+    return 1.0 if firmware == "betaflight" else 2.0
 
 
 def _logged_hz(signals: Signals) -> float:
@@ -128,35 +193,71 @@ def _logged_hz(signals: Signals) -> float:
 
 
 def _why_not_at_all(flight: Flight) -> str:
-    assert flight.settings and flight.signals
+    if flight.settings and (craft := flight.settings.other_frame):
+        return f"This is {craft.name}, and the model covers a quad X only."
+    if flight.problem or not flight.signals:
+        return flight.problem
     logged_hz = _logged_hz(flight.signals)
     if not 0 < logged_hz < FASTEST_LOG_HZ:
         return "The recording holds no flight. Arm, fly for a minute, and disarm before you unplug the battery."
     if logged_hz < SLOWEST_LOG_HZ:
         return f"The log's rate is {logged_hz:.0f} Hz, and it takes {SLOWEST_LOG_HZ}. {LOG_FASTER[flight.firmware]}"
-    if craft := flight.settings.other_frame:
-        return f"This is {craft.name}, and the model covers a quad X only."
     return ""
 
 
-def _measure_axis(track: Track, axis: str, hover: float | None, conversion: Conversion, logged_hz: float) -> AxisResult:
-    index, firmware = AXES.index(axis), conversion.release.firmware
-    window_s = 1.0 if firmware == "betaflight" else 2.0
-    output = track.output[index]
-    if hover and axis != "yaw":  # A faster rotor gives more thrust for the same change of command.
-        output = output * np.sqrt(np.maximum(_lagged(track.throttle, track.rate_hz), 0) / hover)
-    spectra = plant_spectra(track, index, output, window_s, 2 / window_s, min(HIGHEST_HZ, HIGHEST_SHARE * logged_hz))
-    fit = fit_plant(spectra, has_lead=axis == "yaw") if len(spectra.sticks) > 8 else None
+def _check_gains(
+    flight: Flight, track: Track, conversion: Conversion, found: Measurement
+) -> tuple[float, dict[str, str]]:
+    """The factor that voltage compensation has put on the output, and why an axis did not follow its gains."""
+    assert found.settings
+    release, setup = conversion.release, conversion.setup
+    # Where the log lacks a gain there are no margins to doubt, and the plant does not depend on the gains.
+    judged = [axis for axis in AXES if found.has_gains and axis not in found.settings.unjudged]
+    tried = {axis: following(track, axis, conversion, window_s(flight.firmware), found.logged_hz) for axis in judged}
+    flown = {axis: estimates[0] for axis, estimates in tried.items() if estimates}
+    shares = [share for one in flown.values() for share in (one.p, one.d) if share is not None]
+    scale = (
+        clamp(float(np.median(shares)), *COMPENSATION_RANGE) if shares and flight.compensation.scales_output else 1.0
+    )
+    reasons, resting, peaks = {}, release.numbers(setup), release.peaks(setup)
+    for axis, one in flown.items():
+        slot = RATE_LOOPS[axis].slots[2]
+        peak_ratio = peaks[slot] / resting[slot] if resting[slot] and slot in peaks else 1.0
+        if not any(estimate.is_within(scale, peak_ratio) for estimate in tried[axis]):
+            terms = [f"{name} acts as {share:.1f} times" for name, share in (("P", one.p), ("D", one.d)) if share]
+            seen = f": {' and '.join(terms)} its logged value" if terms and one.explained > LEAST_EXPLAINED else ""
+            reasons[axis] = f"The output does not follow the logged gains{seen}. {OTHER_GAINS[flight.firmware]}"
+    return scale, reasons | dict(flight.unfollowed)
+
+
+def _measure_axis(
+    track: Track, axis: str, volts: Any, scale: float, found: Measurement, conversion: Conversion
+) -> AxisResult:
+    index, window = AXES.index(axis), window_s(found.firmware)
+    output = track.output[index] * (volts ** (1 - found.pack.compensation) if found.pack else 1) / scale
+    if found.hover and axis != "yaw":  # A faster rotor gives more thrust for the same change of command.
+        output = output * np.sqrt(volts * np.maximum(_lagged(track.throttle, track.rate_hz), 0) / found.hover)
+    spectra = plant_spectra(track, index, output, window, min(HIGHEST_HZ, HIGHEST_SHARE * found.logged_hz))
     # Many short stretches can add up to enough time, and yet hold few whole windows.
-    usable_s = min(track.usable_s, len(spectra.sticks) * window_s / 2)
-    if usable_s < SHORTEST_S:
-        reason = f"Only {int(usable_s)} s are in the air and clear of gaps and impacts, and it takes {SHORTEST_S}. "
-        reason += "Fly for a minute."
-    elif fit is None or track.sticks[index, track.usable].std() < STILL_STICK_RAD_S:
-        reason = f"The sticks hardly moved on {axis}. {TAPS}"
-    else:
-        reason = _doubt(fit, flown_margins(conversion, axis, fit.model), logged_hz, conversion)
-    return AxisResult(reason, fit, step_response(track, index, window_s) if fit else None)
+    usable_s = min(track.usable_s, len(spectra.sticks) * window / 2)
+    if len(spectra.sticks) <= FEWEST_WINDOWS:
+        return AxisResult(_too_short(usable_s) if track.usable_s else NEVER_FLEW)
+    results = []
+    for one in filter(None, (swept(spectra), spectra)):
+        if one.is_sweep or track.sticks[index, track.usable].std() > STILL_STICK_RAD_S:
+            sums, fit = weighed(one, has_lead=axis == "yaw")
+            results.append(
+                judged(axis, AxisResult("", fit, None, sums.compact(), usable_s), found.logged_hz, conversion)
+            )
+    still = AxisResult(_too_short(usable_s) if usable_s < SHORTEST_S else f"The sticks hardly moved on {axis}. {TAPS}")
+    return min(results, key=lambda one: not one.usable, default=still)
+
+
+def _too_short(usable_s: float) -> str:
+    return (
+        f"Only {int(usable_s)} s are in the air and clear of gaps and impacts, and it takes {SHORTEST_S}. "
+        "Fly for a minute, or give several such flights together."
+    )
 
 
 def _lagged(values: Any, rate_hz: float) -> Any:
@@ -164,18 +265,33 @@ def _lagged(values: Any, rate_hz: float) -> Any:
     return np.convolve(values, taps / taps.sum())[: len(values)]
 
 
+def judged(axis: str, result: AxisResult, logged_hz: float, conversion: Conversion) -> AxisResult:
+    """The result with the first of the gates that it does not pass as its reason."""
+    if result.usable_s < (SHORTEST_SWEEP_S if result.sums and result.sums.is_sweep else SHORTEST_S):
+        return result._replace(reason=_too_short(result.usable_s))
+    if result.fit is None:
+        return result._replace(reason=f"The sticks hardly moved on {axis}, or only smoothly. {TAPS}")
+    margins = flown_margins(conversion, axis, result.fit.model)
+    return result._replace(reason=_doubt(result.fit, margins, logged_hz, conversion))
+
+
 def _doubt(fit: Fit, margins: Margins, logged_hz: float, conversion: Conversion) -> str:
-    """The first of the gates that a fit does not pass."""
     crossover_hz, model = margins.crossover_hz or float(fit.hz[-1]), fit.model
-    gain_spread, phase_spread = fit.spread_at(crossover_hz)
-    is_inside = 1.02 * LAG_RANGE_S[0] < model.lag_s < 0.98 * LAG_RANGE_S[1]
-    if logged_hz < SAMPLES_PER_CROSSOVER * crossover_hz:
-        faster = LOG_FASTER[conversion.release.firmware]
-        return f"At {logged_hz:.0f} Hz the log's rate is too low for a crossover of {crossover_hz:.0f} Hz. {faster}"
-    if fit.hz[-1] < BAND_REACHES * crossover_hz:
-        return f"The stick's moves reach only {fit.hz[-1]:.0f} Hz, and must be sharper. {TAPS}"
-    if gain_spread > MOST_GAIN_SPREAD or phase_spread > MOST_PHASE_SPREAD_DEG:
+
+    def is_scattered(hz: float) -> bool:
+        gain_spread, phase_spread = fit.spread_at(hz)
+        return gain_spread > MOST_GAIN_SPREAD or phase_spread > MOST_PHASE_SPREAD_DEG
+
+    # A fit that scatters within its own band has a crossover that means nothing, so that is not held against the log.
+    if not is_scattered(min(crossover_hz, float(fit.hz[-1]))):
+        if logged_hz < SAMPLES_PER_CROSSOVER * crossover_hz:
+            faster = LOG_FASTER[conversion.release.firmware]
+            return f"At {logged_hz:.0f} Hz the log's rate is too low for a crossover of {crossover_hz:.0f} Hz. {faster}"
+        if fit.hz[-1] < BAND_REACHES * crossover_hz:
+            return f"The stick's moves reach only {fit.hz[-1]:.0f} Hz, and must be sharper. {TAPS}"
+    if is_scattered(crossover_hz) or is_scattered(min(crossover_hz, float(fit.hz[-1]))):
         return f"There is too much disturbance for the moves that were made. Fly in calm air, with no dives. {TAPS}"
+    is_inside = 1.02 * LAG_RANGE_S[0] < model.lag_s < 0.98 * LAG_RANGE_S[1]
     if fit.misfit > MOST_MISFIT or not is_inside or model.delay_s < filter_delay_s(conversion):
         return "The model does not fit this response. Check for loose parts, and fly smaller taps near hover."
     return ""

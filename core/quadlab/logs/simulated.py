@@ -10,9 +10,10 @@ from quadlab.analysis.domains import Frequencies
 from quadlab.analysis.plant import Plant
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.files.flown import flown_settings
-from quadlab.firmware.loops import rate_pid
+from quadlab.firmware.loops import rate_pid, term_responses
 from quadlab.firmware.releases.versions import find_release
-from quadlab.logs.flight import Flight, Signal, Signals
+from quadlab.logs.flight import TERM_UNIT, Flight, Signal, Signals, Terms
+from quadlab.logs.mixing import QUAD_X
 from quadlab.model.gains import AXES
 from quadlab.model.vehicle import Vehicle
 
@@ -36,12 +37,13 @@ def simulated_flight(like: Vehicle) -> Flight:
     def signal(values: Any) -> Any:
         return np.fft.irfft(np.concatenate([[0], values]), count)
 
-    throttle = HOVER + 0.1 * np.sin(0.37 * time) + 0.04 * np.sin(1.3 * time)
+    throttle = HOVER + 0.06 * np.sin(0.37 * time) + 0.03 * np.sin(1.3 * time)
     rotor_phase = math.tau * np.cumsum(craft.rotor_speed_max_rad_s / math.tau * throttle) / RATE_HZ
     rows = []
     for index, axis in enumerate(AXES):
         plant = Plant(craft.with_flight_controller(conversion.flight_controller(axis)), domain=Frequencies(omega))
         on_setpoint, on_gyro = plant.rate_controller(axis, rate_pid(conversion, release.numbers(release.stock), axis))
+        on_setpoint = on_setpoint if axis == "yaw" else on_setpoint / plant.setpoint  # Acro mode has no such filter.
         moves = plant.motors[axis] * plant.integrals[0]
         held = rng.integers(80, 300, count // 80)
         taps = np.repeat(rng.uniform(-2, 2, len(held)), held)[:count] * (3 * time // DURATION_S == index)
@@ -53,8 +55,11 @@ def simulated_flight(like: Vehicle) -> Flight:
         output = (on_setpoint * wanted - on_gyro * (noise + moves * gusts)) / (1 + on_gyro * moves)
         gyro = plant.gyro * (moves * (output + gusts) + noise)
         command = signal(output) / conversion.authority(axis) * (1 if axis == "yaw" else np.sqrt(HOVER / throttle))
-        rows.append((signal(gyro), command, signal(wanted)))
-    rates, commands, setpoint = (Signal(time, np.array(one)) for one in zip(*rows, strict=True))
+        d = signal(-term_responses(conversion, axis, omega / math.tau)[2] * gyro) / TERM_UNIT
+        rows.append((signal(gyro), command, signal(wanted), d))
+    rates, commands, setpoint, d_terms = (Signal(time, np.array(one)) for one in zip(*rows, strict=True))
+    motors = (throttle + QUAD_X @ commands.values).astype(np.float16)
     settings = flown_settings(release, release.version, {name: str(value) for name, value in release.stock.items()})
     signals = Signals(rates, commands, setpoint, setpoint, Signal(time, throttle[None]))
+    signals = signals._replace(terms=Terms(motors, d=d_terms.values.round().astype(np.int16)))
     return Flight(firmware="betaflight", version=release.version, settings=settings, signals=signals)

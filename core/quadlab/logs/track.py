@@ -1,12 +1,13 @@
 """A flight's signals on one even grid of time, with the stretches that are fit to measure on."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from quadlab.base.numeric import Array
-from quadlab.logs.flight import MOST_SAMPLES, Signal, Signals
+from quadlab.logs.flight import MOST_SAMPLES, TERM_UNIT, Signal, Signals
 
 SLOWEST_KEPT_HZ = 400  # A faster log is averaged down to between this and twice this.
 GAP_STEPS = 2.5  # Samples this many of their usual steps apart have a gap between them.
@@ -29,16 +30,38 @@ class Track(NamedTuple):
     throttle: NDArray[np.float32]  # a single row, as `time` is
     time: Array
     usable: NDArray[np.bool_]
+    feedback: NDArray[np.float32] | None = None  # the logged P and D terms together, in mixer output
+    acceleration: NDArray[np.float32] | None = None
 
     @property
     def usable_s(self) -> float:
         return np.count_nonzero(self.usable) / self.rate_hz
 
+    def during(self, spans: Iterable[tuple[float, float]]) -> "Track":
+        """The same, but usable only between these pairs of times."""
+        inside = np.zeros(len(self.time), bool)
+        for span in spans:
+            inside[slice(*np.searchsorted(self.time, span))] = True
+        return self._replace(usable=self.usable & inside)
+
+    def logged_windows(self, signal: Signal, length: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Usable windows of a signal at its own rate, half overlapping: their starts, and their middles here."""
+        starts = np.arange(0, len(signal.time) - length, length // 2)
+        begins, ends = signal.time[starts], signal.time[starts + length]
+        first, last = (np.searchsorted(self.time, one).clip(max=len(self.time) - 1) for one in (begins, ends))
+        is_whole = (ends - begins) * signal.rate_hz < 1.04 * length + GAP_STEPS
+        sound = self.usable[first] & self.usable[last] & is_whole & (ends <= self.time[-1])
+        return starts[sound], (first + last)[sound] // 2
+
     def window_starts(self, length: int) -> NDArray[np.intp]:
         """Where windows of this many samples start, a quarter of it apart, if all that they hold is usable."""
-        edges = np.flatnonzero(np.diff(self.usable, prepend=False, append=False)).reshape(-1, 2)
-        long = edges[edges[:, 1] - edges[:, 0] >= length].tolist()
+        long = [(first, last) for first, last in runs(self.usable) if last - first >= length]
         return np.concatenate([np.empty(0, int), *(np.arange(a, b - length + 1, max(1, length // 4)) for a, b in long)])
+
+
+def runs(flags: NDArray[np.bool_]) -> list[list[int]]:
+    """Where each stretch of set flags starts, and the place after its end."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def even_track(signals: Signals, logged_hz: float) -> Track:
@@ -70,7 +93,10 @@ def even_track(signals: Signals, logged_hz: float) -> Track:
     spoilt = (share(grounded, 2 * SETTLING_S) > 0) | (share(hit, 2 * AROUND_IMPACT_S) > 0)
     for signal in (signals.rates, signals.output):
         spoilt |= _in_gaps(signal, time)
-    return Track(rate_hz, rates, output, setpoint, sticks, throttle, time, ~spoilt)
+    logged = signals.terms and signals.terms.feedback
+    feedback = None if logged is None else TERM_UNIT * _resampled(signals.rates._replace(values=logged), time, rate_hz)
+    acceleration = _resampled(signals.acceleration, time, rate_hz) if signals.acceleration else None
+    return Track(rate_hz, rates, output, setpoint, sticks, throttle, time, ~spoilt, feedback, acceleration)
 
 
 def _resampled(signal: Signal, time: Array, rate_hz: float) -> NDArray[np.float32]:

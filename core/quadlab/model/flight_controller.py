@@ -148,9 +148,13 @@ def smoothing(hz: float, dt: float) -> float:
     return dt / (dt + 1 / (math.tau * hz)) if hz else 1.0
 
 
+def low_passes(chain: Chain) -> tuple[LowPass, ...]:
+    return tuple(one for one in chain if isinstance(one, LowPass))
+
+
 def sections(chain: Chain, dt: float) -> list[Section]:
     """A chain as second-order sections. The flight runs these, and the margins are computed from the same ones."""
-    lows = [one for one in chain if isinstance(one, LowPass)]
+    lows = low_passes(chain)
     found = [_butterworth(low.hz, dt) for low in lows if low.kind == "butter"]
     found += [_notch(one, dt) for one in chain if isinstance(one, Notch)]
     stages = [smoothing(low.pole_hz, dt) for low in lows if low.kind != "butter" for _ in range(ORDERS[low.kind])]

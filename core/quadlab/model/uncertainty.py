@@ -45,6 +45,11 @@ def perturbed(vehicle: Vehicle, factors: Factors, base: World | None = None, *, 
     )
 
 
+def on_a_full_pack(vehicle: Vehicle) -> World:
+    """The world that a step is made for. A measured craft answers more strongly there than in its log."""
+    return vehicle.world()._replace(inertia=1 / vehicle.flown.full_pack_gain) if vehicle.flown else vehicle.world()
+
+
 # These hold on a measured craft too, since its response changes with the throttle and the pack's charge.
 ONE_ERROR = (Factors(inertia=0.5), Factors(inertia=1.5), Factors(lag=2.0))
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from quadlab.model.flight_controller import FlightController, LowPass
+from quadlab.model.measured import Flown
 from quadlab.sim import GRAVITY
 
 Span = tuple[float, float]
@@ -61,13 +62,6 @@ class Sources(NamedTuple):
     thrust: Source
     lag: Source
     delay: Source = Source.ASSUMED
-
-
-class Flown(NamedTuple):
-    """What a measured vehicle keeps of its flight log."""
-
-    settings: str  # the flight controller's, as `firmware/files/flown.py` writes them
-    axes: tuple[str, ...]  # those that could be measured
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from quadlab.base.cache import cached
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.exporting import Plan
-from quadlab.firmware.loops import attitude_loops, failing, margins_of, plants_of, rate_pid
+from quadlab.firmware.loops import attitude_loops, failing, margins_of, motor_noise, plants_of
 from quadlab.firmware.releases.release import FirmwareGains
 from quadlab.firmware.responses import stick_response
 from quadlab.model.gains import AXES
@@ -71,13 +71,10 @@ def _figures(conversion: Conversion, numbers: FirmwareGains) -> _Figures | None:
     if failing(loops) or stick is None:
         return None
     errors = [attitude_loops(plants[axis], conversion, numbers, axis).squared_error for axis in AXES[:2]]
-    noises = [
-        plants[axis].gyro_noise(axis, rate_pid(conversion, numbers, axis)) / conversion.authority(axis) for axis in AXES
-    ]
     return _Figures(
         knock=math.sqrt(sum(errors)),
         delay_ms=max(1000 * stick.delay_s, 0.0),
         overshoot_pct=stick.overshoot_pct,
         phase_deg=min(one.rank for one in loops.values()),
-        noise=math.hypot(*noises) or math.ulp(1),
+        noise=motor_noise(conversion, numbers, plants) or math.ulp(1),
     )

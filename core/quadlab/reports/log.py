@@ -1,35 +1,36 @@
-"""A flight log from its file to a measured vehicle: what the page, the command and the library all show."""
+"""One recording of a flight log, on the craft that flew it: what the page, the command and the library all show."""
 
 import statistics
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, BinaryIO
+from typing import Any
 
 from quadlab.analysis.margins import Margins
-from quadlab.base import files, progress
-from quadlab.base.cache import cached
 from quadlab.base.params import InputError, Number
 from quadlab.base.result import NO_VALUE, Metric, Verdict, listed
 from quadlab.craft.codec import vehicle_text
 from quadlab.craft.craft import Craft
 from quadlab.craft.designs import stand_in
-from quadlab.craft.from_log import measurements_of
+from quadlab.craft.from_log import measurements_of, with_later_settings
 from quadlab.firmware import FIRMWARES
-from quadlab.firmware.board import Board
+from quadlab.firmware.check import THIN_IN_HOVER
 from quadlab.firmware.convert import Conversion
-from quadlab.firmware.exporting import Plan
-from quadlab.firmware.files.flown import flown_on, opened_log
+from quadlab.firmware.files.flown import opened_log, worth_naming
+from quadlab.firmware.files.reading import ParsedConfig
 from quadlab.firmware.files.writing import shown
-from quadlab.logs.flight import Contents, Recording, only_recording
-from quadlab.logs.formats.opening import open_log
-from quadlab.logs.measurement import SHORTEST_S, Measurement, flown_margins, measure
-from quadlab.logs.simulated import simulated_flight
+from quadlab.firmware.loops import margins_of
+from quadlab.logs.flight import Recording
+from quadlab.logs.health import Sign
+from quadlab.logs.measurement import Measurement, flown_margins
+from quadlab.logs.pooling import pooled
+from quadlab.logs.spectra import StepResponse
 from quadlab.model.gains import AXES, significant
+from quadlab.model.names import RATE_LOOPS
 from quadlab.model.vehicle import Vehicle
-from quadlab.workflow.export import plan_export
-from quadlab.workflow.tune import Tune
+from quadlab.reports.flown import GAINS_HEADER, differences, filters_text, gain_cells
 
-MOST_MEASURED = 8  # recordings of one upload
 HOVER = Number(
     name="hover",
     default=0.3,
@@ -39,46 +40,74 @@ HOVER = Number(
     help="The mean motor command at which the craft hovers, from 0 to 1. Roll's and pitch's gain go with its square "
     "root.",
 )
-_NUMBER = Number(name="recording", default=1, low=1, high=1e6, whole=True, label="", help="")
 UNPROVEN = "ArduPilot is unproven: the fit has been tested on simulated ArduPilot logs only."
+FLOWN_HEADER = ["Axis", *GAINS_HEADER, "Verdict (margins)"]
 HEADER = ["Axis", "Gain G (1/s²)", "Lag τ (ms)", "Delay T (ms)", "Crossover", "Phase margin", "Gain margin"]
-THIN_PHASE_DEG, THIN_GAIN_DB = 30, 6
+ABOUT_THE_PLANT = (
+    "The margins are those of the flown tune. ± is the spread within the flight, and flights differ by about twice "
+    "that. G, τ and T trade against each other, so trust the margins more than any one of them. ≈ marks a figure from "
+    "beyond the measured band."
+)
+THIN_PHASE_DEG, THIN_GAIN_DB = THIN_IN_HOVER
+WELL_DAMPED_DEG = 45
+SETTLES_WITHIN = 0.2
+MOST_NAMED = 8  # settings in one note
 
 
-def _unmeasured(like: Craft, firmware: str) -> Vehicle:
+def unmeasured(like: Craft, firmware: str) -> Vehicle:
     return like.unmeasured if like.design else stand_in(firmware)
 
 
 @dataclass(frozen=True, eq=False)
 class LogReport:
-    """One recording of a log, on the craft that flew it."""
-
     recordings: list[Recording]
     number: int
     found: Measurement
     like: Craft = Craft()  # It gives all that a log cannot show.
     more_notes: tuple[str, ...] = ()
+    last: ParsedConfig | None = None  # the last settings in the file. A step starts from them.
     is_simulated: bool = False
 
     @property
     def label(self) -> str:
-        return f"{FIRMWARES.get(self.found.firmware, self.found.firmware)} {self.found.version or '(version unknown)'}"
+        name = FIRMWARES.get(self.found.firmware, self.found.firmware.capitalize())
+        return f"{name} {self.found.version or '(version unknown)'}"
+
+    @property
+    def title(self) -> str:
+        """The craft's name, its firmware, and the recording."""
+        one, count = self.recordings[self.number - 1], len(self.recordings)
+        parts = (
+            self.found.name,
+            self.label,
+            f"recording {self.number} of {count}" * (count > 1),
+            f"{one.duration_s:.0f} s",
+        )
+        return ", ".join(filter(None, parts))
+
+    @property
+    def craft_name(self) -> str:
+        return self.like.unmeasured.name if self.like.design else self.found.name or f"a craft on {self.label}"
 
     @cached_property
     def conversion(self) -> Conversion | None:
         settings = self.found.settings
-        return (
-            Conversion(settings.release, settings.setup, _unmeasured(self.like, self.found.firmware))
-            if settings
-            else None
-        )
+        if not settings:
+            return None
+        return Conversion(settings.release, settings.setup, unmeasured(self.like, self.found.firmware))
 
     @cached_property
     def margins(self) -> dict[str, Margins]:
-        """Of the flown rate loops, on the usable axes."""
-        if not (self.conversion and self.found.has_gains):
+        """Of the flown rate loops, on the usable axes. They are the measured vehicle's, so every page has the same."""
+        found, conversion = self.found, self.conversion
+        if not (conversion and found.settings and found.has_gains):
             return {}
-        return {axis: flown_margins(self.conversion, axis, fit.model) for axis, fit in self.found.fits.items()}
+        axes = [axis for axis in found.fits if axis not in found.settings.unjudged]
+        with suppress(InputError):
+            measured = replace(conversion, vehicle=self._as_flown.vehicle)
+            loops = margins_of(measured, found.settings.release.numbers(found.settings.setup))
+            return {axis: loops[RATE_LOOPS[axis]] for axis in axes}
+        return {axis: flown_margins(conversion, axis, found.fits[axis].model) for axis in axes}
 
     @cached_property
     def phase_spreads_deg(self) -> dict[str, float]:
@@ -91,18 +120,34 @@ class LogReport:
         return spreads
 
     @property
-    def is_too_old(self) -> bool:
-        return bool(self.found.settings and not self.found.settings.release.is_written)
-
-    @property
     def notes(self) -> list[str]:
         found = self.found
-        notes = [*([UNPROVEN] if found.firmware == "ardupilot" else []), *self.more_notes, *found.notes]
-        if not found.fits and (best := _best_first(self.recordings)[0]).number != self.number:
+        notes = [*[UNPROVEN] * (found.firmware == "ardupilot" and bool(found.fits)), *self.more_notes, *found.notes]
+        if not found.fits and (best := best_first(self.recordings)[0]).number != self.number:
             notes.append(f"Recording {best.number} has the most flying in it.")
         if found.fits and not found.has_gains:
             notes.append("The log does not hold its gains, so there are no flown margins, and no tune to step from.")
-        return notes
+        if found.settings and found.settings.is_too_new:
+            notes.append(
+                f"{self.label} is newer than quadlab knows, so it is measured, but nothing is exported for it."
+            )
+        for count in sorted({one.pooled for one in found.axes.values()} - {0}):
+            axes = listed(axis for axis, one in found.axes.items() if one.pooled == count)
+            source = f"pooled from {count} recordings, whose fits agree" if count > 1 else "from another recording"
+            notes.append(f"The plant of {axes} is {source}. The gyro's filters were the same.")
+        return notes + self._about_later_settings()
+
+    def _about_later_settings(self) -> list[str]:
+        flown, last = self.found.settings, self.last
+        if not (flown and last and self.found.fits):
+            return []
+        changed = [
+            f"{name} from {shown(old)} to {shown(new)}" for name, (old, new) in differences([flown, last]).items()
+        ]
+        changed += [f"{name} to an unknown value" for name in worth_naming(last) if name in flown.values]
+        more = f", and {len(changed) - MOST_NAMED} more" * (len(changed) > MOST_NAMED)
+        text = f"Settings changed after this flight: {', '.join(changed[:MOST_NAMED])}{more}."
+        return [f"{text} A step and its undo start from the last ones."] * bool(changed)
 
     @property
     def verdict(self) -> Verdict:
@@ -111,25 +156,78 @@ class LogReport:
             return Verdict("bad", "No axis could be measured.")
         text = f"Measured on {listed(fits)}."
         if thin := [axis for axis, one in self.margins.items() if not one.meets(THIN_PHASE_DEG, THIN_GAIN_DB)]:
-            wanted = f"a sound loop keeps over {THIN_PHASE_DEG}° and {THIN_GAIN_DB} dB"
+            wanted = f"a sound loop keeps over {THIN_PHASE_DEG:g}° and {THIN_GAIN_DB:g} dB"
             return Verdict("warn", f"{text} The flown gains are too near oscillation on {listed(thin)}: {wanted}.")
         if self.margins:
             least = min(one.rank for one in self.margins.values())
             text += f" The flown tune has at least {least:.0f}° of phase margin there."
-        return Verdict("good" if len(fits) == len(AXES) else "warn", text)
+        if any(one.code is Sign.OSCILLATION for one in self.found.findings):
+            return Verdict("warn", f"{text} But the craft oscillates for a while.")
+        return Verdict("good" if len(self.margins) == len(AXES) else "warn", text)
 
-    def with_hover(self, hover: object) -> "LogReport":
-        value = HOVER.parse(hover)
+    def axis_verdict(self, axis: str) -> str:
+        """How the flown tune does on one axis, in a few words."""
+        if (margins := self.margins.get(axis)) is None:
+            return "Measured, but not judged" if axis in self.found.fits else "Not measured"
+        if not margins.stable:
+            return "Unstable in the fit"
+        is_close = (margins.gain_margin_db or 99) < THIN_GAIN_DB + 0.5  # Rounding must not hide which side it is on.
+        figures = f"{margins.phase_text}, {Metric('', 'dB', int(is_close)).show(margins.gain_margin_db)}"
+        if not margins.meets(THIN_PHASE_DEG, THIN_GAIN_DB):
+            return f"Near oscillation ({figures})"
+        return f"{'Well damped' if round(margins.rank) >= WELL_DAMPED_DEG else 'Rings a little'} ({figures})"
+
+    def flown_rows(self) -> list[list[str]]:
+        """Each axis's entries under FLOWN_HEADER."""
+        return [[axis.capitalize(), *gain_cells(self.found.settings, axis), self.axis_verdict(axis)] for axis in AXES]
+
+    @property
+    def about_the_flight(self) -> list[str]:
+        """The flown filters, the motor noise and the pack, as far as the log gives them."""
+        found, noise = self.found, self.motor_noise_pct
+        return [
+            *filter(None, [filters_text(found.settings)]),
+            *([f"Motor noise is {noise:.2f} % of the motors' range."] if noise is not None else []),
+            *([f"The pack was at {found.pack.volts:.1f} V."] if found.pack else []),
+        ]
+
+    @property
+    def motor_noise_pct(self) -> float | None:
+        return self.found.noise.total_pct if self.found.noise else None
+
+    def step(self, axis: str) -> StepResponse | None:
+        """A refused axis's step response is rough, and is given only if it ends near the setpoint."""
+        step = self.found.axes[axis].step
+        is_credible = step and abs(step.response[len(step.response) // 2 :].mean() - 1) < SETTLES_WITHIN
+        return step if is_credible or (step and axis in self.found.fits and not self.found.axes[axis].pooled) else None
+
+    def with_hover(self, hover: float) -> "LogReport":
         if self.found.firmware != "betaflight":
             return replace(self, more_notes=(*self.more_notes, "The hover command is used for Betaflight logs only."))
-        return replace(self, found=self.found.at_hover(value))
+        return replace(self, found=self.found.at_hover(hover))
+
+    def pooled_with(self, others: Sequence["LogReport"], axes: Sequence[str]) -> "LogReport":
+        found = [one.found for one in others if one.found is not self.found]
+        return replace(self, found=pooled(self.found, found, self.conversion, axes)) if self.conversion else self
+
+    @cached_property
+    def _as_flown(self) -> Craft:
+        found = measurements_of(self.found, unmeasured(self.like, self.found.firmware))
+        return Craft(self.like.design, None, replace(found, simulated=self.is_simulated))
 
     def craft(self) -> Craft:
-        """The craft as measured, with the log's settings as its own. Raises InputError if there is none."""
-        found = measurements_of(self.found, _unmeasured(self.like, self.found.firmware))
-        craft = Craft(self.like.design, None, replace(found, simulated=self.is_simulated))
+        """The craft as measured, with the last settings in its file as its own. Raises InputError if there is none."""
+        craft = self._as_flown
+        if self.changed_since and self.last and craft.measurements:
+            like = unmeasured(self.like, self.found.firmware)
+            craft = replace(craft, measurements=with_later_settings(craft.measurements, self.last, like))
         vehicle = craft.vehicle
         return craft if self.is_simulated else replace(craft, board=opened_log(vehicle))
+
+    @property
+    def changed_since(self) -> bool:
+        flown, last = self.found.settings, self.last
+        return bool(flown and last and (flown.version, flown.values) != (last.version, last.values))
 
     def is_extrapolated(self, axis: str) -> bool:
         """Whether the gain margin lies beyond the measured band: where the phase reaches −180°, about."""
@@ -190,6 +288,12 @@ class LogReport:
             "usable_s": round(found.usable_s, 1),
             "hover": found.hover,
             "axes": {axis: self._axis_json(axis) for axis in AXES},
+            "flown": found.settings
+            and {"settings": dict(found.settings.values), "lacks": worth_naming(found.settings)},
+            "pack": found.pack
+            and {"volts": found.pack.volts, "cells": found.pack.cells, "full_pack_gain": found.full_pack_gain},
+            "motor_noise_pct": self.motor_noise_pct,
+            "findings": [one._asdict() | {"code": one.code.value} for one in found.findings],
             "verdict": self.verdict.text,
             "warnings": [*self.notes, *problems],
             "vehicle": vehicle,
@@ -197,6 +301,7 @@ class LogReport:
 
     def _axis_json(self, axis: str) -> dict[str, Any]:
         fit, margins = self.found.fits.get(axis), self.margins.get(axis)
+        step, noise, place = self.step(axis), self.found.noise, AXES.index(axis)
         names = ("gain_per_s2", "lag_ms", "delay_ms", "lead_ms")
 
         def figures(model: Any) -> dict[str, float]:
@@ -211,66 +316,15 @@ class LogReport:
             "spread": fit and figures(fit.spread),
             "band_hz": fit and [float(fit.hz[0]), float(fit.hz[-1])],
             "margins": margins and margins.as_json(),
+            "verdict": self.axis_verdict(axis),
+            "pooled": self.found.axes[axis].pooled,
+            "half_step_ms": 1000 * step.half_time_s if step and step.half_time_s else None,
+            "overshoot_pct": step and step.overshoot_pct,
+            "motor_noise_pct": noise.motors_pct[place] if noise and noise.motors_pct else None,
+            "predicted_noise_pct": noise.predicted_pct[place] if noise and noise.predicted_pct else None,
         }
 
 
-def _best_first(recordings: list[Recording]) -> list[Recording]:
+def best_first(recordings: list[Recording]) -> list[Recording]:
     """The more of a recording the craft spends turning, the more there is to measure."""
     return sorted(recordings, key=lambda one: (-one.moving_s, -one.duration_s))
-
-
-def _report(contents: Contents, number: int, like: Craft) -> LogReport:
-    with progress.part(0, 0.6):
-        flight = contents.read(number)
-    with progress.part(0.6, 1):
-        found = measure(flight, _unmeasured(like, flight.firmware))
-    return LogReport(contents.recordings, number, found, like, contents.notes)
-
-
-def read_log_file(path: str, recording: object = None, hover: object = None, like: Craft | None = None) -> LogReport:
-    """Measure one recording, by default the best. Raises InputError for a file that is no log."""
-    number = None if recording is None else _NUMBER.parse(recording)
-    if hover is not None:
-        HOVER.parse(hover)
-    with files.opened(path) as file:
-        with progress.part(0, 0.4):
-            contents = open_log(file)
-        if number and number > (count := len(contents.recordings)):
-            raise InputError(
-                f"recording: the file has {f'only {count}' if count > 1 else 'only one'}, and not {number}"
-            )
-        with progress.part(0.4, 1):
-            report = _report(contents, number or _best_first(contents.recordings)[0].number, like or Craft())
-    return report if hover is None else report.with_hover(hover)
-
-
-def measure_recordings(file: BinaryIO) -> dict[int, LogReport]:
-    """The best recording, and then the next few that are long enough. After this the file is no longer needed."""
-    with progress.part(0, 0.3):
-        contents = open_log(file)
-    best, *others = _best_first(contents.recordings)
-    chosen = [best, *(one for one in others if one.duration_s >= SHORTEST_S)][:MOST_MEASURED]
-    with progress.part(0.3, 1):
-        return {one.number: one for one in progress.in_turn(chosen, lambda one: _report(contents, one.number, Craft()))}
-
-
-@cached(megabytes=1)
-def simulated_report() -> LogReport:
-    flight = simulated_flight(stand_in("betaflight"))
-    return replace(_report(only_recording(flight), 1, Craft()), is_simulated=True)
-
-
-def next_step(tune: Tune) -> Plan | None:
-    """For a measured vehicle: the export to its log's own firmware, even one that is too old to write a file for."""
-    vehicle = tune.params.nominal_vehicle
-    flown = tune.opened or flown_on(vehicle, vehicle.firmware)
-    if not flown or flown.release.firmware != vehicle.firmware:
-        return None
-    return plan_export(tune, Board(flown.release.firmware, tune.params.first_flight, flown, flown.release))
-
-
-def numbers_to_type(plan: Plan) -> list[list[str]]:
-    """A header, and each setting that a step changes."""
-    assert plan.current
-    rows = ([name, shown(plan.before.setup[name]), shown(value)] for name, value in plan.values.items())
-    return [[plan.current.label, "Flown", "Next"], *rows]

@@ -13,7 +13,7 @@ from quadlab.firmware.board import Board
 from quadlab.firmware.convert import Conversion, can_hover
 from quadlab.firmware.files.reading import ParsedConfig
 from quadlab.firmware.loops import failing, margins_of
-from quadlab.firmware.releases.release import ANGLE_SLOTS, D_SLOTS, P_SLOTS
+from quadlab.firmware.releases.release import ANGLE_SLOTS, D_SLOTS, P_SLOTS, PEAK_SLOTS
 from quadlab.model.gains import AXES
 from quadlab.model.names import OUTER_GROUPS, RATE_LOOPS, Axis
 from quadlab.model.vehicle import Airframe, Span
@@ -67,7 +67,7 @@ def bounds(board: Board, airframe: Airframe, style: Style) -> dict[str, Bound]:
             continue
         now = flown[slot]
         axis = next((axis for axis in AXES if slot in (*RATE_LOOPS[axis].slots, ANGLE_SLOTS[axis])), None)
-        if axis is None or axis in left_alone or slot not in owners.numbers:
+        if axis is None or axis in left_alone or slot not in owners.numbers or _is_unlogged(owners, slot):
             found[slot] = Bound(now, now)
             continue
         step = Bound(STEP[0] * now, STEP[1] * now, ONE_STEP, ONE_STEP)
@@ -75,9 +75,19 @@ def bounds(board: Board, airframe: Airframe, style: Style) -> dict[str, Bound]:
         step = step.at_least(min(within.low, now), within.low_limit).at_most(max(within.high, now), FIRMWARE_RANGE)
         if slot in P_SLOTS:
             step = step.at_most(style.rate * now, f"{style.rate:g} times the flown P")
+        if slot in release.usual_most:
+            peak = owners.release.peaks(owners.setup).get(slot)
+            usual = min(
+                release.usual_most[slot], now * release.usual_most[PEAK_SLOTS[slot]] / peak if peak else math.inf
+            )
+            step = step.at_most(max(usual, now), "where Betaflight's app warns")
         is_measured = airframe.flown and not board.first_flight
         found[slot] = step if is_measured else step.at_most(max(most, now), why)
     return found
+
+
+def _is_unlogged(owners: ParsedConfig, slot: str) -> bool:
+    return slot in owners.release.gains and bool(owners.release.names_of(slot) & {*owners.unlogged})
 
 
 def _most(slot: str, stock: float, style: Style, first_flight: bool) -> tuple[float, str]:

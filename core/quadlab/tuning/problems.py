@@ -19,7 +19,7 @@ from quadlab.firmware.releases.release import ANGLE_SLOTS
 from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Gains, Pid
 from quadlab.model.names import RATE_LOOPS
-from quadlab.model.uncertainty import ONE_ERROR, Factors, perturbed, two_errors
+from quadlab.model.uncertainty import ONE_ERROR, Factors, on_a_full_pack, perturbed, two_errors
 from quadlab.model.vehicle import Span
 from quadlab.sim import GRAVITY
 from quadlab.tuning.bounds import FIRMWARE_RANGE, Bound
@@ -91,12 +91,14 @@ class Problems:
         self.config, self.stock, self.style = config, stock, style
         vehicle = config.vehicle
         errors = [Factors(), *ONE_ERROR, *two_errors(vehicle.uncertainty)]
-        self.plants = [Plant(vehicle, perturbed(vehicle, factors), POINTS) for factors in errors]
+        self.plants = [
+            Plant(vehicle, perturbed(vehicle, factors, on_a_full_pack(vehicle)), POINTS) for factors in errors
+        ]
         self.nominal = self.plants[0]
 
     def attitude(self, axis: str, attempt: Attempt, found: Gains, angle: float | None = None) -> Problem:
         """An axis's rate and angle gains together, as `attitude_gains` reads them. `angle` holds the angle gain."""
-        most_noise = (1 - SPARE_SHARE) * self.style.noise * self._noise_budget(axis, attempt, found)
+        most_noise = self.most_noise(axis, attempt, found)
 
         def gains(point: Point) -> tuple[Pid, float]:
             return self.attitude_gains(axis, point if angle is None else (*point, angle))
@@ -124,6 +126,9 @@ class Problems:
         kp, _, kd = (found if angle and found.pid(axis)[0] else self.stock.gains).pid(axis)
         hint = None if axis == "yaw" else (kp, kd, self.stock.angles[axis])[: len(unknowns)]
         return Problem(unknowns, cost, limits if (axis, attempt) == ("yaw", PLAIN) else [noise, *limits], hint)
+
+    def most_noise(self, axis: str, attempt: Attempt, found: Gains) -> float:
+        return (1 - SPARE_SHARE) * self.style.noise * self._noise_budget(axis, attempt, found)
 
     def attitude_gains(self, axis: str, point: Point) -> tuple[Pid, float]:
         """The rate PID and the angle gain at a point, which is (Kp, Kd, angle gain).

@@ -8,8 +8,8 @@ from quadlab.firmware.check import THIN_IN_HOVER
 from quadlab.model.config import ControllerConfig
 from quadlab.model.gains import AXES, Pid, significant
 from quadlab.model.names import ANGLE_LOOPS, RATE_LOOPS, Axis, Group
-from quadlab.tuning.problems import Attempt, Problems, Stock
-from quadlab.tuning.styles import STYLES
+from quadlab.tuning.problems import PLAIN, Attempt, Problems, Stock
+from quadlab.tuning.styles import Style
 from quadlab.tuning.tuner import AS_GOOD, Tuner, TunerResult
 
 LEFT_ALONE = "left as flown"
@@ -19,10 +19,10 @@ QUIETER = 0.9  # the most noise that a change for quiet's sake may leave
 
 
 def retune(
-    config: ControllerConfig, flown: Stock, style: str, left_alone: Collection[str], fixed: Collection[Group]
+    config: ControllerConfig, flown: Stock, style: Style, left_alone: Collection[str], fixed: Collection[Group]
 ) -> TunerResult:
     """`flown` has the craft's own gains, and bounds around them. The axes `left_alone` and `fixed` groups stay."""
-    return _Retuner(Problems(config, flown, STYLES[style]), left_alone, fixed).run()._replace(is_step=True)
+    return _Retuner(Problems(config, flown, style), left_alone, fixed).run()._replace(is_step=True)
 
 
 class _Retuner(Tuner):
@@ -66,6 +66,8 @@ class _Retuner(Tuner):
         else:
             self.held_by[groups[1]] = [LEFT_ALONE]
             self._attitude(axis, self.attempts, angle if groups[1] in self.fixed else None)
+            if self.is_measured:
+                self._hold_the_noise(axis)
             if self._is_clearly_better(axis, (pid, angle), (self.gains.pid(axis), self.angles[axis])):
                 return self.held_by[groups[1]]
             why = FLOWN_IS_AS_GOOD
@@ -73,6 +75,19 @@ class _Retuner(Tuner):
         self._keep(groups, why)
         self._set_angle(axis, angle)
         return [why]
+
+    def _hold_the_noise(self, axis: str) -> None:
+        """Gains that only come near the limits may pass any of them. On a real craft, noise must not be the one."""
+        problems, (kp, ki, kd) = self.problems, self.gains.pid(axis)
+        most, least_d = (
+            problems.most_noise(axis, PLAIN, self.gains),
+            problems.stock.ranges[RATE_LOOPS[axis].slots[2]].low,
+        )
+        for _ in range(100):
+            if problems.nominal.gyro_noise(axis, (kp, ki, kd)) <= most:
+                break
+            kp, ki, kd = (kp, ki, 0.99 * kd) if 0.99 * kd > least_d else (0.99 * kp, 0.99 * ki, kd)
+        self.gains = self.gains.with_pid(axis, *(significant(one, 6) for one in (kp, ki, kd)))
 
     def _margins(self, axis: str, pid: Pid, angle: float) -> list[Margins]:
         return [one.margins for one in close_cascade(self.problems.nominal, axis, pid, float(angle)).nested]

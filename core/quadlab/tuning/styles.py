@@ -18,4 +18,15 @@ STYLES = {
     "balanced": Style(45.0, 6.0, 1.0, 1.2, 2.0, 1.0),
     "sharp": Style(45.0, 6.0, 1.5, 1.45, 2.5, 0.9, (1.0, 0.2)),
 }
-USUAL_STYLE = "balanced"
+USUAL_STYLE, QUIET_STYLE, NOISY_STYLE = "balanced", "smooth", "sharp"
+MEASURED_NOISE = 1.25  # the most that a step may leave of a measured craft's, once its motors come down cool
+COMPLAINTS = {  # what a pilot may find wrong, by the style that answers it
+    "smooth": "Hot motors",
+    "balanced": "Wobble, or nothing",
+    "sharp": "Feels soft",
+}
+
+
+def for_a_measured_craft(style: Style, motors_cool: bool) -> Style:
+    """No log shows heat, so more noise than was flown takes the pilot's word."""
+    return style._replace(noise=min(style.noise, MEASURED_NOISE if motors_cool else 1.0))

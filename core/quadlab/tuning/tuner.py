@@ -1,7 +1,7 @@
 """Finds all of the cascade's gains: each axis's rate and angle gains together, and then the loops around them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from quadlab.analysis.cascade import close_cascade
@@ -37,6 +37,8 @@ class TunerResult(NamedTuple):
     eased: tuple[Group, ...]  # those whose gains only come as near to the limits as any can
     failure: str  # names the first loop that cannot keep even the least margins, if there is one
     is_step: bool = False  # from the gains that the craft flies on
+    cutoffs: Mapping[str, float] = {}  # those that a step lowers, by the firmware's names
+    filters: str | None = None  # the same as the arena's parameter, if that has to change
 
     @property
     def gains(self) -> Gains | None:

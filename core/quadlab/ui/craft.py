@@ -16,7 +16,7 @@ from quadlab.craft.designs import TEACHING, VEHICLE_NAMES, design_text
 from quadlab.kit.kit import Kit
 from quadlab.labs.arena.params import SIZED_TO_THE_CRAFT
 from quadlab.model.gains import Gains
-from quadlab.reports.log import LogReport
+from quadlab.reports.flights import Flights
 from quadlab.ui.state import PageState, Sharing
 from quadlab.workflow.change_of_vehicle import CHOSEN_GAINS, OF_THE_BOARD, carried
 from quadlab.workflow.export_request import ExportParams, names_a_craft, read_imported
@@ -35,11 +35,14 @@ class ImportedFile(NamedTuple):
 
 
 class OpenedLog(NamedTuple):
-    name: str  # the file's, or empty for the simulated flight
-    reports: dict[int, LogReport]  # by recording, the best first
-    chosen: LogReport
+    flights: Flights
     hover: str = ""  # as typed
-    problem: str = ""  # why the chosen recording gave no craft
+    problem: str = ""  # why they gave no craft
+
+    @property
+    def name(self) -> str:
+        """The latest file's, or empty for the simulated flight."""
+        return self.flights.files[self.flights.latest].name
 
 
 @dataclass(eq=False)

@@ -149,15 +149,22 @@ def download(label: str, content: Any, file_name: str, mime: str, key: str = "",
 
 
 def uploader(
-    label: str, key: str, take: Callable[[str, bytes], object], megabytes: int = MOST_BYTES // 1_000_000
+    label: str,
+    key: str,
+    take: Callable[[str, bytes], object],
+    megabytes: int = MOST_BYTES // 1_000_000,
+    *,
+    several: bool = False,
 ) -> None:
-    """Hands a file's name and content to `take`, and then lets go of the file."""
+    """Hands each file's name and content to `take`, and then lets go of the file."""
     count = st.session_state.get(f"{key}:count", 0)
 
     def opened() -> None:
-        if upload := st.session_state[f"{key}:{count}"]:
+        if given := st.session_state[f"{key}:{count}"]:
             st.session_state[f"{key}:count"] = count + 1  # A new key gives a new, empty widget.
-            take(upload.name, internals.taken_upload(upload))
+            for upload in given if several else [given]:
+                take(upload.name, internals.taken_upload(upload))
 
     with st.container(key=key):
-        st.file_uploader(label, key=f"{key}:{count}", on_change=opened, max_upload_size=megabytes)
+        form: dict[str, Any] = {"max_upload_size": megabytes, "accept_multiple_files": several}
+        st.file_uploader(label, key=f"{key}:{count}", on_change=opened, **form)

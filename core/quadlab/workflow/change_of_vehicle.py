@@ -12,7 +12,7 @@ from quadlab.workflow.importing import FLIGHT_CONTROLLER_SETTINGS, filter_settin
 from quadlab.workflow.tune import ORIGIN_KEYS
 
 CHOSEN_GAINS = (*Gains._fields, *ORIGIN_KEYS)
-OF_THE_BOARD = ("firmware", "first_flight", "tune", "imported", *FLIGHT_CONTROLLER_SETTINGS)
+OF_THE_BOARD = ("firmware", "first_flight", "motors_cool", "tune", "imported", *FLIGHT_CONTROLLER_SETTINGS)
 
 
 def carried(settings: Settings, vehicle: str, as_numbers: bool, current: ParsedConfig | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from quadlab.base.result import Finding, listed
@@ -16,11 +17,12 @@ from quadlab.firmware.files.flown import opened_log
 from quadlab.firmware.first_flight import first_flight_settings
 from quadlab.firmware.hazards import LEAST_IN_HOVER, is_no_worse, unfit
 from quadlab.firmware.loops import ByLoop, margins_of, plants_of
-from quadlab.firmware.releases.release import ANGLE_SLOTS, RATE_SLOTS, SLOTS, FirmwareGains, loop_of
+from quadlab.firmware.releases.release import ANGLE_SLOTS, RATE_SLOTS, SLOTS, FirmwareGains, FirmwareSettings, loop_of
 from quadlab.model.gains import Gains
 from quadlab.model.names import OUTER_GROUPS, RATE_LOOPS, Group, Loop
 from quadlab.tuning.bounds import axes_left_alone, bounds
 from quadlab.tuning.styles import STYLES
+from quadlab.workflow.expectation import about_a_measured_step
 from quadlab.workflow.tune import Origin, Tune, TuneParams
 from quadlab.workflow.tuning import about_a_step, tune_for
 
@@ -41,7 +43,9 @@ class Choice:
         self.conversion, before = board.conversion(airframe), board._replace(first_flight=False).conversion(airframe)
         self.release, self.airframe = before.release, airframe
         added = first_flight_settings(self.release, before.setup, before.vehicle) if board.first_flight else {}
-        self.untouched = Changes(before, board.current.known if board.current else {}, added, {})
+        known, unlogged = (board.current.known, board.current.unlogged) if board.current else ({}, [])
+        self.untouched = Changes(before, known, added, {}, unlogged=unlogged)
+        self.cutoffs: FirmwareSettings = {}  # those that the tuner lowers, once it has run
         self.bounds = bounds(board, airframe, STYLES[tune.style])
         self.left_alone = axes_left_alone(board, airframe)
         self.findings: list[Finding] = []
@@ -64,10 +68,11 @@ class Choice:
             return params.gains._replace(**self.conversion.to_gains(self.start)), {}
         vehicle = params.nominal_vehicle
         own = Board(board.firmware, params.first_flight).settled(vehicle)
+        is_a_step = bool(vehicle.flown) and tune.origin is Origin.TUNER  # Its filters may be those that it lowered.
         is_for_this_board = (
             vehicle.firmware == board.firmware
             and board in (own, own._replace(current=opened_log(vehicle)))
-            and vehicle.flight_controller == self.conversion.flight_controller()
+            and (vehicle.flight_controller == self.conversion.flight_controller() or is_a_step)
         )
         if is_for_this_board and not self.owners and tune.origin is not Origin.TO_BE_TUNED:
             return params.gains, {}
@@ -79,6 +84,7 @@ class Choice:
             aim = {"vehicle": params.vehicle, "firmware": board.firmware, "first_flight": board.first_flight}
             return TuneParams.build(aim).gains, {}
         found = tune_for(params, tune.style, board)
+        self.cutoffs = found.cutoffs
         return found.nearest, found.angles
 
     @cached_property
@@ -156,24 +162,30 @@ class Choice:
         is_as_now = math.isclose(bound.hold(number), now, rel_tol=NOT_WORTH_WRITING if self.owners else 1e-4)
         # A multiplier divides the number once more, and that is rounded too.
         room = 1e-4 * (self.untouched.before.setup.get(self.release.multipliers.get(slot, ""), 1) != 1)
+        if self.airframe.flown and self.release.whole_numbers:  # To round up would pass the limit on noise.
+            number = math.floor(number + 0.05)
         return now if is_as_now else rounded(self.release, number, bound.low * (1 + room), bound.high * (1 - room))
 
     def _changes(self, chosen: FirmwareGains) -> Changes:
         news = {slot: number for slot, number in chosen.items() if number != self.untouched.now[slot]}
         # A loop that the user has set whole is written whole. A single gain of theirs brings no other with it.
         news |= {slot: one for slot, one in self.asked.items() if self.asked.keys() >= {*loop_of(slot).slots}}
-        changes = self.untouched.with_numbers(news, self.peak_ratios)
+        changes = replace(self.untouched, cutoffs=self.cutoffs).with_numbers(news, self.peak_ratios)
         changes = changes if self.board.current else changes.with_whole_rate_loops()
         return changes.with_numbers(self.asked, self.peak_ratios)
 
     def _stepped(self, chosen: dict[str, float]) -> dict[str, float]:
         """An axis stays as it is if its step would leave a loop unfit to fly, or stable on fewer plausible craft."""
-        if all(number == self.start[slot] for slot, number in chosen.items()):
+        if all(number == self.start[slot] for slot, number in chosen.items()) and not self.cutoffs:
             return chosen
-        after, flown = self._changes(chosen).check, self._changes({slot: self.start[slot] for slot in chosen})
+        after = self._changes(chosen).check
+        flown = replace(self._changes({slot: self.start[slot] for slot in chosen}), cutoffs={})
         harmed = {loop.axis for loop in unfit(after) if not is_no_worse(loop, flown.check, after)}
         if after.plausible and (before := flown.check.plausible):
             harmed |= {loop.axis for loop, share in after.plausible.shares.items() if share < before.shares[loop]}
+        if harmed and self.cutoffs:  # They act on every axis.
+            self.cutoffs = {}
+            return self._stepped(chosen)
         return {slot: self.start[slot] if loop_of(slot).axis in harmed else one for slot, one in chosen.items()}
 
     def _made_fit(self, chosen: dict[str, float]) -> dict[str, float]:
@@ -240,4 +252,6 @@ class Choice:
             found.append(Finding(Code.KEPT, "note", text))
         if self.owners and (stepped := [loop.label.lower() for loop in Loop if loop in moved - users]):
             found.append(Finding(Code.STEP, "note", about_a_step(listed(stepped), bool(self.airframe.flown))))
+        if self.owners and self.airframe.flown:
+            found += about_a_measured_step(self.tune, changes, self.owners, is_the_tuners=not users)
         return found

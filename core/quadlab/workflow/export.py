@@ -17,7 +17,7 @@ from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import outer_slots
 from quadlab.firmware.exporting import Plan, about_numbers
 from quadlab.firmware.files.flown import flown_on
-from quadlab.firmware.files.reading import ParsedConfig
+from quadlab.firmware.files.reading import ParsedConfig, Whence
 from quadlab.firmware.files.writing import write_export
 from quadlab.firmware.first_flight import battery_findings
 from quadlab.firmware.hazards import is_no_worse, unfit, why_unfit
@@ -36,6 +36,10 @@ TEACHING_VEHICLE = (
     "This file is for the Arena quad, a teaching vehicle that does not exist. Load it into no real craft."
 )
 MADE_UP_VEHICLE = "DO NOT FLY this file. It is for the made-up quad of the simulated flight, and for no real craft."
+CHECK_THE_PROFILE = (
+    "A log does not say which PID profile was flown, and Betaflight can choose one by the pack's cells. With the props "
+    "off and the battery on, check that the active profile has the flown gains. Or give your diff all too."
+)
 _NO_MAPPING = (
     "no position P around a velocity PI has the same feedback. That takes Kp and Kd above 0, and Kp² of at least "
     "4·Kd·Ki."
@@ -51,7 +55,9 @@ def target_for(
     own = tune.opened if tune.opened and tune.opened.release.firmware == to else None
     own = own or flown_on(find_vehicle(tune.params.vehicle), to)
     release = None if version is None else find_release(to, version)
-    if current is None and own and release in (None, own.release):
+    if own and own.is_too_new and current is None and release is None:
+        raise InputError(too_new(own))
+    if current is None and own and release in (None, own.release) and not own.is_too_new:
         current = own
     if current and not current.release.is_written:
         oldest = RELEASES[current.release.firmware][0].label
@@ -63,6 +69,11 @@ def target_for(
     if current and current.release is not release:
         raise InputError(f"the current settings are those of {current.label}, and the export is for {release.label}")
     return Board(to, first_flight or tune.params.first_flight, current, release)
+
+
+def too_new(flown: ParsedConfig) -> str:
+    newest = RELEASES[flown.release.firmware][-1].label
+    return f"the log is from {flown.label}, whose settings quadlab does not know; exports end at {newest}"
 
 
 def as_requested(tune: Tune, style: str | None, target: Board) -> Tune:
@@ -86,6 +97,8 @@ def plan_export(tune: Tune, target: Board) -> Plan:
     current, check = target.current, changes.check
     if current and current.is_opened and failing(check.hover) and not _changed(changes) & {*failing(check.hover)}:
         check = with_doubt(check, changes.after, changes.flown)
+    if current and current.whence is not Whence.FILE and current.unjudged < {*AXES}:
+        check = check._replace(unjudged=current.unjudged)
     held = _held_back(choice, changes)
     refusal, is_impossible = _refusal(choice, changes, held, typed)
     code = Code.NO_STABLE_TUNE if is_impossible else Code.HELD_BACK
@@ -97,7 +110,7 @@ def plan_export(tune: Tune, target: Board) -> Plan:
         *about_settings(current, changes.after),
         *choice.findings,
         *choice.notes(changes, typed),
-        *about_numbers(changes, typed),
+        *about_numbers(changes, typed, current.has_known_stock if current else True),
         *(battery_findings(changes.before, changes.known) if target.first_flight else ()),
         *_not_exported(tune, changes, current),
         *_gains_without_a_place(choice),
@@ -134,7 +147,7 @@ def check_released(plan: Plan, force: bool, how_to_force: str) -> None:
 def unused_settings(given: Settings, to: str) -> list[str]:
     """A warning for each of the `given` settings that an export has no place for."""
     # The file and its findings speak for these, including any gain that the firmware lacks.
-    told = (*Gains._fields, "vehicle", "filters", "rate_hz", "controller", "first_flight", *ORIGIN_KEYS)
+    told = (*Gains._fields, "vehicle", "filters", "rate_hz", "controller", "first_flight", "motors_cool", *ORIGIN_KEYS)
     unused = [name for name in given if name not in told and (name, given[name]) != ("firmware", to)]
     return [f"{name} is not used in an export to {FIRMWARES[to]}." for name in unused]
 
@@ -149,7 +162,7 @@ def _choice(tune: Tune, target: Board) -> Choice:
 
 def _changed(changes: Changes) -> set[Loop]:
     """The loops whose gains or filters are written, and those around them."""
-    is_set_up_anew = any(
+    is_set_up_anew = bool(changes.cutoffs) or any(
         setting.name in changes.values for setting in changes.release.others if setting.name in changes.added
     )
     return {loop for loop in Loop if is_set_up_anew or changes.loops & {loop, *loop.inside}}
@@ -238,7 +251,15 @@ def _about_the_craft(tune: Tune, target: Board) -> list[Finding]:
     if guessed := [axis for axis in AXES if vehicle.flown and axis not in vehicle.flown.axes]:
         text = f"No log has measured {listed(guessed)}, so any margin given there is only a guess."
         found.append((Code.NOT_MEASURED, text))
-    return [Finding(code, "warn", text) for code, text in found]
+    findings = [Finding(code, "warn", text) for code, text in found]
+    if (
+        flown
+        and target.firmware == "betaflight"
+        and not vehicle.is_simulated
+        and not (current and current.profile is not None)
+    ):
+        findings.append(Finding(Code.CHECK_THE_PROFILE, "note", CHECK_THE_PROFILE))
+    return findings
 
 
 def _not_exported(tune: Tune, changes: Changes, current: ParsedConfig | None) -> list[Finding]:

@@ -19,7 +19,7 @@ from quadlab.firmware.releases.versions import find_release
 from quadlab.model.gains import Gains
 from quadlab.model.vehicle import Vehicle
 from quadlab.tuning.styles import STYLES, USUAL_STYLE
-from quadlab.workflow.export import as_requested
+from quadlab.workflow.export import as_requested, too_new
 from quadlab.workflow.importing import (
     FLIGHT_CONTROLLER_SETTINGS,
     filter_settings,
@@ -54,7 +54,8 @@ class ExportParams(TuneParams):
         "Gains",
         "The tuner looks for the gains that hold attitude best, with 45° and 6 dB in every loop and no more gyro "
         "noise than stock. Smooth keeps more in hand. Sharp allows more P, and half as much noise again. Gains that "
-        "your craft already flies on move by one small step at most.",
+        "your craft already flies on move by one small step at most. On a craft that a log has measured, smooth takes "
+        "15 % of the noise off, and sharp adds a quarter at most.",
     )
     numbers: str = text(
         NONE, numbers_text, "none, or a list such as roll_p:44", "Typed numbers", "Gains in the firmware's own units."
@@ -138,7 +139,7 @@ class Request(NamedTuple):
         params = ExportParams.build(settings)
         logged = craft.board if craft.board and craft.board.release.firmware == params.target else None
         reading = read_imported(imported, params) if imported else logged or flown_on(craft.vehicle, params.target)
-        release = reading.release if reading and reading.release.is_written else None
+        release = reading.release if reading and reading.release.is_written and not reading.is_too_new else None
         if release and release.firmware == params.target and params.firmware_version == NEWEST:
             params = replace(params, firmware_version=release.version)
         return Request(settings, params, craft, reading)
@@ -146,13 +147,15 @@ class Request(NamedTuple):
     @property
     def target(self) -> Board:
         params, reading = self.params, self.reading
-        current = reading if reading and reading.release is params.release else None
+        current = reading if reading and reading.release is params.release and not reading.is_too_new else None
         return Board(params.target, params.first_flight, current, params.release)
 
     @property
     def obstacle(self) -> str | None:
         """Why imported settings cannot be used. A file made without them would overwrite their owner's tune."""
         params, reading = self.params, self.reading
+        if reading and reading.is_too_new and params.firmware_version == NEWEST:
+            return f"There is no file, since {too_new(reading)}. If the craft runs an older version now, choose that."
         if not reading or reading.whence is not Whence.FILE:
             gone = "The settings that you imported are gone, since a reload or a link does not keep them."
             return f"{gone} Import them again, or go on without them." if params.imported else None

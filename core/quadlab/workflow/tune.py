@@ -97,6 +97,11 @@ class TuneParams(Params):
         "For a new craft. No gain is raised above stock. ArduPilot gets the filters, thrust curve and limits that suit "
         "its props and pack, and the gains are made for those. PX4 and Betaflight get notes in the export.",
     )
+    motors_cool: bool = switch(
+        False,
+        "The motors come down cool",
+        "For a craft that a log has measured. Only then may the sharp style add noise, and a quarter at most.",
+    )
     rate_hz: float = number(DERIVED, 50, 8000, "Loop rate", "How often the controller runs.", unit="Hz", log=True)
 
     altitude_kp: float = _gain(200, "Altitude Kp", "1/s²", "Upward acceleration per metre below the target: a spring.")

@@ -6,7 +6,7 @@ from typing import Any
 from quadlab.analysis.hover import analyse
 from quadlab.analysis.plant import Plant
 from quadlab.base.cache import cached
-from quadlab.base.params import InputError, Settings, unknown
+from quadlab.base.params import Settings, unknown
 from quadlab.base.result import listed
 from quadlab.firmware.board import Board, overlap
 from quadlab.firmware.releases.release import ANGLE_SLOTS, RATE_SLOTS, SLOTS
@@ -17,10 +17,11 @@ from quadlab.model.vehicle import Span, Vehicle
 from quadlab.tuning.bounds import FIRMWARE_RANGE, STEP, Bound, axes_left_alone, bounds, in_physical_units
 from quadlab.tuning.defaults import default_gains
 from quadlab.tuning.problems import POINTS, Stock
+from quadlab.tuning.quieten import quieten
 from quadlab.tuning.retune import retune
-from quadlab.tuning.styles import STYLES, USUAL_STYLE, Style
+from quadlab.tuning.styles import QUIET_STYLE, STYLES, USUAL_STYLE, Style, for_a_measured_craft
 from quadlab.tuning.tuner import TunerResult, tune
-from quadlab.workflow.tune import Tune, TuneParams
+from quadlab.workflow.tune import TuneParams
 
 # A vehicle with none of the three firmwares is kept within the ranges of these. ArduPilot's lower ends would conflict.
 LIKELY_TARGETS = ("betaflight", "px4")
@@ -82,7 +83,7 @@ def tune_for(params: TuneParams, style: str, board: Board | None = None) -> Tune
     bare = ControllerConfig(
         vehicle=vehicle, gains=Gains(), tilt_max_rad=config.tilt_max_rad, thrust_max_g=config.thrust_max_g
     )
-    return _tune(bare, board and board.settled(vehicle), style)
+    return _tune(bare, board and board.settled(vehicle), style, params.motors_cool)
 
 
 def advice(found: TunerResult) -> list[str]:
@@ -95,6 +96,10 @@ def advice(found: TunerResult) -> list[str]:
         notes.append(f"{keep} for {listed(kept)}: the tuner finds nothing clearly better there.")
     if found.is_step:
         notes.append(about_a_step("new", is_measured=True))
+    if found.cutoffs:
+        notes.append(
+            f"These cut-offs come down too: {', '.join(f'{name} to {hz:g}' for name, hz in found.cutoffs.items())}."
+        )
     if found.eased:
         missed = "; ".join(dict.fromkeys(limit for group in found.eased for limit in found.held_by[group]))
         loops = listed(group.label.lower() for group in found.eased)
@@ -120,16 +125,8 @@ def style_named(style: object) -> str:
 
 def tuned_settings(settings: Settings, found: TunerResult, style: str) -> dict[str, Any]:
     """These settings with the tuner's gains, marked as its own."""
-    return {**settings, **found.nearest._asdict(), "tuned": style, "asked": "none"}
-
-
-def tuned(settings: Settings, style: str) -> tuple[Tune, TunerResult]:
-    """The tuner's tune for these settings. Raises InputError if it finds none."""
-    style = style_named(style)
-    found = tune_for(TuneParams.build(settings), style)
-    if found.failure:
-        raise InputError(found.failure)
-    return Tune.of(tuned_settings(settings, found, style)), found
+    filters = {"filters": found.filters} if found.filters else {}
+    return {**settings, **found.nearest._asdict(), **filters, "tuned": style, "asked": "none"}
 
 
 def tuner_record(style: str, found: TunerResult) -> dict[str, Any]:
@@ -143,14 +140,19 @@ def replaced_by_the_tuner(settings: Settings) -> list[str]:
 
 
 @cached(megabytes=2)
-def _tune(config: ControllerConfig, board: Board | None, style: str) -> TunerResult:
+def _tune(config: ControllerConfig, board: Board | None, style: str, motors_cool: bool) -> TunerResult:
     vehicle, stock = config.vehicle, stock_for(config.vehicle, board, style)
     if not (board and board.owners(vehicle)):
         return tune(config, stock, style)
     release = board.conversion(vehicle).release
     # No export moves an owner's outer loops, or the angle gain that only Betaflight's self-levelling modes use.
     fixed = release.outer_loops or (Group.ANGLE, Group.HEADING)
-    return retune(config, stock, style, axes_left_alone(board, vehicle), fixed)
+    left_alone = axes_left_alone(board, vehicle)
+    if not vehicle.flown:
+        return retune(config, stock, STYLES[style], left_alone, fixed)
+    if style == QUIET_STYLE and vehicle.flight_controller == board.flight_controller(vehicle):
+        return quieten(board, vehicle, stock, left_alone, fixed)
+    return retune(config, stock, for_a_measured_craft(STYLES[style], motors_cool), left_alone, fixed)
 
 
 COMPARISON_HEADER = ["Loop", "Before", "After", "Held back by"]

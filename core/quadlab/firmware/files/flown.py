@@ -4,28 +4,26 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from quadlab.base.cache import cached
-from quadlab.base.params import InputError, quoted
+from quadlab.base.params import InputError, quoted, without
+from quadlab.base.result import listed
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.files.frames import OtherFrame
 from quadlab.firmware.files.reading import ParsedConfig, Whence, read_value, stock_of, unjudged_by
 from quadlab.firmware.files.scanning import Entry
-from quadlab.firmware.releases.release import Release
-from quadlab.firmware.releases.versions import READ, find_release, short_version
+from quadlab.firmware.releases.release import ANGLE_SLOTS, RATE_SLOTS, Caution, Release
+from quadlab.firmware.releases.versions import READ, find_release, in_order, is_too_new, short_version
+from quadlab.model.names import RATE_LOOPS
 from quadlab.model.vehicle import Airframe, Source
 
-_UNKNOWN = "unknown"
+_UNKNOWN, _LACKS = "unknown", "lacks"
 
 
 def nearest_release(firmware: str, version: str | None, names: Collection[str]) -> Release:
-    """The newest release that is no newer than this version, or else the oldest. With no version, by the names."""
+    """The newest release that is no newer than this version, or else the oldest. For one not known, by the names."""
     releases = READ[firmware]
-    if not (short := short_version(version or "")):
+    if not (short := short_version(version or "")) or is_too_new(firmware, version):
         return max(reversed(releases), key=lambda one: len(one.names.intersection(names)))
-
-    def order(one: str) -> list[int]:
-        return [int(part) for part in one.split(".")]
-
-    older = [one for one in releases if min(map(order, (one.version, *one.reads))) <= order(short)]
+    older = [one for one in releases if min(map(in_order, (one.version, *one.reads))) <= in_order(short)]
     return older[-1] if older else releases[0]
 
 
@@ -43,15 +41,46 @@ def flown_settings(
     return _with_cautions(ParsedConfig(release, version, values, None, tuple(warnings), craft, whence=Whence.LOG))
 
 
+def changed_settings(settings: ParsedConfig, said: Mapping[str, str | None]) -> ParsedConfig:
+    """A log's settings after some were changed. None stands for a value that the log does not give."""
+    told = {name: str(value) for name, value in settings.values.items()} | dict(said)
+    known = {name: text for name, text in told.items() if text is not None}
+    return flown_settings(settings.release, settings.version, known, settings.other_frame) if said else settings
+
+
+def worth_naming(settings: ParsedConfig) -> list[str]:
+    """Those of the settings that a log lacks which a pilot would miss: gains, and what the margins depend on."""
+    release = settings.release
+    gains = {
+        name
+        for slot in (*RATE_SLOTS, *ANGLE_SLOTS.values())
+        if slot in release.gains
+        for name in release.names_of(slot)
+    }
+    names = gains | {*release.against_sliders} | {one.name for one in release.others}
+    return [name for name in settings.unlogged if name in names]
+
+
 def _with_cautions(settings: ParsedConfig) -> ParsedConfig:
-    cautions = settings.release.cautions(settings.setup)
+    cautions, release = settings.release.cautions(settings.setup), settings.release
+    resting = {axis: release.resting.get(loop.slots[2]) for axis, loop in RATE_LOOPS.items()}
+    unsure = {axis: name for axis, name in resting.items() if name and name not in settings.values}
+    if unsure := {axis: name for axis, name in unsure.items() if settings.numbers.get(RATE_LOOPS[axis].slots[2])}:
+        text = (
+            f"The log lacks {listed(unsure.values())}, so the D that was flown is not known, and nor are the margins."
+        )
+        cautions.append(Caution(text, tuple(unsure)))
     warnings = (*settings.warnings, *(one.text for one in cautions))
     return replace(settings, warnings=warnings, unjudged=unjudged_by(cautions))
 
 
 def flown_text(settings: ParsedConfig) -> str:
-    """Such as "betaflight/4.5/4.5.1/p_roll:52": the release, the version, and all that differs from stock."""
+    """Such as "betaflight/4.5/4.5.1/p_roll:52/lacks:f_yaw".
+
+    That is the release, the version, all that differs from stock, and what the log did not give.
+    """
     changed = [f"{name}:{value}" for name, value in settings.setup.items() if value != settings.stock[name]]
+    changed += [f"{_LACKS}:{','.join(names)}"] if (names := settings.unlogged) else []
     return "/".join([settings.release.firmware, settings.release.version, settings.version or _UNKNOWN, *changed])
 
 
@@ -63,9 +92,13 @@ def read_flown_text(text: str) -> ParsedConfig:
     release, told = find_release(firmware, table, reading=True), None if version == _UNKNOWN else version
     values = dict(stock_of(release, told))
     for name, _, value in (pair.partition(":") for pair in pairs):
-        if name not in release.settings:
-            raise InputError(f"{release.label} has no setting {quoted(name)}")
-        values[name] = read_value(release, release.settings[name], Entry(name, value, 1), [])
+        names = value.split(",") if name == _LACKS else [name]
+        if strangers := [one for one in names if one not in release.settings]:
+            raise InputError(f"{release.label} has no setting {quoted(strangers[0])}")
+        if name == _LACKS:
+            values = without(values, names)
+        else:
+            values[name] = read_value(release, release.settings[name], Entry(name, value, 1), [])
     return _with_cautions(ParsedConfig(release, told, values, None, (), whence=Whence.LINK))
 
 

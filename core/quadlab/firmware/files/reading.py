@@ -34,7 +34,7 @@ from quadlab.firmware.releases.release import (
     Setting,
 )
 from quadlab.firmware.releases.sliders import apply_sliders
-from quadlab.firmware.releases.versions import READ, find_release, short_version
+from quadlab.firmware.releases.versions import READ, find_release, in_order, is_too_new, short_version
 
 FORMAT_VERSION = 1  # of quadlab's own exports
 LONGEST_LINE = 400  # characters that are looked at
@@ -91,6 +91,26 @@ class ParsedConfig:
     def known(self) -> FirmwareSettings:
         """The values that the flight controller is known to have."""
         return self.values if self.is_opened and not self.is_profile_guessed else {}
+
+    @property
+    def is_too_new(self) -> bool:
+        """Only a log of such a version is read, and by its names."""
+        return is_too_new(self.release.firmware, self.version)
+
+    @property
+    def has_known_stock(self) -> bool:
+        """Not so for a log of a version before all the tables. It is read with the oldest."""
+        short, release = short_version(self.version or ""), self.release
+        return not short or in_order(short) >= min(map(in_order, (release.version, *release.reads)))
+
+    @property
+    def unlogged(self) -> list[str]:
+        """What a log does not give, of the settings that can be written or that always bear on the margins."""
+        release = self.release
+        idle = {one.name for one in release.others if not one.needed}
+        idle |= {name for name in release.settings if name.startswith("simplified_")} - {*release.against_sliders}
+        absent = (name for name in release.settings if name not in self.values and name not in idle)
+        return [] if self.whence is Whence.FILE else list(absent)
 
     @property
     def active_profile(self) -> int | None:

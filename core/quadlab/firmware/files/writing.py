@@ -3,7 +3,7 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -122,8 +122,8 @@ def notes(plan: Plan) -> list[str]:
 
 
 def left_out(plan: Plan) -> list[str]:
-    has_added = bool(plan.changes.added)
-    rest = "Feedforward and rates" if has_added else "Feedforward, rates, filters, the thrust curve and limits"
+    rest = f"Feedforward, rates, {'notches' if plan.changes.cutoffs else 'filters'}, the thrust curve and limits"
+    rest = "Feedforward and rates" if plan.changes.added else rest
     return [*plan.left_out, f"{rest}, the frame, motor order and failsafe actions: they stay as you have them."]
 
 
@@ -142,7 +142,7 @@ def undo_gap(plan: Plan) -> str | None:
     return None
 
 
-def assumed_settings(conversion: Conversion, written: FirmwareSettings) -> list[str]:
+def assumed_settings(conversion: Conversion, written: Collection[str]) -> list[str]:
     """The settings that the margins depend on and that the file does not set. Stock filters go without saying."""
     release, setup = conversion.release, conversion.setup
     names = [one.name for one in release.others if one.name in release.thrust_settings or setup[one.name] != one.stock]
@@ -159,10 +159,13 @@ def write_export(plan: Plan, vehicle_id: str | None, parts_link: str | None) -> 
     vehicle, plausible = conversion.vehicle, plan.check.plausible
     # How the tune reached this file is no part of the file, so that every route gives the same one.
     findings = [one for one in plan.findings if one.code != Code.FOUND_ANEW]
-    margins = ", ".join(f"{axis} {plan.check.hover[loop].phase_text}" for axis, loop in RATE_LOOPS.items())
+    margins = ", ".join(
+        f"{axis} {'not known' if axis in plan.check.unjudged else plan.check.hover[loop].phase_text}"
+        for axis, loop in RATE_LOOPS.items()
+    )
     whose = (
         "this file's filters"
-        if plan.changes.added
+        if plan.changes.added or plan.changes.cutoffs
         else f"the filters of {plan.whose}"
         if plan.current
         else "stock filters"
@@ -186,13 +189,13 @@ def write_export(plan: Plan, vehicle_id: str | None, parts_link: str | None) -> 
         *_comment(f"Rate loops' phase margins in hover, in the model: {margins}."),
         *(
             _comment(plausible.sentence)
-            if plausible and Code.FEW_PLAUSIBLE not in (one.code for one in findings)
+            if plausible and not plan.check.unjudged and Code.FEW_PLAUSIBLE not in (one.code for one in findings)
             else ()
         ),
         *_comment(
             f"That is at {conversion.flight_controller().rate_hz:.0f} Hz with {whose}, and holds only for these:"
         ),
-        *assumed_settings(conversion, plan.values),
+        *assumed_settings(conversion, [*plan.values, *plan.changes.unlogged]),
         *_section("Left out", (f"- {reason}" for reason in left_out(plan))),
         *_section("For a new craft", (f"- {note}" for note in notes(plan))),
         *_section("First flight", (f"{number}. {step}" for number, step in enumerate(steps(plan), 1))),
@@ -222,7 +225,7 @@ def write_undo(plan: Plan) -> str:
         _title(plan),
         "# This puts back the values that the flight controller had when its settings were saved.",
         *(_comment(f"WARNING: {gap}") if gap else ()),
-        *assumed_settings(plan.before, plan.values),
+        *assumed_settings(plan.before, [*plan.values, *plan.changes.unlogged]),
         *(form.body(plan.previous, plan.current) if plan.previous else ["# There is nothing to put back."]),
     ]
     return "\n".join(lines) + "\n"

@@ -28,7 +28,9 @@ from quadlab.model.flight_controller import Chain, FlightController
 from quadlab.model.gains import AXES
 from quadlab.model.names import Axis
 
-GYRO_HZ = 8000.0  # assumed: a file does not say which gyro the board has
+GYRO_PERIOD = (
+    "looptime"  # µs. No command sets it, and only a log gives it. Otherwise the gyro is taken to run at 8 kHz.
+)
 DELAY_S = 0.00075  # assumed, for the gyro chip and the ESC
 
 # The PID works in degrees, and its sum is divided by 1000 on the way to the mixer.
@@ -81,7 +83,7 @@ def _chain(setup: FirmwareSettings, place: str, throttle: float) -> Chain:
 
 
 def _flight_controller(angle_filter_hz: float, setup: FirmwareSettings, hover: Hover, axis: str) -> FlightController:
-    rate_hz = max(GYRO_HZ / setup["pid_process_denom"] / setup.get("gyro_sync_denom", 1), 50.0)
+    rate_hz = max(1e6 / (setup[GYRO_PERIOD] * setup["pid_process_denom"] * setup.get("gyro_sync_denom", 1)), 50.0)
     return FlightController(
         rate_hz=rate_hz,
         delay_s=DELAY_S,
@@ -95,7 +97,8 @@ def _flight_controller(angle_filter_hz: float, setup: FirmwareSettings, hover: H
 
 def _stick_path(setup: FirmwareSettings, axis: str) -> StickPath:
     is_relaxed = setup["iterm_relax"].startswith("RPY" if axis == "yaw" else "RP")
-    return StickPath(0.0, _F * setup[f"f_{axis}"], setup["iterm_relax_cutoff"] if is_relaxed else 0.0)
+    through_d = _D * setup[f"d_{axis}"] * setup.get("dterm_setpoint_weight", 0) / 100  # up to 3.4
+    return StickPath(0.0, _F * setup[f"f_{axis}"] + through_d, setup["iterm_relax_cutoff"] if is_relaxed else 0.0)
 
 
 def _cautions(setup: FirmwareSettings) -> list[Caution]:
@@ -139,6 +142,7 @@ _OTHERS = (
     Setting("use_integrated_yaw", "OFF", words=_SWITCH),
     *optional(
         *(Setting(f"{name}_{end}", 0, 0, 4000) for name in _STATIC_NOTCHES for end in ("hz", "cutoff")),
+        Setting(GYRO_PERIOD, 125, 10, 20_000),
         Setting("dshot_bidir", "OFF", words=_SWITCH),
         Setting("dyn_idle_min_rpm", 0, 0, 200),
         Setting("dyn_notch_q", 300, 1, 1000),
@@ -157,6 +161,16 @@ _EXTRAS = optional(
     Setting("iterm_relax_cutoff", 15, 1, 100),
     Setting("auto_profile_cell_count", 0, -1, 8),
 )
+# The Configurator warns at 0.45 times the stock cut-offs of the gyro, and at 0.75 times those of D.
+_PLACES = {"gyro": 0.5, "dterm": 0.8}
+_LEAST_HZ = {
+    one.name: round(share * one.stock)
+    for place, share in _PLACES.items()
+    for one in _OTHERS
+    if one.name.startswith(f"{place}_lpf") and one.name.endswith("_hz")
+} | {"yaw_lowpass_hz": 70}
+# It also warns above these on roll. Pitch's are in the stock proportion to them.
+_USUAL_MOST = {"roll_p": 70, "roll_d": 42, "roll_peak_d": 60, "pitch_p": 73, "pitch_d": 48, "pitch_peak_d": 69}
 _LEFT_OUT = (
     "Heading: Betaflight flies yaw by rate, and has no such gain.",
     "Position and altitude: Betaflight has them only from 2025.12, on scales that change between versions.",
@@ -189,7 +203,13 @@ def _release(
         whole_numbers=True,
         resting={slot: setting.name for slot, setting in second.items() if second_d == "d_min"},
         peak={slot: (rates if second_d == "d_min" else second)[slot].name for slot in second},
-        with_rate_gains={"simplified_pids_mode": "OFF"},  # The sliders would overwrite them.
+        against_sliders={
+            "simplified_pids_mode": [one.name for one in (*rates.values(), *second.values())],
+            **{f"simplified_{place}_filter": [one for one in _LEAST_HZ if one.startswith(place)] for place in _PLACES},
+        },
+        least_cutoffs=_LEAST_HZ,
+        usual_most=_USUAL_MOST,
+        of_the_hardware=(GYRO_PERIOD,),
         thrust_settings=(idle, "motor_output_limit", "thrust_linear"),
         speed=speed,
         drive=partial(_drive, speed),
@@ -266,12 +286,14 @@ def _before_4_3(version: str, stock: FirmwareSettings) -> Release:
         Setting("gyro_sync_denom", 1, 1, 32),
     )
     release = _release(version, "d_min", "angle_level_strength", 0, "dshot_idle_value", _root_boost, *more)
+    weight = optional(Setting("dterm_setpoint_weight", 0, 0, 2000)) if version == "4.0" else ()  # from a log of 3.x
     return replace(
         release,
         is_written=False,
         gains={slot: restocked(setting) for slot, setting in release.gains.items()},
         others=tuple(map(restocked, release.others)),
-        extras=tuple(restocked(one) for one in release.extras if not one.name.startswith("simplified_")),
+        extras=(*(restocked(one) for one in release.extras if not one.name.startswith("simplified_")), *weight),
+        against_sliders={},
         aliases=_OLD_NAMES,
         in_rate_profile=("tpa_",),
     )

@@ -10,7 +10,7 @@ A *slot* is a gain's place in the cascade, whatever a firmware calls it:
 *Numbers* are gains by slot, in the firmware's units. A *setup* holds its other settings, by the firmware's names.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -129,7 +129,11 @@ class Release:
     multipliers: Mapping[str, str] = field(default_factory=dict)  # slot → a setting that multiplies it
     resting: Mapping[str, str] = field(default_factory=dict)  # slot → a setting that replaces it, if lower and not 0
     peak: Mapping[str, str] = field(default_factory=dict)  # slot → a setting that it rises to in sharp moves
-    with_rate_gains: FirmwareSettings = field(default_factory=dict)  # what must be set for new ones to last
+    # Each switch that must be set OFF for new values to last, with the settings whose values it would overwrite.
+    against_sliders: Mapping[str, Collection[str]] = field(default_factory=dict)
+    least_cutoffs: Mapping[str, int] = field(default_factory=dict)  # those that a step may lower, and how far
+    usual_most: Mapping[str, float] = field(default_factory=dict)  # slot → where its own app starts to warn
+    of_the_hardware: tuple[str, ...] = ()  # what a log tells of the board, and no settings file does
     thrust_settings: tuple[str, ...]  # those that the conversion itself depends on
     learned_hover: Setting | None = None  # the hover throttle that it finds in flight, and the ends that it stops at
     speed: Callable[[FirmwareSettings, float], float]  # rotor speed at a throttle
@@ -169,6 +173,14 @@ class Release:
                 lower = known.get(self.resting.get(slot, ""), 0)
                 found[slot] = lower if 0 < lower < number else number
         return found
+
+    def own_name(self, name: str) -> str:
+        """What a version that is only read calls a setting."""
+        return name if self.is_written else next((old for old, new in self.aliases.items() if new == name), name)
+
+    def names_of(self, slot: str) -> set[str]:
+        """The settings that hold a slot's number, at rest and at its peak."""
+        return {self.gains[slot].name, *(one[slot] for one in (self.resting, self.peak) if slot in one)}
 
     def peaks(self, setup: FirmwareSettings) -> dict[str, float]:
         """The gains that rise above their hover values in sharp moves, at their highest."""

@@ -17,6 +17,17 @@ def short_version(version: str) -> str | None:
     return match and f"{int(match[1])}.{int(match[2])}"
 
 
+def in_order(version: str) -> list[int]:
+    """A short version as a key to sort by."""
+    return [*map(int, version.split("."))]
+
+
+def is_too_new(firmware: str, version: str | None) -> bool:
+    """Whether a version came after all that quadlab knows, so that its names may mean something else."""
+    short, newest = short_version(version or ""), READ[firmware][-1]
+    return bool(short and in_order(short) > max(map(in_order, (newest.version, *newest.reads))))
+
+
 def find_release(firmware: str, version: str | None = None, *, reading: bool = False) -> Release:
     """The release that a version such as "4.5" or "4.5.1" belongs to, or the newest. More can be read than written."""
     releases = (READ if reading else RELEASES)[firmware]
@@ -27,6 +38,6 @@ def find_release(firmware: str, version: str | None = None, *, reading: bool = F
         if short == release.version or (reading and short in release.reads):
             return release
     supported = [one for release in releases for one in (release.version, *(release.reads if reading else ()))]
-    supported.sort(key=lambda one: [*map(int, one.split("."))])
+    supported.sort(key=in_order)
     shown = version.strip() if short else quoted(version)
     raise InputError(f"{FIRMWARES[firmware]} version {shown} is not supported; these are: {', '.join(supported)}")

@@ -24,7 +24,10 @@ SIGNED, UNSIGNED, NEGATED_14_BIT, TAGGED_EIGHT, TAGGED_THREE, TAGGED_FOUR, ABSEN
 PREVIOUS, STRAIGHT_LINE, AVERAGE, FIRST_MOTOR = 1, 2, 3, 5
 
 # The places in `state`, which carries a recording from one piece of its file to the next.
-IS_SYNCED, LAST_TIME, DOUBTED_TIME, MODES, ADJUSTMENTS, LOSSES, WORK, HAS_ENDED, FRAME_COUNT = range(9)
+IS_SYNCED, LAST_TIME, DOUBTED_TIME, MODES, LOSSES, WORK, HAS_ENDED, FRAME_COUNT, ADJUSTED = range(9)
+# From ADJUSTED on, each function of an adjustment in flight has three: its first frame, its last, and its last value.
+FUNCTIONS = 40
+STATE_LENGTH = ADJUSTED + 3 * FUNCTIONS
 _LONGEST_STEP_US = 1_000_000
 _ADJUSTMENT, _END = 13, 255
 
@@ -217,8 +220,14 @@ def _skip_event(data: Bytes, at: int, state: Integers) -> int:
     if event == _END and data[at + 1] == ord("E") and data[at + 2] == ord("n") and data[at + 3] == ord("d"):
         state[HAS_ENDED] = 1
     elif event == _ADJUSTMENT:
-        state[ADJUSTMENTS] += state[IS_SYNCED]
-        return at + 6 if data[at + 1] > 127 else _skip_numbers(data, at + 2, 1)
+        if data[at + 1] > 127:  # Its value is a float, which no gain is.
+            return at + 6
+        number, after = _read_number(data, at + 2)
+        if state[IS_SYNCED] and data[at + 1] < FUNCTIONS and _KINDS[data[after]] != NO_FRAME:
+            place = ADJUSTED + 3 * np.int64(data[at + 1])
+            state[place] = state[place] or state[FRAME_COUNT]
+            state[place + 1], state[place + 2] = state[FRAME_COUNT], (number >> 1) ^ -(number & 1)
+        return after
     elif event in (0, 15):  # a beep, and disarming
         return _skip_numbers(data, at + 1, 1)
     elif event in (14, 30):  # logging resumes, and a change of mode

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quadlab.base.params import InputError
 from quadlab.firmware.files.flown import flown_settings, nearest_release
 from quadlab.firmware.files.reading import ParsedConfig
-from quadlab.firmware.releases.betaflight import GYRO_HZ
 from quadlab.logs.formats import blackbox_frames as frames
 from quadlab.logs.formats.blackbox_frames import FRAMES, MOST_FIELDS, Layout
 from quadlab.model.gains import AXES
@@ -35,13 +35,21 @@ _LISTS: dict[str, Sequence[str]] = {
     "dterm_lpf_hz": ["dterm_lpf1_static_hz"],
     "gyro_soft_type": ["gyro_lpf1_type"],
     "yaw_lpf_hz": ["yaw_lowpass_hz"],
+    "dynThrPID": ["tpa_rate"],
+    "digitalIdleOffset": ["dshot_idle_value"],
+    "dtermSetpointWeight": ["dterm_setpoint_weight"],
 }
 # What Betaflight 3 did not have. It is read as 4.0 with these off.
-_NOT_IN_3 = (
-    *(f"{term}_{axis}" for term in ("d_min", "f") for axis in AXES),
-    *(f"{place}_{name}" for place in ("gyro", "dterm") for name in ("lpf1_dyn_min_hz", "lpf2_static_hz", "lpf1_type")),
-    "iterm_relax",
-)
+_NOT_IN_3 = {
+    **{f"{term}_{axis}": "0" for term in ("d_min", "f") for axis in AXES},
+    **{
+        f"{place}_{name}": "0"
+        for place in ("gyro", "dterm")
+        for name in ("lpf1_dyn_min_hz", "lpf2_static_hz", "lpf1_type", "lpf2_type", "lpf1_dyn_expo")
+    },
+    **dict.fromkeys(("iterm_relax", "thrust_linear", "use_integrated_yaw"), "0"),
+    "motor_output_limit": "100",
+}
 
 
 def read_header(data: bytes) -> tuple[dict[str, str], int]:
@@ -99,24 +107,67 @@ def layout_of(header: Header, kept: Sequence[str]) -> Layout:
 
 def firmware_of(header: Header) -> tuple[str, str | None]:
     """The firmware's name in lower case, and its version."""
-    found = re.match(r"([A-Za-z]{2,20}) (\d{1,4}\.\d{1,2}\.\d{1,3})", header.get("Firmware revision", ""), re.A)
-    return (found[1].lower(), found[2]) if found else ("betaflight", None)
+    revision = header.get("Firmware revision", "")
+    if found := re.match(r"([A-Za-z]{2,20}) (\d{1,4}\.\d{1,2}\.\d{1,3})", revision, re.A):
+        return found[1].lower(), found[2]
+    # Until 2016 the revision was a bare commit. Betaflight gave its type as Cleanflight for long after that.
+    kind = header.get("Firmware type", "").lower()
+    is_early = re.fullmatch(r"[0-9a-f]{6,12}", revision) or "gyroData[0]" in field_names(header)
+    return ((kind if kind.isalpha() and len(kind) < 20 else "cleanflight") if is_early else "betaflight"), None
+
+
+def started(header: Header) -> str:
+    """The date and time. Empty if the flight controller had no clock."""
+    found = re.match(r"20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d", header.get("Log start datetime", ""), re.A)
+    return found[0] if found else ""
 
 
 def settings_of(header: Header, version: str | None) -> ParsedConfig:
     said: dict[str, Any] = {name: value for name, value in header.items() if name not in _LISTS}
-    release = nearest_release("betaflight", version, said)
-    angle = {"levelPID": [release.gains["roll_angle"].name]}
-    for name, settings in (_LISTS | angle).items():
+    for name, settings in _LISTS.items():
         said |= dict(zip(settings, map(str, numbers(header, name)), strict=False))
+    release = nearest_release("betaflight", version, said)
+    if level := numbers(header, "levelPID"):
+        said[release.gains["roll_angle"].name] = str(level[0])
     said = {release.aliases.get(name, name): value for name, value in said.items()}
     if version and int(version.partition(".")[0]) < 4:
-        said = dict.fromkeys(_NOT_IN_3, "0") | said | {"d_yaw": "0", "tpa_mode": "0"}  # It had no D on yaw.
+        said = _NOT_IN_3 | said | {"d_yaw": "0", "tpa_mode": "0"}  # It had no D on yaw.
     said["dynamic_filter"] = "1" if number(header, "features") & _DYNAMIC_NOTCH_FEATURE else "0"
-    if loop_us := number(header, "looptime") * number(header, "pid_process_denom", 1):
-        # The tables assume an 8 kHz gyro, so the true rate of the loop goes in as a share of that.
-        said |= {"pid_process_denom": str(min(max(round(GYRO_HZ * loop_us / 1e6), 1), 16)), "gyro_sync_denom": "1"}
+    said["gyro_sync_denom"] = "1"  # The header's looptime has it in already.
     for name, setting in release.settings.items():  # The header gives a choice by its place in the list.
         if setting.words and said.get(name) in [str(place) for place in range(len(setting.words))]:
             said[name] = setting.words[int(said[name])]
     return flown_settings(release, version, said)
+
+
+def setpoint_of(header: Header, commands: NDArray[np.int16]) -> Any:
+    """The setpoint in °/s, for a log that has only the sticks: their commands through the pilot's rates."""
+
+    def per_axis(name: str, old_name: str, otherwise: int) -> Any:
+        found = numbers(header, name) or numbers(header, old_name) or [otherwise]
+        if yaw := numbers(header, old_name.replace("rc", "rcYaw")):  # Up to 3.2, roll and pitch share theirs.
+            found = [found[0], found[0], yaw[0]]
+        return np.resize(found, 3)[:, None].clip(0, 255) / 100
+
+    rate, expo = per_axis("rc_rates", "rcRate", 100), per_axis("rc_expo", "rcExpo", 0)
+    most, stick = per_axis("rates", "", 70), np.clip(commands / 500, -1, 1)
+    size = np.abs(stick)
+
+    def bent(power: int) -> Any:
+        return 1 - expo + expo * size**power
+
+    def steepened(share: Any) -> Any:
+        return 1 / np.maximum(1 - share, 0.01)
+
+    match number(header, "rates_type"):
+        case 1:  # RaceFlight's
+            per_stick = 1000 * rate * bent(2) * (1 + size * most)
+        case 2:  # KISS's
+            per_stick = 200 * rate * bent(2) * steepened(size * most)
+        case 3:  # Actual
+            per_stick = 1000 * (rate + np.maximum(most - rate, 0) * size * bent(4))
+        case 4:  # Quick
+            per_stick = 200 * rate * steepened(size * bent(2) * (1 - rate / np.maximum(5 * most, rate + 1e-9)))
+        case _:
+            per_stick = 200 * (rate + 14.54 * np.maximum(rate - 2, 0)) * bent(3) * steepened(size * most)
+    return np.clip(stick * per_stick, -1998, 1998)

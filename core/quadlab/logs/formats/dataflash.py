@@ -1,8 +1,9 @@
-"""ArduPilot's DataFlash logs. Only the rate loops, the wanted attitude, the parameters and the version are read."""
+"""ArduPilot's DataFlash logs. Only the rate loops, their inputs, the pack, parameters and version are read."""
 
 import re
 import struct
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, BinaryIO, NamedTuple
 
@@ -10,13 +11,16 @@ import numpy as np
 
 from quadlab.base import progress
 from quadlab.firmware.files.flown import flown_settings, nearest_release
-from quadlab.firmware.files.frames import other_frame
+from quadlab.firmware.files.frames import PLANE, ROVER, SUB, OtherFrame, other_frame
 from quadlab.logs.flight import (
     MOST_SAMPLES,
+    Change,
+    Compensation,
     Contents,
     Flight,
     Signal,
     Signals,
+    changes_among,
     cleaned,
     cut_short,
     only_recording,
@@ -31,7 +35,10 @@ _FIELDS = {
     "RATE": ("TimeUS", "R", "P", "Y", "ROut", "POut", "YOut", "RDes", "PDes", "YDes", "AOut"),
     "ATT": _WANTED_ANGLES,
     "ANG": _WANTED_ANGLES,  # From 4.6, this one is logged at the fast rate.
-    "PARM": ("Name", "Value"),
+    "SIDS": ("TimeUS", "Ax"),  # A sweep of System ID mode starts on this input,
+    "SIDD": ("TimeUS", "Targ"),  # and this is its waveform.
+    "BAT": ("TimeUS", "Inst", "Volt"),
+    "PARM": ("TimeUS", "Name", "Value"),
     "MSG": ("Message",),
 }
 _NAMES = np.frombuffer(b"".join(name.encode().ljust(4, b"\0") for name in _FIELDS), np.uint8).reshape(-1, 4)
@@ -60,7 +67,9 @@ _TYPES = {
 }
 _HUNDREDTHS = "cCeE"
 _TEXTS = ("Name", "Message")
-_VERSION = re.compile(rb"(?:Ardu[A-Za-z]{1,10}|APM:[A-Za-z]{1,10}) V(\d{1,2}\.\d{1,2}\.\d{1,3})")
+_VERSION = re.compile(rb"(?:Ardu|APM:)([A-Za-z]{1,10}) V(\d{1,2}\.\d{1,2}\.\d{1,3})")
+_NOT_COPTERS = {b"Plane": PLANE, b"Rover": ROVER, b"Sub": SUB}
+_SWEPT_INPUTS = range(1, 13)  # Roll, pitch and yaw in turn: of the stick, the angle, the rate and the mixer.
 
 
 class _Format(NamedTuple):
@@ -74,7 +83,7 @@ def _read_format(message: bytes) -> tuple[int, _Format | None]:
     kind, length, *texts = struct.unpack_from("<BB4s16s64s", message, 3)
     name, letters, labels = (text.partition(b"\0")[0].decode("latin-1") for text in texts)
     offset, fields = 3, {}
-    for letter, label in zip(letters, labels.split(","), strict=False):
+    for letter, label in zip(letters, labels.replace("Instance", "Inst").split(","), strict=False):
         if letter not in _TYPES:
             break
         dtype = np.dtype(_TYPES[letter])
@@ -121,21 +130,47 @@ def _column(data: Any, places: Any, offset: int, dtype: np.dtype[Any], scale: fl
         return (values * scale).astype(np.float32)
 
 
+def _flight_without_signals(tables: Mapping[str, list[Any]], is_damaged: bool) -> Flight:
+    (messages,) = tables.get("MSG", [()])
+    title = next(filter(None, map(_VERSION.match, messages)), None)
+    version, kind = title and title[2].decode(), _NOT_COPTERS.get(title[1]) if title else None
+    rows = zip(*tables.get("PARM", [()] * 3), strict=True)
+    events = [Change(int(at) / 1e6, name.decode("latin-1"), f"{value:.7g}") for at, name, value in rows]
+    said = {one.name: str(one.text) for one in reversed(events)}  # as they were at the start
+    frame = other_frame("ardupilot", said) or (OtherFrame(kind, {}, False) if kind else None)
+    settings = flown_settings(nearest_release("ardupilot", version, said), version, said, frame)
+    is_scaled = 0 < settings.setup["MOT_BAT_VOLT_MIN"] < settings.setup["MOT_BAT_VOLT_MAX"]
+    return Flight(
+        firmware="ardupilot",
+        version=version,
+        settings=settings,
+        signals=None,
+        changes=changes_among(settings, events),
+        compensation=Compensation(float(is_scaled)),
+        notes=("The log is damaged in places, which are left out.",) * is_damaged,
+    )
+
+
+def _with_sweeps(sticks: Signal, tables: Mapping[str, list[Any]]) -> Signal:
+    """While a sweep runs, its waveform stands for the stick of its axis, wherever in the loop it is added."""
+    if not tables.keys() >= {"SIDS", "SIDD"}:
+        return sticks
+    starts, waveform = (cleaned(tables[name][0] / 1e6, tables[name][1:]) for name in ("SIDS", "SIDD"))
+    if not len(starts.time) or len(waveform.time) < 2:
+        return sticks
+    nearest = np.searchsorted(waveform.time, sticks.time).clip(max=len(waveform.time) - 1)
+    is_running = np.abs(waveform.time[nearest] - sticks.time) < 0.1
+    inputs = starts.values[0, (np.searchsorted(starts.time, sticks.time, "right") - 1).clip(min=0)]
+    wave = np.radians(np.interp(sticks.time, waveform.time, waveform.values[0]))
+    for axis, row in enumerate(sticks.values):
+        swept = is_running & np.isin(inputs, _SWEPT_INPUTS[axis::3])
+        row[swept] = wave[swept]
+    return sticks
+
+
 def open_dataflash(file: BinaryIO, size: int) -> Contents:
     tables, skipped = _read_tables(file, size)
-    (messages,) = tables.get("MSG", [()])
-    version = next((found[1].decode() for text in messages if (found := _VERSION.match(text))), None)
-    names, values = tables.get("PARM", [(), ()])
-    pairs = [(name.decode("latin-1"), f"{value:.7g}") for name, value in zip(names, values, strict=True)]
-    said = dict(reversed(pairs))  # as they were at the start
-    settings = flown_settings(
-        nearest_release("ardupilot", version, said), version, said, other_frame("ardupilot", said)
-    )
-    notes = ["The log is damaged in places, which are left out."] if skipped > 2 * LONGEST_MESSAGE else []
-    gains = {setting.name for setting in settings.release.gains.values()}
-    if any(name in gains and value != said[name] for name, value in pairs):
-        notes.append("Gains were changed during the log. The flown tune is taken as it was at the start.")
-    flight = Flight(firmware="ardupilot", version=version, settings=settings, signals=None, notes=tuple(notes))
+    flight = _flight_without_signals(tables, skipped > 2 * LONGEST_MESSAGE)
     wanted = max((tables[name] for name in ("ATT", "ANG") if name in tables), key=lambda one: len(one[0]), default=None)
     if "RATE" not in tables or wanted is None:
         problem = "The log has no RATE and ATT messages. Set bit 0 of LOG_BITMASK, fast attitude, and fly again."
@@ -147,7 +182,8 @@ def open_dataflash(file: BinaryIO, size: int) -> Contents:
         rate.values[rows] *= np.float32(np.pi / 180)
     angles = cleaned(wanted[0] / 1e6, wanted[1:])
     rates, output, setpoint, throttle = (Signal(rate.time, rows) for rows in np.split(rate.values, [3, 6, 9]))
-    signals = Signals(
-        rates, output, setpoint, rate_of_change(angles._replace(values=np.radians(angles.values))), throttle
-    )
-    return only_recording(replace(flight, signals=signals, notes=(*notes, *cut_short(rates))))
+    sticks = _with_sweeps(rate_of_change(angles._replace(values=np.radians(angles.values))), tables)
+    at_us, packs, volts = tables.get("BAT", [np.empty(0)] * 3)
+    pack = cleaned(at_us[packs == 0] / 1e6, [volts[packs == 0]])
+    signals = Signals(rates, output, setpoint, sticks, throttle, volts=pack if len(pack.time) else None)
+    return only_recording(replace(flight, signals=signals, notes=(*flight.notes, *cut_short(rates))))

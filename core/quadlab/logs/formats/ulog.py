@@ -1,4 +1,4 @@
-"""PX4's ULog, through pyulog. Only the topics of the rate loops and their setpoints are read."""
+"""PX4's ULog, through pyulog. Only the topics of the rate loops, their setpoints and the battery are read."""
 
 import io
 import time
@@ -15,7 +15,19 @@ from quadlab.base import progress
 from quadlab.base.params import InputError
 from quadlab.firmware.files.flown import flown_settings, nearest_release
 from quadlab.firmware.files.frames import other_frame
-from quadlab.logs.flight import Contents, Flight, Signal, Signals, cleaned, cut_short, only_recording, rate_of_change
+from quadlab.logs.flight import (
+    Change,
+    Compensation,
+    Contents,
+    Flight,
+    Signal,
+    Signals,
+    changes_among,
+    cleaned,
+    cut_short,
+    only_recording,
+    rate_of_change,
+)
 
 MARKER = b"ULog\x01\x12\x35"
 MOST_FIELDS = 5000  # in one topic, with its arrays and nested types written out. Real ones have under 1,000.
@@ -26,6 +38,7 @@ _KEPT_MESSAGES = (
     *("_MessageInfo", "_MessageParameterDefault", "_MessageAddLogged"),
 )
 SLOWEST_BYTES_PER_S = 2e6  # of processor time. Sound logs are read ten times as fast.
+_BATTERY_SCALING = "MC_BAT_SCALE_EN"
 _XYZ = [f"xyz[{axis}]" for axis in range(3)]
 # Each signal's topics with their fields, the newest first.
 _TOPICS: dict[str, dict[str, Sequence[str]]] = {
@@ -34,6 +47,8 @@ _TOPICS: dict[str, dict[str, Sequence[str]]] = {
     "setpoint": {"vehicle_rates_setpoint": ["roll", "pitch", "yaw"]},
     "attitude": {"vehicle_attitude_setpoint": [f"q_d[{part}]" for part in range(4)]},
     "throttle": {"vehicle_thrust_setpoint": _XYZ[2:], "actuator_controls_0": ["control[3]"]},
+    "acceleration": {"vehicle_angular_velocity": [f"xyz_derivative[{axis}]" for axis in range(3)]},
+    "volts": {"battery_status": ["voltage_v"]},
     "landed": {"vehicle_land_detected": ["landed"]},
     "levels_itself": {"vehicle_control_mode": ["flag_control_attitude_enabled"]},
 }
@@ -135,10 +150,18 @@ def open_ulog(file: BinaryIO, size: int) -> Contents:
     said = {name: f"{value:.7g}" for name, value in log.initial_parameters.items() if isinstance(value, int | float)}
     settings = flown_settings(nearest_release("px4", version, said), version, said, other_frame("px4", said))
     notes = ["The log is damaged in places, which are left out."] if log.file_corruption or gave_up else []
-    gains = {setting.name for setting in settings.release.gains.values()}
-    if any(name in gains for _, name, _ in log.changed_parameters):
-        notes.append("Gains were changed during the log. The flown tune is taken as it was at the start.")
-    flight = Flight(firmware="px4", version=version, settings=settings, signals=None, notes=tuple(notes))
+    numeric = (one for one in log.changed_parameters if isinstance(one[2], int | float))
+    is_scaled = bool(log.initial_parameters.get(_BATTERY_SCALING))
+    flight = Flight(
+        firmware="px4",
+        version=version,
+        settings=settings,
+        signals=None,
+        changes=changes_among(settings, (Change(at / 1e6, name, f"{value:.7g}") for at, name, value in numeric)),
+        compensation=Compensation(1.0, _BATTERY_SCALING) if is_scaled else Compensation(),
+        board=str(log.msg_info_dict.get("sys_uuid", "")),
+        notes=tuple(notes),
+    )
     tables = {one.name: one.data for one in reversed(log.data_list)}  # the first instance of each
     found = {name: signal for name, choices in _TOPICS.items() if (signal := _signal(tables, choices))}
     del log, tables
@@ -146,7 +169,10 @@ def open_ulog(file: BinaryIO, size: int) -> Contents:
         problem = f"The log has no {next(iter(_TOPICS[absent[0]]))}. Set SDLOG_PROFILE to 17, and fly again."
         return only_recording(replace(flight, problem=problem))
     throttle = found["throttle"]._replace(values=np.abs(found["throttle"].values))
-    signals = Signals(found["rates"], found["output"], found["setpoint"], _sticks(found), throttle, found.get("landed"))
+    signals = Signals(found["rates"], found["output"], found["setpoint"], _sticks(found), throttle)
+    signals = signals._replace(
+        landed=found.get("landed"), volts=found.get("volts"), acceleration=found.get("acceleration")
+    )
     return only_recording(replace(flight, signals=signals, notes=(*notes, *cut_short(signals.rates))))
 
 

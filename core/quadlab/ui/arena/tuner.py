@@ -12,8 +12,9 @@ from quadlab.tuning.tuner import TunerResult
 from quadlab.ui import internals, site, widgets
 from quadlab.ui.state import PageState, Replaced
 from quadlab.ui.waiting import patiently
+from quadlab.workflow.step import best_gains
 from quadlab.workflow.tune import ORIGIN_KEYS, TuneParams
-from quadlab.workflow.tuning import COMPARISON_HEADER, advice, compare, tune_for, tuned_settings
+from quadlab.workflow.tuning import COMPARISON_HEADER, advice, compare, tuned_settings
 
 _REQUEST, _OUTCOME, _OWN_PIN = "_tuner_request", "_tuner_outcome", "_tuner_pin"
 _BY = "the tuner"
@@ -36,6 +37,9 @@ def show_tuner(state: PageState[Any]) -> None:
         f"lag doubled. The motors get no more gyro noise than with {stock}. *Smooth* keeps more in hand. *Sharp* "
         "allows more P, and half as much noise again."
     )
+    if state.params.nominal_vehicle.flown:
+        st.markdown("This craft is measured, so it gets one small step from its flown gains, against its own noise.")
+        widgets.control(state, "motors_cool")
     if state.settings.keys() & WorldParams.declared().keys():
         st.caption("It tunes the vehicle as the controller believes it to be. It is not told of your World settings.")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -73,8 +77,9 @@ def tune_if_asked(state: PageState[Any], place: Any) -> None:
         return
     settings, before = state.settings, state.latest
     with place:
-        tune = patiently(lambda: tune_for(before, style), "ql-progress-tuner")
+        tune = patiently(lambda: best_gains(before, style), "ql-progress-tuner")
     earlier: _Outcome | None = st.session_state.get(_OUTCOME)
+    is_measured = bool(before.nominal_vehicle.flown)
     # After one tune on top of another, Undo and the ghost are still of the visitor's own gains.
     is_retune = earlier and _same_tune(earlier.after, before) and _can_undo(state)
     pins = not is_retune and state.pinned in (None, st.session_state.get(_OWN_PIN))
@@ -85,9 +90,10 @@ def tune_if_asked(state: PageState[Any], place: Any) -> None:
         else:
             state.replace(tuned_settings(settings, tune, style))
         if tune.gains and not state.refused:
-            st.session_state[_OUTCOME] = _Outcome(before, replace(before, **tune.gains._asdict()), tune)
+            after = replace(before, **tune.gains._asdict(), filters=tune.filters or before.filters)
+            st.session_state[_OUTCOME] = _Outcome(before, after, tune)
             if not is_retune:
-                state.remember(Replaced(_BY, settings, (*tune.gains._fields, *ORIGIN_KEYS)))
+                state.remember(Replaced(_BY, settings, (*tune.gains._fields, *ORIGIN_KEYS, *["filters"] * is_measured)))
             if pins:
                 state.pin(settings)
                 st.session_state[_OWN_PIN] = state.kind.build(settings)

@@ -16,6 +16,7 @@ from quadlab.model.gains import Gains, significant
 from quadlab.model.names import RATE_LOOPS
 from quadlab.reports.imported import no_verdict, values_table
 from quadlab.reports.improvement import changes, trade_off
+from quadlab.tuning.styles import NOISY_STYLE
 from quadlab.ui import site, widgets
 from quadlab.ui.craft import in_hand
 from quadlab.ui.export.craft_step import State
@@ -50,6 +51,8 @@ def show_tune(state: State, tune: Tune, target: Board, plan: Plan) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         _show_source(state, tune, target)
         state.show_undo()
+    if plan.conversion.vehicle.flown and source_of(tune, target) == NOISY_STYLE:
+        widgets.control(state, "motors_cool")
     _show_attitude(state, plan)
     _show_typed(state, plan)
     for note in plan.notes:

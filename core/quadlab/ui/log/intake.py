@@ -1,23 +1,26 @@
 """Taking a log in. Only its measurements stay in the session, and nothing of it goes into a link or a shared cache."""
 
 from dataclasses import replace
+from functools import partial
 from tempfile import TemporaryFile
 
 import streamlit as st
 
-from quadlab.base.params import InputError
+from quadlab.base.params import InputError, without
 from quadlab.craft.craft import Craft
-from quadlab.reports.log import LogReport, measure_recordings, simulated_report
+from quadlab.reports.flights import Flights, LogFile, measure_file, simulated_file
+from quadlab.reports.log import LogReport
 from quadlab.ui import craft as crafts
 from quadlab.ui import internals, site, widgets
 from quadlab.ui.craft import OpenedLog, hand, in_hand
 from quadlab.ui.waiting import one_at_a_time
 from quadlab.ui.widgets import MOST_MEGABYTES
 
-_WAITING = "_log_waiting"
+MOST_LOGS = 6
+_WAITING, _READ = "_log_waiting", "_log_read"
 HOW_TO_RECORD = {
     "Betaflight": "In the Configurator's **Blackbox** tab, log at 500 Hz or more, or 1 kHz to see noise. Leave gyro, "
-    "setpoint and motors on. Fly in acro mode. Take the `.bbl` or `.bfl` file off in mass-storage mode.",
+    "setpoint, PID and motors on. Fly in acro mode. Take the `.bbl` or `.bfl` file off in mass-storage mode.",
     "PX4": "Set `SDLOG_PROFILE` to 17, for the high-rate topics, and reboot. Fly in Stabilized or Acro. Download the "
     "`.ulg` file in QGroundControl, under Analyze Tools.",
     "ArduPilot": "Set bit 0 of `LOG_BITMASK`, fast attitude: the usual 10 Hz is too slow. Fly in Stabilize or AltHold. "
@@ -25,21 +28,47 @@ HOW_TO_RECORD = {
 }
 
 
-def measure_upload() -> None:
-    """Measure a file that has just come, and let go of it. An earlier result stays if the new file is no log."""
-    if not (waiting := st.session_state.get(_WAITING)):
+def measure_uploads() -> None:
+    """Measure the files that have just come, and let go of them. An earlier result stays if none is a log."""
+    waiting, read = st.session_state.get(_WAITING, []), st.session_state.setdefault(_READ, [])
+    waiting.sort(key=lambda one: one[0].lower())  # A card numbers its logs in the order that they were flown.
+    while waiting:
+        name, file = waiting[0]
+        try:
+            outcome: LogFile | str = f"{name[:60]} was not read: the page takes {MOST_LOGS} logs at once"
+            if len(waiting) <= MOST_LOGS:
+                outcome = one_at_a_time(partial(measure_file, file, name))
+        except InputError as error:
+            outcome = f"{name[:60]} was not read: {error}"
+        with internals.uninterrupted():  # Not sooner: a click meanwhile stops this run, and the next one goes on.
+            read.append(outcome)
+            waiting.pop(0)[1].close()
+    if not read:
         return
-    name, file = waiting
-    try:
-        reports = one_at_a_time(lambda: measure_recordings(file))
-    except InputError as error:
-        st.error(site.sentence(f"{name[:60]} was not read: {error}"), icon=":material/error:")
-        reports = {}
-    with internals.uninterrupted():  # Not sooner: a click meanwhile stops this run, and the next one goes on.
-        del st.session_state[_WAITING]
-        file.close()
-        if best := next(iter(reports.values()), None):
-            take_log(OpenedLog(name, reports, replace(best, like=_flier_of(best))))
+    files, problems = [one for one in read if isinstance(one, LogFile)], [one for one in read if isinstance(one, str)]
+    earlier = in_hand().failed_log or in_hand().log
+    flights = (earlier.flights if earlier else Flights(())).with_files(files, MOST_LOGS) if files else None
+    with internals.uninterrupted():
+        read.clear()
+        if flights:
+            take_log(OpenedLog(replace(flights, like=_flier_of(files[-1].own))))
+    for problem in problems:
+        st.error(site.sentence(problem), icon=":material/error:")
+    if (
+        flights
+        and earlier
+        and (
+            gone := [
+                one.name[:40]
+                for one in earlier.flights.files
+                if one.name and one.name not in [kept.name for kept in flights.files]
+            ]
+        )
+    ):
+        st.toast(
+            site.plain(f"No longer shown here: {', '.join(gone)}. The Vehicle menu has what they measured."),
+            duration="long",
+        )
 
 
 def _flier_of(report: LogReport) -> Craft:
@@ -55,20 +84,23 @@ def _flier_of(report: LogReport) -> Craft:
     return Craft()
 
 
-def take_log(log: OpenedLog) -> None:
-    """Take the craft that a log has measured in hand. A log that gives none replaces nothing."""
+def take_log(log: OpenedLog, corrects: bool = False) -> None:
+    """Take the craft that a log has measured in hand. A log that gives none replaces nothing.
+
+    `corrects` is for another choice about the files that are open.
+    """
     try:
-        craft = log.chosen.craft()
+        craft = log.flights.report.craft()
     except InputError as error:
         in_hand().failed_log = log._replace(problem=str(error))
         return
     last = in_hand()
-    corrects = last.log and last.log.reports is log.reports  # another choice about the same file
+    corrects = corrects and last.log is not None and last.log.name == log.name
     if last.imported and not corrects:
         st.toast(site.plain(f"This log's settings take the place of {last.imported.name[:40]}."), duration="long")
     kept = crafts.correct(craft) if corrects else crafts.take(craft)
-    if not corrects:  # A file that was imported earlier is older than this flight.
-        kept.settings.pop("imported", None)
+    if not corrects:  # A file that was imported earlier is older than this flight, and so is any word on its motors.
+        kept.settings = without(kept.settings, ("imported", "motors_cool"))
     kept.log, kept.failed_log, last.failed_log = log._replace(problem=""), None, None
 
 
@@ -76,7 +108,7 @@ def offer_the_earlier_log() -> None:
     def go_back() -> None:
         in_hand().failed_log = None
 
-    if (kept := in_hand()).failed_log and kept.log and kept.log.reports is not kept.failed_log.reports:
+    if (kept := in_hand()).failed_log and kept.log and kept.log.name != kept.failed_log.name:
         name = site.plain(kept.log.name[:40] or "the simulated flight")
         st.button(f"Back to {name}, which your craft is measured from", icon=":material/undo:", on_click=go_back)
 
@@ -85,19 +117,19 @@ def ask_for_a_log() -> None:
     def take(name: str, data: bytes) -> None:
         file = TemporaryFile()  # noqa: SIM115 (It waits on disk, with no name, and is gone once closed or dropped.)
         file.write(data)
-        st.session_state[_WAITING] = name, file
+        st.session_state.setdefault(_WAITING, []).append((name, file))
 
     label = "A Betaflight .bbl or .bfl, a PX4 .ulg or an ArduPilot .bin"
-    widgets.uploader(label, "_log_upload", take, MOST_MEGABYTES)
+    widgets.uploader(label, "_log_upload", take, MOST_MEGABYTES, several=True)
     st.caption(
-        f"Up to {MOST_MEGABYTES} MB here; `quadlab log` takes larger ones. Its positions are never read, and the file "
-        "is dropped as soon as it has been measured."
+        f"Up to {MOST_LOGS} logs of one craft, to compare and pool, of {MOST_MEGABYTES} MB each; `quadlab log` takes "
+        "larger ones. Positions are never read, and a file is dropped as soon as it has been measured."
     )
 
 
 def offer_the_simulated_flight() -> None:
     def use() -> None:
-        take_log(OpenedLog("", {1: simulated_report()}, simulated_report()))
+        take_log(OpenedLog(Flights((simulated_file(),))))
 
     st.button("No log at hand? Try a simulated flight", icon=":material/science:", on_click=use)
 
@@ -108,5 +140,5 @@ def show_how_to_record() -> None:
             f"1. {steps}\n"
             "2. In calm air, with room around you, hover for a minute on the tune that you have.\n"
             "3. Give quick taps of roll for 20 s, a few each second. Then do the same on pitch, and on yaw. Keep them "
-            "small enough that the motors do not reach their limits."
+            "small enough that the motors do not reach their limits. A chirp or a System ID sweep is better still."
         )

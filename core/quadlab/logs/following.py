@@ -1,0 +1,102 @@
+"""Whether a rate loop's output followed the gains that its log gives.
+
+The output is regressed on what P and D should have made. Feedforward and filters on the setpoint can spoil that, so it
+is also tried with all that goes with the setpoint taken out. What is left then is the answer to gusts, which P and D
+alone decide. That settles it, unless there are too few gusts to rise above the noise.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from quadlab.base.numeric import Complex
+from quadlab.firmware.convert import Conversion
+from quadlab.firmware.loops import term_responses
+from quadlab.logs.spectra import Spectra, spectra_of
+from quadlab.logs.track import Track
+from quadlab.model.gains import AXES
+from quadlab.model.names import RATE_LOOPS
+
+FEWEST_WINDOWS = 8
+BAND = 25  # times the inverse of a window's length: 25 Hz on Betaflight
+HIGHEST_SHARE = 0.2  # of the log's rate
+THROTTLE_STEP = 0.1
+P_TOLERANCE, D_TOLERANCE, LEAST_EXPLAINED = 0.15, 0.22, 0.5
+CONCLUSIVE = 0.95  # of the answer to gusts explained
+LEAST_PART = 0.05  # A term with less than this share of the output's power is not judged.
+
+
+class Following(NamedTuple):
+    """The flown P and D, as multiples of the logged gains. One that is too small to judge is None."""
+
+    p: float | None
+    d: float | None
+    explained: float  # the share of the output's power that they account for
+
+    def is_within(self, scale: float, peak_ratio: float) -> bool:
+        """Whether the gains were flown at this scale. Noise biases the shares, so they get room for what it hides."""
+        room = max(self.explained, LEAST_EXPLAINED)
+        pairs = ((self.p, 1 + P_TOLERANCE, 1.0), (self.d, 1 + D_TOLERANCE, peak_ratio))
+        return self.explained > LEAST_EXPLAINED and all(
+            room / most < share / scale < peak * most / room for share, most, peak in pairs if share is not None
+        )
+
+
+def output_scale(conversion: Conversion, axis: str) -> float:
+    """One unit of a firmware's own output, as mixer output on each motor. A Blackbox log gives the latter."""
+    return 1.0 if conversion.release.firmware == "betaflight" else conversion.release.scales[RATE_LOOPS[axis].slots[0]]
+
+
+def following(track: Track, axis: str, conversion: Conversion, window_s: float, logged_hz: float) -> list[Following]:
+    """The estimates that count, the best first. None if there is too little flight to tell."""
+    index, has_terms = AXES.index(axis), track.feedback is not None
+    output = (track.output if track.feedback is None else track.feedback)[index]
+    highest_hz = min(BAND / window_s, HIGHEST_SHARE * logged_hz)
+    spectra = spectra_of(track, index, output, window_s, highest_hz)
+    if len(spectra.starts) < FEWEST_WINDOWS:
+        return []
+    p, i, d = _responses(track, spectra, axis, conversion, window_s)
+    damping = -d * spectra.rates
+    if track.acceleration is not None:  # In a slow log, vibration that has folded down cannot be differentiated.
+        logged = spectra_of(track, index, track.acceleration[index], window_s, highest_hz).output
+        damping = -conversion.release.numbers(conversion.setup)[RATE_LOOPS[axis].slots[2]] * logged
+    error, setup = spectra.setpoint - spectra.rates, conversion.setup
+    forward = 0 if has_terms else conversion.release.stick_path(setup, axis).per_rate / output_scale(conversion, axis)
+    rows = np.array([spectra.output - forward * spectra.setpoint, (p if has_terms else p + i) * error, damping])
+    # A few violent windows would otherwise decide, in which D is at its peak and the motors saturate.
+    power = (np.abs(rows[1:]) ** 2).sum(axis=(0, 2))[:, None]
+    weights = 1 / np.sqrt(power + power.mean() + 1e-30)
+    rows, setpoint = weights * rows, weights * spectra.setpoint
+    in_gusts = _regressed(_without(_without(rows, setpoint), _without(weights * spectra.sticks, setpoint)))
+    both = sorted([in_gusts, _regressed(rows)], key=lambda one: -one.explained)
+    return [in_gusts] if in_gusts.explained > CONCLUSIVE else both
+
+
+def _regressed(rows: Complex) -> Following:
+    """The rows are the output, and what P and D should have made."""
+    flown, *terms = rows.reshape(3, -1).view(float)
+    shares, powers = np.linalg.lstsq(np.transpose(terms), flown, rcond=1e-6)[0], np.square(terms).sum(axis=1)
+    p, d = (
+        float(one) if power > LEAST_PART * powers.sum() else None for one, power in zip(shares, powers, strict=True)
+    )
+    left = flown - shares @ terms
+    return Following(p, d, 1 - float(left @ left / (flown @ flown + 1e-30)))
+
+
+def _responses(track: Track, spectra: Spectra, axis: str, conversion: Conversion, window_s: float) -> Any:
+    """P, I and D in each window. On Betaflight they follow the throttle."""
+    if conversion.release.firmware != "betaflight":
+        return np.array(term_responses(conversion, axis, spectra.hz)) / output_scale(conversion, axis)
+    sums, length = np.cumsum(track.throttle, dtype=float), round(window_s * track.rate_hz) // 2
+    means = (sums[spectra.starts + 3 * length // 2] - sums[spectra.starts + length // 2]) / length
+    speeds, places = np.unique(np.maximum(np.round(means / THROTTLE_STEP), 1) * THROTTLE_STEP, return_inverse=True)
+    found = np.array([term_responses(conversion.at_speed(speed), axis, spectra.hz) for speed in speeds.tolist()])
+    return found[places].swapaxes(0, 1)
+
+
+def _without(rows: Complex, cause: Complex) -> Complex:
+    """At each frequency, what is left of the windows once all that goes with `cause` is taken out."""
+    power = (np.abs(cause) ** 2).sum(axis=0)
+    return rows - cause * (rows * cause.conj()).sum(axis=-2, keepdims=True) / (
+        power + 1e-12 * (np.abs(rows) ** 2).mean() + 1e-30
+    )

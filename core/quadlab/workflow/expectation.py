@@ -1,0 +1,84 @@
+"""What a step should change on a measured craft, so that the next log can check it."""
+
+from quadlab.base.result import Finding, listed
+from quadlab.firmware.changes import Changes
+from quadlab.firmware.codes import Code
+from quadlab.firmware.convert import Conversion
+from quadlab.firmware.files.reading import ParsedConfig
+from quadlab.firmware.loops import margins_of, motor_noise
+from quadlab.firmware.responses import half_step_s
+from quadlab.model.gains import AXES
+from quadlab.model.measured import FILTER_ADVICE_HZ
+from quadlab.model.names import RATE_LOOPS
+from quadlab.tuning.styles import NOISY_STYLE, QUIET_STYLE, STYLES
+from quadlab.workflow.tune import Tune
+
+OF_A_STEP = (Code.EXPECTED, Code.NOISE_ALLOWED, Code.STILL_NOISY, Code.CHECK_THE_PROFILE)
+SAME_NOISE, SAME_MS = 0.03, 0.5
+NOT_COOL = (
+    "Sharp adds no noise until you say that the motors come down cool, with motors_cool or --motors-cool. Feel them "
+    "straight after a hard flight: no log shows heat."
+)
+
+
+def about_a_measured_step(tune: Tune, changes: Changes, flown: ParsedConfig, is_the_tuners: bool) -> list[Finding]:
+    """`flown` are the settings that the craft has now, which may be of another version than the changes."""
+    after, measured = changes.after, changes.after.vehicle.flown
+    assert measured
+    before = changes.before if flown.release is after.release else Conversion(flown.release, flown.setup, after.vehicle)
+    old, new = flown.release.numbers(before.setup), changes.flown
+    noises = motor_noise(before, old), motor_noise(after, new)
+    share, found = noises[1] / (noises[0] or 1), []
+    if changes.values:
+        axes = [axis for axis in measured.axes if axis not in flown.unjudged]
+        parts = [
+            _noise(share, noises if measured.noise else None),
+            *_margins(before, after, axes),
+            *_delay(before, after, axes),
+        ]
+        found.append(Finding(Code.EXPECTED, "note", f"What the next log should show. {' '.join(parts)}"))
+    if is_the_tuners and tune.style == NOISY_STYLE and not tune.params.motors_cool:
+        found.append(Finding(Code.NOISE_ALLOWED, "note", NOT_COOL))
+    if is_the_tuners and tune.style == QUIET_STYLE and share > STYLES[QUIET_STYLE].noise:
+        is_slow = measured.noise and measured.noise.logged_hz < FILTER_ADVICE_HZ
+        how = "Measure all three axes" if len(measured.axes) < len(AXES) else "Fly this, and take another step"
+        how += ", in a log at 1 kHz, so that the cut-offs can come down too." if is_slow else "."
+        aim = 100 * (1 - STYLES[QUIET_STYLE].noise)
+        text = f"No step that keeps the margins takes {aim:.0f} % of the noise off. {how}"
+        found.append(Finding(Code.STILL_NOISY, "warn", text))
+    return found
+
+
+def _noise(share: float, noises: tuple[float, float] | None) -> str:
+    change = f"{100 * abs(share - 1):.0f} % {'less' if share < 1 else 'more'}"
+    change = "about the same" if abs(share - 1) < SAME_NOISE else change
+    if noises is None:
+        return f"Motor noise: {change}, if the gyro's noise is white."
+    return f"Motor noise: {change}, from {100 * noises[0]:.2f} % to about {100 * noises[1]:.2f} %."
+
+
+def _margins(before: Conversion, after: Conversion, axes: list[str]) -> list[str]:
+    def changed(*both: Conversion) -> str:
+        old, new = (margins_of(one, one.release.numbers(one.setup)) for one in both)
+        loops = {axis: RATE_LOOPS[axis] for axis in axes}
+        return listed(f"{axis} {old[loop].phase_text} to {new[loop].phase_text}" for axis, loop in loops.items())
+
+    if not axes:
+        return []
+    if (full := after.on_a_full_pack()) is after:
+        return [f"Phase margin: {changed(before, after)}."]
+    more = 100 * (full.authority("roll") / after.authority("roll") - 1)
+    return [
+        f"Phase margin: {changed(before, after)}.",
+        f"The step is made for a full pack, on which the craft answers about {more:.0f} % more strongly than in this "
+        f"log: {changed(before.on_a_full_pack(), full)}.",
+    ]
+
+
+def _delay(before: Conversion, after: Conversion, axes: list[str]) -> list[str]:
+    old, new = (half_step_s(one, one.release.numbers(one.setup), axes[0]) if axes else None for one in (before, after))
+    if old is None or new is None:
+        return []
+    later_ms = 1000 * (new - old)
+    when = f"about {max(round(abs(later_ms)), 1)} ms {'later' if later_ms > 0 else 'sooner'}"
+    return [f"{axes[0].capitalize()} makes half of a step {'as soon as now' if abs(later_ms) < SAME_MS else when}."]
