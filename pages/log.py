@@ -26,7 +26,7 @@ if (log := kept.failed_log or kept.log) is None:
         intake.show_how_to_record()
 else:
     report = log.flights.report
-    about, more = st.columns(2, gap="large")
+    about, more = st.columns(2, gap="medium")
     if report.is_simulated:
         about.markdown(":violet-badge[:material/science: Simulated flight] A made-up 5-inch quad on stock Betaflight.")
     else:
@@ -36,7 +36,7 @@ else:
         )
     with more, st.expander("Add a log, to compare or for another craft", icon=":material/upload_file:"):
         intake.ask_for_a_log()
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2, gap="medium")
     with left:
         answers.show_flown(log.flights)
         intake.offer_the_earlier_log()

@@ -180,7 +180,8 @@ def measure(flight: Flight, like: Vehicle) -> Measurement:
 
     with progress.part(0, 1, "Fitting"):
         axes = dict(zip(AXES, progress.in_turn(AXES, measure_axis), strict=True))
-    about = f"With {flight.compensation.scales_output}, the output was {scale:.2f} times what the gains give. That is allowed for."
+    cause = flight.compensation.scales_output
+    about = f"With {cause}, the output was {scale:.2f} times what the gains give. That is allowed for."
     return replace(found, axes=axes, usable_s=track.usable_s, notes=found.notes + (about,) * (abs(scale - 1) > 0.03))
 
 

@@ -136,6 +136,7 @@ def margins_table(check: MarginCheck) -> list[list[str]]:
         "Hover": check.hover,
         f"{100 * HIGH_THROTTLE:.0f} % throttle": check.high_throttle,
         "Peak D": check.peak_d,
+        "Full pack": check.full_pack,
     }
     columns = {title: {name: cell(loops.get(name)) for name in check.hover} for title, loops in places.items() if loops}
     if plausible := check.plausible:
@@ -144,7 +145,7 @@ def margins_table(check: MarginCheck) -> list[list[str]]:
         }
     return [
         ["Loop", *columns],
-        *([name.label, *(column[name] for column in columns.values())] for name in check.hover),
+        *([name.label, *(column[name] for column in columns.values())] for name in check.judged(check.hover)),
     ]
 
 

@@ -36,7 +36,7 @@ def about_a_measured_step(tune: Tune, changes: Changes, flown: ParsedConfig, is_
             *_margins(before, after, axes),
             *_delay(before, after, axes),
         ]
-        found.append(Finding(Code.EXPECTED, "note", f"What the next log should show. {' '.join(parts)}"))
+        found += [Finding(Code.EXPECTED, "note", text) for text in parts]
     if is_the_tuners and tune.style == NOISY_STYLE and not tune.params.motors_cool:
         found.append(Finding(Code.NOISE_ALLOWED, "note", NOT_COOL))
     if is_the_tuners and tune.style == QUIET_STYLE and share > STYLES[QUIET_STYLE].noise:
@@ -51,28 +51,24 @@ def about_a_measured_step(tune: Tune, changes: Changes, flown: ParsedConfig, is_
 
 def _noise(share: float, noises: tuple[float, float] | None) -> str:
     change = f"{100 * abs(share - 1):.0f} % {'less' if share < 1 else 'more'}"
-    change = "about the same" if abs(share - 1) < SAME_NOISE else change
+    change = f"The next log should show {'about the same' if abs(share - 1) < SAME_NOISE else change} motor noise"
     if noises is None:
-        return f"Motor noise: {change}, if the gyro's noise is white."
-    return f"Motor noise: {change}, from {100 * noises[0]:.2f} % to about {100 * noises[1]:.2f} %."
+        return f"{change}, if the gyro's noise is white."
+    return f"{change}: about {100 * noises[1]:.2f} %, against {100 * noises[0]:.2f} % now."
 
 
 def _margins(before: Conversion, after: Conversion, axes: list[str]) -> list[str]:
-    def changed(*both: Conversion) -> str:
-        old, new = (margins_of(one, one.release.numbers(one.setup)) for one in both)
-        loops = {axis: RATE_LOOPS[axis] for axis in axes}
-        return listed(f"{axis} {old[loop].phase_text} to {new[loop].phase_text}" for axis, loop in loops.items())
+    def phases(conversion: Conversion) -> str:
+        loops = margins_of(conversion, conversion.release.numbers(conversion.setup))
+        return listed(loops[RATE_LOOPS[axis]].phase_text for axis in axes)
 
     if not axes:
         return []
-    if (full := after.on_a_full_pack()) is after:
-        return [f"Phase margin: {changed(before, after)}."]
-    more = 100 * (full.authority("roll") / after.authority("roll") - 1)
-    return [
-        f"Phase margin: {changed(before, after)}.",
-        f"The step is made for a full pack, on which the craft answers about {more:.0f} % more strongly than in this "
-        f"log: {changed(before.on_a_full_pack(), full)}.",
-    ]
+    said = [f"Its phase margin on {listed(axes)} should be {phases(after)}, against {phases(before)} now."]
+    if (full := after.on_a_full_pack()) is not after:
+        more = 100 * (full.authority("roll") / after.authority("roll") - 1)
+        said.append(f"The step is made for a full pack, which gives about {more:.0f} % more gain, and {phases(full)}.")
+    return said
 
 
 def _delay(before: Conversion, after: Conversion, axes: list[str]) -> list[str]:
@@ -81,4 +77,6 @@ def _delay(before: Conversion, after: Conversion, axes: list[str]) -> list[str]:
         return []
     later_ms = 1000 * (new - old)
     when = f"about {max(round(abs(later_ms)), 1)} ms {'later' if later_ms > 0 else 'sooner'}"
-    return [f"{axes[0].capitalize()} makes half of a step {'as soon as now' if abs(later_ms) < SAME_MS else when}."]
+    return [
+        f"{axes[0].capitalize()} should make half of a step {'as soon as now' if abs(later_ms) < SAME_MS else when}."
+    ]

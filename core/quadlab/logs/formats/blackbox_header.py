@@ -45,7 +45,7 @@ _NOT_IN_3 = {
     **{
         f"{place}_{name}": "0"
         for place in ("gyro", "dterm")
-        for name in ("lpf1_dyn_min_hz", "lpf2_static_hz", "lpf1_type", "lpf2_type", "lpf1_dyn_expo")
+        for name in ("lpf1_dyn_min_hz", "lpf1_dyn_max_hz", "lpf2_static_hz", "lpf1_type", "lpf2_type", "lpf1_dyn_expo")
     },
     **dict.fromkeys(("iterm_relax", "thrust_linear", "use_integrated_yaw"), "0"),
     "motor_output_limit": "100",

@@ -7,6 +7,7 @@ import streamlit as st
 
 from quadlab.base.params import InputError
 from quadlab.firmware.board import Board
+from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import outer_slots
 from quadlab.firmware.exporting import Plan
 from quadlab.firmware.files.reading import ParsedConfig
@@ -55,7 +56,8 @@ def show_tune(state: State, tune: Tune, target: Board, plan: Plan) -> None:
         widgets.control(state, "motors_cool")
     _show_attitude(state, plan)
     _show_typed(state, plan)
-    for note in plan.notes:
+    expected = [one for one in plan.notes if one.code == Code.EXPECTED]
+    for note in (one for one in plan.notes if one not in expected):
         st.markdown(site.plain(note.text))
     if plan.values:
         header = ["In the model", plan.whose.capitalize(), "New", ""]
@@ -64,6 +66,8 @@ def show_tune(state: State, tune: Tune, target: Board, plan: Plan) -> None:
         st.markdown("\n".join(f"| {' | '.join(line)} |" for line in (header, ["---"] * 4, *lines)))
         if why := trade_off(changed):
             st.caption(why)
+    if expected:
+        st.expander("What the next log should show").markdown(site.bullets(one.text for one in expected))
     if plan.release.outer_loops:
         widgets.fold_out("Position and altitude", "_export_outer", lambda: _show_outer(state, plan))
     flown = as_flown(tune, plan)

@@ -1,5 +1,6 @@
 """What a pilot comes for: what was flown, how it did, and what to do next."""
 
+from dataclasses import replace
 from functools import partial
 from urllib.parse import urlencode
 
@@ -18,6 +19,7 @@ from quadlab.ui import site, widgets
 from quadlab.ui.craft import OpenedLog, in_hand
 from quadlab.ui.lab_page import show_verdict, show_with_warnings
 from quadlab.ui.waiting import patiently
+from quadlab.workflow.export_request import Request
 from quadlab.workflow.tune import TuneParams
 
 _ICONS = {"warn": ":orange[:material/warning:]", "note": ":material/visibility:"}
@@ -52,9 +54,14 @@ def show_next(log: OpenedLog) -> None:
         _offer_the_report(log.flights, step)
         return
     style, is_cool = _ask_what_is_wrong()
-    step = patiently(lambda: step_after(report, style, is_cool, kept.craft), "ql-progress-tuner")
-    _show_step(step)
     vehicle = {"vehicle": vehicle_text(kept.craft)}
+    # Settings that were imported on Export since the log take the place of its own, here as there.
+    board = Request.of(vehicle, kept.craft, kept.imported and kept.imported.text).reading
+    craft = (
+        replace(kept.craft, board=board) if board and board.release.firmware == report.found.firmware else kept.craft
+    )
+    step = patiently(lambda: step_after(report, style, is_cool, craft), "ql-progress-tuner")
+    _show_step(step)
     query = urlencode(vehicle | {"tune": style} | ({"motors_cool": "true"} if is_cool else {}), safe=",:/")
     with st.container(horizontal=True, vertical_alignment="center", key="ql-log-onward"):
         if report.last and report.last.release.is_written and not report.last.is_too_new:
@@ -66,6 +73,8 @@ def show_next(log: OpenedLog) -> None:
         save = partial(own.write_vehicle, kept.craft.figures())
         widgets.download("Save the vehicle", save, own.FILE_NAME, "application/json", type="tertiary")
         site.page_link("arena", "Fly it in the arena", urlencode(vehicle, safe=",:/"), icon=":material/flight:")
+    if notes := [*step.notes, *[CAUTION] * bool(step.numbers)]:
+        st.caption(site.bullets(notes))
 
 
 def _ask_what_is_wrong() -> tuple[str, bool]:
@@ -95,9 +104,7 @@ def _show_step(step: NextStep) -> None:
         changes = (f"`{name}` {site.plain(old)} → **{site.plain(new)}**" for name, old, new in step.numbers[1:])
         with st.container(key="ql-log-numbers"):
             st.markdown("\n".join(f"- {one}" for one in changes))
-    for line in step.expected:
-        st.markdown(site.plain(line))
-    st.caption(site.plain(" ".join([*step.notes, *[CAUTION] * bool(step.numbers)])))
+    st.markdown(site.bullets(step.expected))
 
 
 def _offer_the_report(flights: Flights, step: NextStep) -> None:

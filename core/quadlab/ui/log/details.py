@@ -85,7 +85,9 @@ def _show_noise(report: LogReport) -> None:
 def _show_trace(report: LogReport) -> None:
     traces = report.found.traces
     with st.container(horizontal=True):
-        shown = traces[_pick("Opens at", "trace", dict(enumerate(one.label for one in traces)), 0)]
+        by_label = {one.label: one for one in traces}
+        form: dict[str, Any] = {"label_visibility": "collapsed", "width": 260, "filter_mode": None}
+        shown = by_label[st.selectbox("Opens at", list(by_label), key=f"_log_trace:{','.join(by_label)}", **form)]
         axis = _pick_axis("trace_axis", AXES[shown.axis])
     plots("log-charts", [logs.trace_figure(shown, AXES.index(axis))])
     st.caption(

@@ -1,11 +1,11 @@
 """Taking a log in. Only its measurements stay in the session, and nothing of it goes into a link or a shared cache."""
 
 from dataclasses import replace
-from functools import partial
 from tempfile import TemporaryFile
 
 import streamlit as st
 
+from quadlab.base import progress
 from quadlab.base.params import InputError, without
 from quadlab.craft.craft import Craft
 from quadlab.reports.flights import Flights, LogFile, measure_file, simulated_file
@@ -32,17 +32,21 @@ def measure_uploads() -> None:
     """Measure the files that have just come, and let go of them. An earlier result stays if none is a log."""
     waiting, read = st.session_state.get(_WAITING, []), st.session_state.setdefault(_READ, [])
     waiting.sort(key=lambda one: one[0].lower())  # A card numbers its logs in the order that they were flown.
-    while waiting:
+
+    def measure_next(_: object) -> None:
         name, file = waiting[0]
         try:
-            outcome: LogFile | str = f"{name[:60]} was not read: the page takes {MOST_LOGS} logs at once"
-            if len(waiting) <= MOST_LOGS:
-                outcome = one_at_a_time(partial(measure_file, file, name))
+            if len(waiting) > MOST_LOGS:
+                raise InputError(f"the page takes {MOST_LOGS} logs at once")
+            outcome: LogFile | str = measure_file(file, name)
         except InputError as error:
             outcome = f"{name[:60]} was not read: {error}"
         with internals.uninterrupted():  # Not sooner: a click meanwhile stops this run, and the next one goes on.
             read.append(outcome)
             waiting.pop(0)[1].close()
+
+    if waiting:
+        one_at_a_time(lambda: progress.in_turn(range(len(waiting)), measure_next))
     if not read:
         return
     files, problems = [one for one in read if isinstance(one, LogFile)], [one for one in read if isinstance(one, str)]
