@@ -1,6 +1,8 @@
 """A good log of each firmware, flown once, and ULogs that hold no flight."""
 
 import io
+import json
+import re
 import struct
 from functools import cache
 
@@ -18,6 +20,12 @@ def good_log(firmware):
 def upload(data, name="mine.bbl"):
     """The session's state just after the log page has been given a file."""
     return {"_log_waiting": [(name, io.BytesIO(data))]}
+
+
+def settings_in(text):
+    """What a file for any firmware sets."""
+    pairs = re.findall(r"^(?:set |\d+\t1\t)?(\w+)(?: = |,|\t)([\w.]+)", text, re.M)
+    return {name: value if value.isalpha() else json.loads(value) for name, value in pairs}
 
 
 def bloated_ulogs(size):

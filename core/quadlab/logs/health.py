@@ -16,6 +16,7 @@ from quadlab.model.names import Name
 # An oscillation is an error of this RMS from this frequency up, with this share of its power in one band, for so long.
 LEAST_RAD_S, LOWEST_HZ, NARROW, BAND_HZ, LASTING_S = np.radians(5), 16, 0.7, 10, 1.0
 OVER_THE_SETPOINT = 2.0  # times its RMS in that band
+RESONANCE = 6.0  # the most error that a sweep is taken to cause, likewise
 WINDOW_S = 0.25
 SLOWEST_LOG_HZ = 95  # In a slower log, the rotors' vibration folds down and looks just the same.
 MOST_OSCILLATIONS = 3
@@ -70,7 +71,11 @@ def _oscillations(signals: Signals, track: Track) -> list[Observation]:
         )
         centres = (errors * band) @ hz / ((errors * band).sum(axis=1) + 1e-30)
         shakes = (power > LEAST_RAD_S**2) & (in_band > NARROW * power) & (in_band > OVER_THE_SETPOINT**2 * of_setpoint)
-        shakes &= centres > 0.97 * LOWEST_HZ
+        # A sweep that passes the loop's resonance is answered by more than it asks, and is no oscillation.
+        is_swept = (of_setpoint > NARROW * hz[1] * (asked * is_high).sum(axis=1)) & (
+            in_band < RESONANCE**2 * of_setpoint
+        )
+        shakes &= (centres > 0.97 * LOWEST_HZ) & ~is_swept
         goes_on = shakes[1:] & shakes[:-1] & (np.abs(np.diff(centres)) < BAND_HZ / 2) & (np.diff(starts) == length // 2)
         for first, last in runs(goes_on):
             if (duration := (last - first + 1) * hop_s) >= 0.99 * LASTING_S:

@@ -14,9 +14,10 @@ from quadlab.logs.measurement import AxisResult, Measurement, flown_margins, jud
 from quadlab.logs.spectra import OVERLAP_VARIANCE
 from quadlab.logs.stretches import plant_settings
 
-# How far a recording may lie from the pool's fit near crossover: twice its own error, but within these ends.
+# How far a recording may lie from the pool near crossover: three times its own error, but within these ends.
 GAIN_ROOM, PHASE_ROOM_RAD = (0.1, 0.2), (math.radians(5), math.radians(10))
 MOST_ERROR = 0.25  # A recording that is less sure than this can neither agree nor disagree, and is left out.
+SHORTEST_S = 4
 AROUND_CROSSOVER = (0.4, 2.0)
 
 
@@ -30,18 +31,30 @@ def pooled(
     flight: Measurement, others: Sequence[Measurement], conversion: Conversion, axes: Sequence[str]
 ) -> Measurement:
     """The flight with a pooled fit on each of these axes where one passes the gates. Give the latest others first."""
+    if flight.usable_s < SHORTEST_S:  # Its throttle and voltage, which the others are scaled to, would mean little.
+        return flight
     alike = [one for one in others if one.is_of_the_same_craft(flight) and _has_the_same_plant(one, flight)]
     found = {}
-    for axis in axes if alike else ():
+    for axis in axes:
         own, members = flight.axes[axis], list[_Member]()
+        if own.is_unfollowed or not any(one.axes[axis].sums for one in others):
+            continue
         for one in (flight, *alike):
             member = _member(one, flight, axis)
             # A file that is given twice is no more flight than it was.
             if member and not any(np.array_equal(member.sums.asked, other.sums.asked) for other in members):
                 members.append(member)
-        result = None if own.is_unfollowed or not flight.usable_s else _agreeing(members, axis, conversion)
+        has_company = len(members) > bool(own.sums)
+        result = _agreeing(members, axis, conversion) if has_company else None
         if result and result.usable and (result.pooled > 1 or not own.usable):
             found[axis] = result._replace(step=own.step, sums=own.sums)
+        elif not own.usable and (has_company or not alike):
+            why = (
+                "they do not agree, or are still too little"
+                if alike
+                else "they name another craft, or have other filters"
+            )
+            found[axis] = own._replace(reason=f"{own.reason} The other recordings do not help: {why}.")
     return replace(flight, axes=flight.axes | found)
 
 
@@ -73,7 +86,7 @@ def _agreeing(members: list[_Member], axis: str, conversion: Conversion) -> Axis
         offsets, errors = zip(*(_offset(one.sums, fit, crossover_hz) for one in members), strict=True)
         if max(errors) > MOST_ERROR:
             members.pop(int(np.argmax(errors)))
-        elif all(map(_agrees, offsets, errors)):
+        elif all(map(_agrees, np.subtract(offsets, _offset(sums, fit, crossover_hz)[0]), errors)):
             usable_s, logged_hz = sum(one.usable_s for one in members), min(one.logged_hz for one in members)
             result = AxisResult("", with_draws(sums, fit), None, sums, usable_s, len(members))
             return judged(axis, result, logged_hz, conversion)
@@ -96,4 +109,4 @@ def _offset(sums: Sums, fit: Fit, crossover_hz: float) -> tuple[complex, float]:
 
 
 def _agrees(offset: complex, error: float) -> bool:
-    return abs(offset.real) < clamp(2 * error, *GAIN_ROOM) and abs(offset.imag) < clamp(2 * error, *PHASE_ROOM_RAD)
+    return abs(offset.real) < clamp(3 * error, *GAIN_ROOM) and abs(offset.imag) < clamp(3 * error, *PHASE_ROOM_RAD)

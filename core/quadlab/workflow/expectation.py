@@ -16,7 +16,7 @@ from quadlab.workflow.tune import Tune
 OF_A_STEP = (Code.EXPECTED, Code.NOISE_ALLOWED, Code.STILL_NOISY, Code.CHECK_THE_PROFILE)
 SAME_NOISE, SAME_MS = 0.03, 0.5
 NOT_COOL = (
-    "Sharp adds no noise until you say that the motors come down cool, with motors_cool or --motors-cool. Feel them "
+    "Sharp adds no noise until you say that the motors come down cool (--motors-cool in the command). Feel them "
     "straight after a hard flight: no log shows heat."
 )
 
@@ -39,6 +39,12 @@ def about_a_measured_step(tune: Tune, changes: Changes, flown: ParsedConfig, is_
         found += [Finding(Code.EXPECTED, "note", text) for text in parts]
     if is_the_tuners and tune.style == NOISY_STYLE and not tune.params.motors_cool:
         found.append(Finding(Code.NOISE_ALLOWED, "note", NOT_COOL))
+    lowered = [axis for axis, loop in RATE_LOOPS.items() if new[loop.slots[0]] < old[loop.slots[0]]]
+    if is_the_tuners and tune.style == NOISY_STYLE and lowered:
+        text = (
+            f"P comes down on {listed(lowered)} all the same, since the flown margins leave no room for a sharper tune."
+        )
+        found.append(Finding(Code.EXPECTED, "note", text))
     if is_the_tuners and tune.style == QUIET_STYLE and share > STYLES[QUIET_STYLE].noise:
         is_slow = measured.noise and measured.noise.logged_hz < FILTER_ADVICE_HZ
         how = "Measure all three axes" if len(measured.axes) < len(AXES) else "Fly this, and take another step"
@@ -50,11 +56,11 @@ def about_a_measured_step(tune: Tune, changes: Changes, flown: ParsedConfig, is_
 
 
 def _noise(share: float, noises: tuple[float, float] | None) -> str:
-    change = f"{100 * abs(share - 1):.0f} % {'less' if share < 1 else 'more'}"
+    change = f"about {100 * abs(share - 1):.0f} % {'less' if share < 1 else 'more'}"
     change = f"The next log should show {'about the same' if abs(share - 1) < SAME_NOISE else change} motor noise"
     if noises is None:
         return f"{change}, if the gyro's noise is white."
-    return f"{change}: about {100 * noises[1]:.2f} %, against {100 * noises[0]:.2f} % now."
+    return f"{change}: {100 * noises[1]:.2f} %, against {100 * noises[0]:.2f} % now."
 
 
 def _margins(before: Conversion, after: Conversion, axes: list[str]) -> list[str]:
