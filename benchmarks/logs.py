@@ -13,6 +13,7 @@ from benchmarks.hosting import PAGES, look, peak_memory
 from benchmarks.report import report
 from benchmarks.worlds import measure
 from quadlab.flight.simulator import compile_kernel
+from quadlab.ui.log.intake import MOST_LOGS
 from quadlab.ui.widgets import MOST_MEGABYTES
 from tests.logs import writers
 from tests.logs.flights import bloated_ulogs
@@ -55,8 +56,8 @@ def from_the_command(folder):
 async def on_the_site(address, server, logs):
     """The visitors all stay, since a file that is not let go of would show only then."""
 
-    async def upload(data):
-        await (await staying.enter_async_context(visiting(address, "log"))).upload(data)
+    async def upload(*contents):
+        await (await staying.enter_async_context(visiting(address, "log"))).upload(*contents)
 
     for page in PAGES:
         await look(address, page)
@@ -73,6 +74,14 @@ async def on_the_site(address, server, logs):
                 await asyncio.gather(*map(upload, logs * (AT_ONCE // len(logs))))
             report(f"memory once {UPLOADERS} visitors have uploaded", server.memory_info().rss / 1e6, "MB", at_most=500)
             report("    peak memory", peaks[-1], "MB", at_most=690)
+        for visitors, megabytes in ((1, MOST_MEGABYTES), (2, MOST_MEGABYTES), (AT_ONCE, 4)):
+            several = [logs[0][: megabytes * 1_000_000 - 100_000 * (1 + one)] for one in range(MOST_LOGS)]
+            with peak_memory(server) as peaks:
+                await asyncio.gather(*(upload(*several) for _ in range(visitors)))
+                report(
+                    f"peak memory with {visitors} × {MOST_LOGS} logs of {megabytes} MB", peaks[-1], "MB", at_most=690
+                )
+        report("    memory afterwards", server.memory_info().rss / 1e6, "MB", at_most=500)
         with peak_memory(server) as peaks:
             for data in bloated_ulogs(19_000_000).values():
                 await upload(data)

@@ -39,6 +39,10 @@ if (request.reading and request.reading.other_frame) or not kept.craft.is_chosen
     with tune_column:
         tune_step.show_no_tune(state, request.reading)
     file_column.caption("A file for your flight controller, with its margins and the steps of a safe first flight.")
+elif request.why_no_tune:
+    tune_column.subheader("2\\. Your tune", anchor=False)
+    with tune_column:
+        show_with_warnings(Verdict("warn", request.why_no_tune), [])
 else:
     tune = request.tune
     with notices:

@@ -48,18 +48,20 @@ class Session:
                 return True
         return False
 
-    async def upload(self, data):
-        """Hands a file to the page's uploader, and waits for the page."""
-        request, self.urls = BackMsg(), None
-        request.file_urls_request.session_id = self.id
-        request.file_urls_request.file_names.append("flight.log")
-        await self.socket.send(request.SerializeToString())
-        await self.listen(until=lambda one: one.urls)
-        await asyncio.to_thread(self._put, data)
-        request.rerun_script.page_name = self.page
-        files = request.rerun_script.widget_states.widgets.add(id=self.uploader).file_uploader_state_value
-        files.uploaded_file_info.add(name="flight.log", file_id=self.urls.file_id, file_urls=self.urls)
-        await self.socket.send(request.SerializeToString())
+    async def upload(self, *contents):
+        """Hands files to the page's uploader together, and waits for the page."""
+        rerun = BackMsg()
+        rerun.rerun_script.page_name = self.page
+        files = rerun.rerun_script.widget_states.widgets.add(id=self.uploader).file_uploader_state_value
+        for data in contents:
+            request, self.urls = BackMsg(), None
+            request.file_urls_request.session_id = self.id
+            request.file_urls_request.file_names.append("flight.log")
+            await self.socket.send(request.SerializeToString())
+            await self.listen(until=lambda one: one.urls)
+            await asyncio.to_thread(self._put, data)
+            files.uploaded_file_info.add(name="flight.log", file_id=self.urls.file_id, file_urls=self.urls)
+        await self.socket.send(rerun.SerializeToString())
         await self.listen()
 
     def _put(self, data):

@@ -83,10 +83,13 @@ def test_flights_are_compared_and_the_step_starts_from_the_latest(command, saved
     assert (settings["d_min_roll"], "p_roll" in settings) == ([30, 30, 45], False)
     assert sorted([noise["best"], *noise["within_scatter"]]) == [1, 2]
     assert (found["latest"], found["axes"]["roll"]["pooled"], found["flown"]["settings"]["d_min_roll"]) == (3, 3, 45)
+    noise, roll = (found["comparison"]["prediction"][one] for one in ("motor_noise_pct", "roll_phase_margin_deg"))
+    assert noise["predicted"] == approx(noise["measured"], rel=0.05)
+    assert roll["predicted"] == approx(true_margins(scaled(RACER, d=1.5))[0], abs=3)
     undo = tmp_path / "undo.txt"
     command("export", "--log", *paths, "--to", "betaflight", "--style", "smooth", "--undo", undo)
     assert settings_in(undo.read_text())["d_min_roll"] == 45
-    assert "Every difference is within the scatter" in command("log", *paths[:2])[1]
+    assert "within the scatter of each other on every figure" in command("log", *paths[:2])[1]
 
 
 def test_dates_decide_which_flight_is_the_latest(saved):
@@ -160,11 +163,12 @@ def test_the_page_adds_a_crafts_logs_up_and_starts_afresh_for_another():
     assert "No axis" in page.error[0].value
     give(page, d=short(2), c=b"hello", b=short(1))
     assert "not a flight log" in page.error[0].value
-    assert all(one in words(page) for one in ("d.bbl**, the latest of 3", "pooled from 3"))
+    assert all(one in words(page) for one in ("d.bbl**, the latest of 3", "gyro filters: roll (3)"))
     assert "the latest of 3" in words(give(page, again=short(2)))
     page.selectbox(key="_log_latest").select_index(0).run()
     assert "a.bbl**, the latest of 3" in words(page)
-    press(page, "Keep only the latest")
+    for label in ("Leave flight 3 out", "Leave flight 1 out"):
+        press(page, label)
     assert "the latest of" not in words(page)
     assert "the latest of" not in words(give(page, e=short(3, **{"Craft name": "Another"})))
     give(page, **{f"f{one}": short(one) for one in range(7)})

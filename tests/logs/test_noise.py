@@ -14,7 +14,7 @@ from quadlab.craft.codec import find_vehicle
 from tests.logs import writers
 from tests.logs.flights import good_log, settings_in, upload
 from tests.logs.plant import LIFTER, RACER, betaflight_pid, fly, true_margins
-from tests.support import SAMPLES, go_to, open_page, words
+from tests.support import SAMPLES, go_to, open_page, press, words
 
 FLOWN = {"p_roll": 45, "i_roll": 80, "d_min_roll": 30, "p_pitch": 47, "i_pitch": 84, "d_min_pitch": 34, "p_yaw": 45}
 FLOWN |= {"i_yaw": 80, "d_roll": 40, "d_pitch": 46, "dterm_lpf1_static_hz": 70}
@@ -128,6 +128,22 @@ def test_tune_export_and_the_pages_give_the_same_numbers_and_margins(command, lo
     page.button_group(key="_log_complaint").set_value(style).run()
     assert re.findall(r"`(\w+)` \w+ → \*\*(\w+)\*\*", " ".join(one.value for one in page.markdown)) == table
     assert settings_in(go_to(page, "export").code[0].value) == settings_in(out)
+
+
+def test_a_pilot_who_finds_a_ringing_tune_soft_is_told_that_p_comes_down(log_file):
+    export = quadlab.export(quadlab.tune(quadlab.read_log(log_file("betaflight")).vehicle, "sharp"), "betaflight")
+    assert (settings_in(export.text)["p_roll"] < 45, "no_room" in [one.code for one in export.findings]) == (True, True)
+
+
+def test_the_complaint_outlasts_an_import_of_the_crafts_settings():
+    page = open_page("log", upload(good_log("betaflight")))
+    page.button_group(key="_log_complaint").set_value("smooth").run()
+    go_to(page, "export").text_area(key="_import_paste").set_value((SAMPLES / "betaflight-diff-all.txt").read_text())
+    press(page, "Import")
+    assert page.selectbox(key="_export_source").value == "smooth"
+    assert all(
+        one in words(go_to(page, "log")) for one in ("less motor noise", "imported on Export", "settings differ")
+    )
 
 
 def test_the_arena_puts_lowered_cut_offs_back_for_another_style(log_file):

@@ -144,6 +144,30 @@ def test_what_a_header_lacks_is_named_and_never_written_or_undone(command, log_f
     assert "MC_ROLLRATE_I" in text.partition("does not give")[2]
 
 
+def test_without_the_resting_d_the_arena_flies_the_one_that_the_log_shows(log_file):
+    whole = writers.blackbox(fly(scaled(RACER, d=1.33)), header={"d_min": "40,45,0"})
+    told, log = (quadlab.read_log(log_file(one)) for one in (whole, re.sub(rb"H d_min:.*\n", b"", whole)))
+    assert quadlab.Tune(log.vehicle).margins["roll"]["phase_margin_deg"] == approx(
+        told.axes["roll"]["margins"]["phase_margin_deg"], abs=0.2
+    )
+    assert log.verdict.endswith("of phase margin on yaw.")
+
+
+def test_a_diff_that_is_not_what_was_flown_gets_a_warning(command, log_file, tmp_path):
+    names = ("lpf1_dyn_min_hz", "lpf1_dyn_max_hz", "lpf1_static_hz", "lpf2_static_hz")
+    filters = [*(f"set {place}_{name} = 0" for place in ("gyro", "dterm") for name in names), "set yaw_lowpass_hz = 0"]
+    filters.append("set dterm_lpf1_static_hz = 70")
+
+    def text(*lines):
+        (diff := tmp_path / "diff.txt").write_text(
+            "\n".join(["# Betaflight / STM32F405 (S405) 4.5.1", "profile 0", *filters, *lines])
+        )
+        return exported(command, log_file("betaflight"), "betaflight", "--current", diff, "--force")[2]
+
+    assert "p_roll 60 against 45" in text("set p_roll = 60")
+    assert "settings differ" not in text("set p_roll = 45")
+
+
 def test_the_profile_is_to_be_checked_unless_a_diff_names_it(command, log_file):
     path, diff = log_file("betaflight"), SAMPLES / "betaflight-diff-all.txt"
     assert "the battery on" in exported(command, path, "betaflight")[2]

@@ -21,6 +21,7 @@ class Code(Name):
     READING = auto()  # a doubt about the settings file
     NOT_LOGGED = auto()
     CHECK_THE_PROFILE = auto()
+    NOT_AS_FLOWN = auto()  # The settings file differs from the log.
     NOT_YOUR_SETTINGS = auto()
     OTHER_RELEASE = auto()
     NOT_MEASURED = auto()
@@ -32,6 +33,7 @@ class Code(Name):
     STEP = auto()
     EXPECTED = auto()  # what the next log should show
     NOISE_ALLOWED = auto()
+    NO_ROOM = auto()  # for a sharper tune
     STILL_NOISY = auto()
     LEFT_ALONE = auto()
     LOWERED = auto()

@@ -64,7 +64,7 @@ def about_unlogged(reading: ParsedConfig) -> str:
     """Empty if a log gives all that matters."""
     if not (names := worth_naming(reading)):
         return ""
-    return f"The log does not give {listed(names)}. Stock is assumed there, and nothing is written or undone."
+    return f"The log does not give {listed(names)}. Those are guessed, and none is written or undone."
 
 
 def _gaps(reading: ParsedConfig) -> list[str]:

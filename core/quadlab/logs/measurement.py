@@ -154,6 +154,7 @@ def measure(flight: Flight, like: Vehicle) -> Measurement:
         return found
     logged_hz, whole = _logged_hz(signals), even_track(signals, _logged_hz(signals))
     settings, as_flown, track = flown_stretches(flight, whole)
+    settings = _with_resting_d(settings, as_flown, like, logged_hz)
     conversion, pack = Conversion(settings.release, settings.setup, like), pack_of(flight, track, like)
     has_hover = flight.firmware == "betaflight" and track.usable.any()
     findings = health_of(signals, whole, pack)
@@ -183,6 +184,20 @@ def measure(flight: Flight, like: Vehicle) -> Measurement:
     cause = flight.compensation.scales_output
     about = f"With {cause}, the output was {scale:.2f} times what the gains give. That is allowed for."
     return replace(found, axes=axes, usable_s=track.usable_s, notes=found.notes + (about,) * (abs(scale - 1) > 0.03))
+
+
+def _with_resting_d(settings: ParsedConfig, track: Track, like: Vehicle, logged_hz: float) -> ParsedConfig:
+    """Where a header lacks the resting D, the one that flew is a far better guess than stock."""
+    release, estimates = settings.release, {}
+    for axis in AXES:
+        slot = RATE_LOOPS[axis].slots[2]
+        if (name := release.resting.get(slot)) in settings.unlogged and settings.numbers.get(slot):
+            conversion = Conversion(release, settings.setup, like)
+            for one in following(track, axis, conversion, window_s(release.firmware), logged_hz)[:1]:
+                estimates[str(name)] = int(
+                    clamp(round((one.d or 1) * settings.numbers[slot]), 1, release.settings[str(name)].high)
+                )
+    return replace(settings, estimates=estimates) if estimates else settings
 
 
 def window_s(firmware: str) -> float:

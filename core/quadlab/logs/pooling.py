@@ -10,14 +10,15 @@ import numpy as np
 from quadlab.base.numeric import clamp
 from quadlab.firmware.convert import Conversion
 from quadlab.logs.fit import Fit, Sums, fit_plant, with_draws
-from quadlab.logs.measurement import AxisResult, Measurement, flown_margins, judged
+from quadlab.logs.measurement import SHORTEST_S, AxisResult, Measurement, flown_margins, judged
 from quadlab.logs.spectra import OVERLAP_VARIANCE
 from quadlab.logs.stretches import plant_settings
 
 # How far a recording may lie from the pool near crossover: three times its own error, but within these ends.
 GAIN_ROOM, PHASE_ROOM_RAD = (0.1, 0.2), (math.radians(5), math.radians(10))
 MOST_ERROR = 0.25  # A recording that is less sure than this can neither agree nor disagree, and is left out.
-SHORTEST_S = 4
+MOST_ROOM = 2.2
+SHORTEST_ANCHOR_S = 4
 AROUND_CROSSOVER = (0.4, 2.0)
 
 
@@ -31,7 +32,9 @@ def pooled(
     flight: Measurement, others: Sequence[Measurement], conversion: Conversion, axes: Sequence[str]
 ) -> Measurement:
     """The flight with a pooled fit on each of these axes where one passes the gates. Give the latest others first."""
-    if flight.usable_s < SHORTEST_S:  # Its throttle and voltage, which the others are scaled to, would mean little.
+    if (
+        flight.usable_s < SHORTEST_ANCHOR_S
+    ):  # Its throttle and voltage, which the others are scaled to, would mean little.
         return flight
     alike = [one for one in others if one.is_of_the_same_craft(flight) and _has_the_same_plant(one, flight)]
     found = {}
@@ -86,7 +89,7 @@ def _agreeing(members: list[_Member], axis: str, conversion: Conversion) -> Axis
         offsets, errors = zip(*(_offset(one.sums, fit, crossover_hz) for one in members), strict=True)
         if max(errors) > MOST_ERROR:
             members.pop(int(np.argmax(errors)))
-        elif all(map(_agrees, np.subtract(offsets, _offset(sums, fit, crossover_hz)[0]), errors)):
+        elif all(map(_agrees, members, np.subtract(offsets, _offset(sums, fit, crossover_hz)[0]), errors)):
             usable_s, logged_hz = sum(one.usable_s for one in members), min(one.logged_hz for one in members)
             result = AxisResult("", with_draws(sums, fit), None, sums, usable_s, len(members))
             return judged(axis, result, logged_hz, conversion)
@@ -108,5 +111,8 @@ def _offset(sums: Sums, fit: Fit, crossover_hz: float) -> tuple[complex, float]:
     return complex(np.log(weights @ (expected.conj() * turned) / sureness + 1e-30)), 1 / math.sqrt(sureness)
 
 
-def _agrees(offset: complex, error: float) -> bool:
-    return abs(offset.real) < clamp(3 * error, *GAIN_ROOM) and abs(offset.imag) < clamp(3 * error, *PHASE_ROOM_RAD)
+def _agrees(member: _Member, offset: complex, error: float) -> bool:
+    """A recording that is too short to stand alone scatters far more than its error says, and gets more room."""
+    room = max(1.0, SHORTEST_S / member.usable_s) if not member.sums.is_sweep else 1.0
+    gain, phase = (min(room, MOST_ROOM) * clamp(3 * error, *ends) for ends in (GAIN_ROOM, PHASE_ROOM_RAD))
+    return abs(offset.real) < gain and abs(offset.imag) < phase

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from quadlab.base.params import InputError
 from quadlab.base.result import NO_VALUE, listed
+from quadlab.firmware.convert import Conversion
 from quadlab.firmware.files.writing import shown
+from quadlab.firmware.loops import margins_of, motor_noise
 from quadlab.model.gains import AXES
+from quadlab.model.names import RATE_LOOPS
 from quadlab.reports.flown import differences
 from quadlab.reports.log import LogReport
 
@@ -40,14 +44,13 @@ class Contest(NamedTuple):
         if not self.is_decided:
             return "within the scatter"
         tied = sorted([self.best, *self.within_scatter])
-        return (
-            f"flights {listed(map(str, tied))}, within their scatter" if self.within_scatter else f"flight {self.best}"
-        )
+        return f"{', '.join(map(str, tied))} (a tie)" if self.within_scatter else f"flight {self.best}"
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     reports: Sequence[LogReport]
+    last_two: tuple[int, int]  # the places of the flight before the latest, and of the latest
 
     @cached_property
     def settings(self) -> dict[str, list[object]]:
@@ -101,16 +104,49 @@ class Comparison:
         said, wins = [], dict[int, list[str]]()
         if not all(one.found.is_of_the_same_craft(self.reports[-1].found) for one in self.reports):
             said.append("These logs name different craft or boards, so only those of the latest one are pooled.")
-        for one in self.contests:
-            for flight in (one.best, *one.within_scatter) if one.is_decided else ():
-                wins.setdefault(flight, []).append(one.best_at + " (shared)" * bool(one.within_scatter))
-        said += [f"Flight {flight} has the {listed(wins[flight])}." for flight in sorted(wins)]
         if not self.contests:
             return [*said, "These flights have no figure in common to compare."]
-        if undecided := sum(not one.is_decided for one in self.contests):
-            which = "Every" if undecided == len(self.contests) else "Every other"
-            said.append(f"{which} difference is within the scatter between flights on one tune.")
-        return said
+        for one in self.contests:
+            if not one.within_scatter:
+                wins.setdefault(one.best, []).append(one.best_at)
+        if not self.settings:
+            said.append("These flights had the same settings, so what differs is the flying, the air or the craft.")
+        said += [f"Flight {flight} has the {listed(wins[flight])}." for flight in sorted(wins)]
+        if any(one.within_scatter for one in self.contests):
+            where = "elsewhere" if wins else "on every figure"
+            said.append(f"The best flights are within the scatter of each other {where}.")
+        return [*said, *self._about_the_prediction]
+
+    @cached_property
+    def prediction(self) -> dict[str, tuple[float, float]]:
+        """What the flight before says that the latest one's settings should give, and what they gave."""
+        before, latest = (self.reports[place] for place in self.last_two)
+        old, new = before.found.settings, latest.found.settings
+        if not (new and before.margins and differences([old, new]) and before.found.is_of_the_same_craft(latest.found)):
+            return {}
+        try:
+            conversion = Conversion(new.release, new.setup, before.craft().vehicle)
+        except InputError:
+            return {}
+        numbers, flown, found = new.release.numbers(new.setup), conversion.vehicle.flown, {}
+        if flown and flown.noise and latest.motor_noise_pct:
+            found["motor_noise_pct"] = 100 * motor_noise(conversion, numbers), latest.motor_noise_pct
+        loops = margins_of(conversion, numbers)
+        for axis in (one for one in AXES if one in before.margins and one in latest.margins):
+            pair = loops[RATE_LOOPS[axis]].phase_margin_deg, latest.margins[axis].phase_margin_deg
+            found |= {f"{axis}_phase_margin_deg": (pair[0], pair[1])} if pair[0] and pair[1] else {}
+        return found
+
+    @property
+    def _about_the_prediction(self) -> list[str]:
+        contests = {one.code: one for one in self.contests}
+        parts = [
+            f"{contests[code].label.lower()} {' and got '.join(map(contests[code].form.format, pair))}"
+            for code, pair in self.prediction.items()
+            if code in contests
+        ]
+        before, latest = (place + 1 for place in self.last_two)
+        return [f"For flight {latest}'s settings, flight {before} predicted {'; '.join(parts)}."] if parts else []
 
     def table(self) -> list[list[str]]:
         """A header, the figures with who was best, and the settings that differ."""
@@ -125,7 +161,8 @@ class Comparison:
             one.code: {"values": one.values, "best": one.best, "within_scatter": one.within_scatter}
             for one in self.contests
         }
-        return {"settings": self.settings, "figures": figures, "text": self.sentences}
+        predicted = {code: {"predicted": one, "measured": other} for code, (one, other) in self.prediction.items()}
+        return {"settings": self.settings, "figures": figures, "prediction": predicted, "text": self.sentences}
 
 
 def _contest(

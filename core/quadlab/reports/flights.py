@@ -95,7 +95,7 @@ class Flights:
 
     @cached_property
     def comparison(self) -> Comparison:
-        return Comparison(self.reports)
+        return Comparison(self.reports, (self.in_order[1], self.latest))
 
     @property
     def about_the_order(self) -> str:

@@ -131,10 +131,10 @@ class LogReport:
             notes.append(
                 f"{self.label} is newer than quadlab knows, so it is measured, but nothing is exported for it."
             )
-        for count in sorted({one.pooled for one in found.axes.values()} - {0}):
-            axes = listed(axis for axis, one in found.axes.items() if one.pooled == count)
-            source = f"pooled from {count} recordings, whose fits agree" if count > 1 else "from another recording"
-            notes.append(f"The plant of {axes} is {source}. The gyro's filters were the same.")
+        if pooled_axes := [f"{axis} ({one.pooled})" for axis, one in found.axes.items() if one.pooled]:
+            notes.append(
+                f"The plant is pooled from recordings that agree and have the same gyro filters: {listed(pooled_axes)}."
+            )
         return notes + self._about_later_settings()
 
     def _about_later_settings(self) -> list[str]:
@@ -159,8 +159,9 @@ class LogReport:
             wanted = f"a sound loop keeps over {THIN_PHASE_DEG:g}° and {THIN_GAIN_DB:g} dB"
             return Verdict("warn", f"{text} The flown gains are too near oscillation on {listed(thin)}: {wanted}.")
         if self.margins:
+            where = "there" if len(self.margins) == len(fits) else f"on {listed(self.margins)}"
             least = min(one.rank for one in self.margins.values())
-            text += f" The flown tune has at least {least:.0f}° of phase margin there."
+            text += f" The flown tune has at least {least:.0f}° of phase margin {where}."
         if any(one.code is Sign.OSCILLATION for one in self.found.findings):
             return Verdict("warn", f"{text} But the craft oscillates for a while.")
         return Verdict("good" if len(self.margins) == len(AXES) else "warn", text)
@@ -187,7 +188,11 @@ class LogReport:
         found, noise = self.found, self.motor_noise_pct
         return [
             *filter(None, [filters_text(found.settings)]),
-            *([f"Motor noise is {noise:.2f} % of the motors' range."] if noise is not None else []),
+            *(
+                [f"Motor noise is {noise:.2f} % of the motors' range (public logs have 0.2 to 1.6 %)."]
+                if noise is not None
+                else []
+            ),
             *([f"The pack was at {found.pack.volts:.1f} V."] if found.pack else []),
         ]
 

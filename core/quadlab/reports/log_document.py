@@ -16,7 +16,7 @@ body { font: 15px/1.45 system-ui, sans-serif; color: #1a1d24; background: #fff; 
 h1 { margin-bottom: 0.2rem; } h2 { margin: 1.6rem 0 0.5rem; font-size: 1.2rem; break-after: avoid; }
 table { border-collapse: collapse; margin: 0.6rem 0; overflow-wrap: normal; } .table { overflow-x: auto; }
 th, td { text-align: left; padding: 0.2rem 0.9rem 0.2rem 0; border-bottom: 1px solid #d8dbe2; }
-tr, svg, .verdict { break-inside: avoid; }
+tr, svg, .verdict, section { break-inside: avoid; }
 .verdict { border-left: 4px solid; padding: 0.3rem 0.7rem; }
 .good { border-color: #16a86b; } .warn { border-color: #d9a010; } .bad { border-color: #e5484d; }
 .charts svg { width: min(100%, 30rem); } .small { color: #596070; font-size: 0.85em; }
@@ -52,11 +52,11 @@ def write_report(flights: Flights, step: NextStep, charts: dict[str, list[str]])
             for finding in one.found.findings
         )
         or _text("There are none."),
-        f"<h2>{escape(step.title)}</h2>",
+        f"<section><h2>{escape(step.title)}</h2>",
         _verdict(step.verdict),
         _table(step.numbers),
         _list(step.remarks),
-        _text(CAUTION if step.numbers else ""),
+        _text(CAUTION if step.numbers else "") + "</section>",
     ]
     if is_several:
         parts += [

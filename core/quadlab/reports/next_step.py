@@ -11,6 +11,7 @@ from quadlab.firmware.codes import Code
 from quadlab.reports.log import LogReport
 from quadlab.tuning.styles import COMPLAINTS
 from quadlab.workflow.export import too_new
+from quadlab.workflow.export_request import as_flown
 from quadlab.workflow.step import next_step, numbers_to_type
 from quadlab.workflow.tune import Origin, Tune
 
@@ -22,6 +23,7 @@ class NextStep(NamedTuple):
     expected: Sequence[str] = ()  # what the next log should show
     warnings: Sequence[str] = ()
     notes: Sequence[str] = ()
+    tune: Tune | None = None  # the one that flies these numbers
 
     @property
     def remarks(self) -> list[str]:
@@ -49,4 +51,5 @@ def step_after(report: LogReport, style: str, motors_cool: bool, craft: Craft | 
         how = "Change these settings" if plan.release.is_written else "Save your diff all, type these settings in"
         text = f"{how}, hover low for 30 s and feel the motors. Then record another log."
     numbers = numbers_to_type(plan) if plan.values else []
-    return NextStep(title, Verdict("warn" if warnings else "good", text), numbers, texts(expected), warnings, notes)
+    verdict = Verdict("warn" if warnings else "good", text)
+    return NextStep(title, verdict, numbers, texts(expected), warnings, notes, as_flown(tune, plan))

@@ -93,7 +93,8 @@ def quieten(
 def _cutoffs(board: Board, vehicle: Vehicle) -> Iterator[dict[str, int]]:
     """Each way to lower the low-passes that are on, starting with none. Those of one place go down together."""
     settings, noise = board.current, vehicle.flown and vehicle.flown.noise
-    if not settings or not noise or noise.logged_hz < FILTER_ADVICE_HZ or settings.unjudged >= {"roll"}:
+    is_judged = settings and not settings.is_too_new and not settings.unjudged & {"roll", "pitch"}
+    if not settings or not is_judged or not noise or noise.logged_hz < FILTER_ADVICE_HZ:
         yield {}
         return
     setup, places = settings.values, dict[str, list[str]]()

@@ -21,7 +21,7 @@ from quadlab.firmware.releases.release import ANGLE_SLOTS, RATE_SLOTS, SLOTS, Fi
 from quadlab.model.gains import Gains
 from quadlab.model.names import OUTER_GROUPS, RATE_LOOPS, Group, Loop
 from quadlab.tuning.bounds import axes_left_alone, bounds
-from quadlab.tuning.styles import STYLES
+from quadlab.tuning.styles import NOISY_STYLE, STYLES, USUAL_STYLE
 from quadlab.workflow.expectation import about_a_measured_step
 from quadlab.workflow.tune import Origin, Tune, TuneParams
 from quadlab.workflow.tuning import about_a_step, tune_for
@@ -186,7 +186,10 @@ class Choice:
         if harmed and self.cutoffs:  # They act on every axis.
             self.cutoffs = {}
             return self._stepped(chosen)
-        return {slot: self.start[slot] if loop_of(slot).axis in harmed else one for slot, one in chosen.items()}
+        instead = self.start
+        if harmed and self.airframe.flown and self.tune.style == NOISY_STYLE:  # A milder step may still be worth it.
+            instead = Choice(replace(self.tune, style=USUAL_STYLE), self.board).changes.flown
+        return {slot: instead[slot] if loop_of(slot).axis in harmed else one for slot, one in chosen.items()}
 
     def _made_fit(self, chosen: dict[str, float]) -> dict[str, float]:
         """From the inside out, lower each loop that is unfit to fly and that the user has not set."""

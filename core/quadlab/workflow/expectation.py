@@ -13,7 +13,7 @@ from quadlab.model.names import RATE_LOOPS
 from quadlab.tuning.styles import NOISY_STYLE, QUIET_STYLE, STYLES
 from quadlab.workflow.tune import Tune
 
-OF_A_STEP = (Code.EXPECTED, Code.NOISE_ALLOWED, Code.STILL_NOISY, Code.CHECK_THE_PROFILE)
+OF_A_STEP = (Code.EXPECTED, Code.NOISE_ALLOWED, Code.STILL_NOISY, Code.NO_ROOM, Code.CHECK_THE_PROFILE)
 SAME_NOISE, SAME_MS = 0.03, 0.5
 NOT_COOL = (
     "Sharp adds no noise until you say that the motors come down cool (--motors-cool in the command). Feel them "
@@ -42,15 +42,17 @@ def about_a_measured_step(tune: Tune, changes: Changes, flown: ParsedConfig, is_
     lowered = [axis for axis, loop in RATE_LOOPS.items() if new[loop.slots[0]] < old[loop.slots[0]]]
     if is_the_tuners and tune.style == NOISY_STYLE and lowered:
         text = (
-            f"P comes down on {listed(lowered)} all the same, since the flown margins leave no room for a sharper tune."
+            f"The flown tune has too little margin on {listed(lowered)} for more P. So P comes down there, and the "
+            "craft will feel softer. Feedforward and rates sharpen the sticks without costing margin."
         )
-        found.append(Finding(Code.EXPECTED, "note", text))
+        found.append(Finding(Code.NO_ROOM, "warn", text))
     if is_the_tuners and tune.style == QUIET_STYLE and share > STYLES[QUIET_STYLE].noise:
         is_slow = measured.noise and measured.noise.logged_hz < FILTER_ADVICE_HZ
-        how = "Measure all three axes" if len(measured.axes) < len(AXES) else "Fly this, and take another step"
-        how += ", in a log at 1 kHz, so that the cut-offs can come down too." if is_slow else "."
+        is_partial = len({*measured.axes} - flown.unjudged) < len(AXES)
+        how = " A log that shows all three axes may allow one." if is_partial else ""
+        how += " A log at 1 kHz would let the cut-offs come down too." if is_slow else ""
         aim = 100 * (1 - STYLES[QUIET_STYLE].noise)
-        text = f"No step that keeps the margins takes {aim:.0f} % of the noise off. {how}"
+        text = f"No step that keeps the margins takes {aim:.0f} % of the noise off.{how}"
         found.append(Finding(Code.STILL_NOISY, "warn", text))
     return found
 
@@ -60,7 +62,7 @@ def _noise(share: float, noises: tuple[float, float] | None) -> str:
     change = f"The next log should show {'about the same' if abs(share - 1) < SAME_NOISE else change} motor noise"
     if noises is None:
         return f"{change}, if the gyro's noise is white."
-    return f"{change}: {100 * noises[1]:.2f} %, against {100 * noises[0]:.2f} % now."
+    return f"{change}: {100 * noises[1]:.2f} %, against {100 * noises[0]:.2f} % now. One flight can be a fifth off."
 
 
 def _margins(before: Conversion, after: Conversion, axes: list[str]) -> list[str]:
@@ -73,7 +75,10 @@ def _margins(before: Conversion, after: Conversion, axes: list[str]) -> list[str
     said = [f"Its phase margin on {listed(axes)} should be {phases(after)}, against {phases(before)} now."]
     if (full := after.on_a_full_pack()) is not after:
         more = 100 * (full.authority("roll") / after.authority("roll") - 1)
-        said.append(f"The step is made for a full pack, which gives about {more:.0f} % more gain, and {phases(full)}.")
+        said.append(
+            f"These gains are made for a full pack. It gives about {more:.0f} % more gain, and margins of "
+            f"{phases(full)}."
+        )
     return said
 
 
@@ -84,5 +89,5 @@ def _delay(before: Conversion, after: Conversion, axes: list[str]) -> list[str]:
     later_ms = 1000 * (new - old)
     when = f"about {max(round(abs(later_ms)), 1)} ms {'later' if later_ms > 0 else 'sooner'}"
     return [
-        f"{axes[0].capitalize()} should make half of a step {'as soon as now' if abs(later_ms) < SAME_MS else when}."
+        f"{axes[0].capitalize()} should answer the stick {'as quickly as now' if abs(later_ms) < SAME_MS else when}."
     ]

@@ -16,7 +16,7 @@ from quadlab.firmware.check import instability, with_doubt
 from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import outer_slots
 from quadlab.firmware.exporting import Plan, about_numbers
-from quadlab.firmware.files.flown import flown_on
+from quadlab.firmware.files.flown import flown_on, unlike_the_log
 from quadlab.firmware.files.reading import ParsedConfig, Whence
 from quadlab.firmware.files.writing import write_export
 from quadlab.firmware.first_flight import battery_findings
@@ -239,6 +239,12 @@ def _about_the_craft(tune: Tune, target: Board) -> list[Finding]:
     if current and current.is_profile_guessed:
         text = "These numbers go into whichever profile is active. Select the right one before you load them."
         found.append((Code.READING, text))
+    if flown and current and current.whence is Whence.FILE and (differing := unlike_the_log(flown, current)):
+        text = (
+            f"Your settings differ from those that the log was flown on: {differing}. This file steps from yours, and "
+            'its figures for "now" are predicted. Stop if they are of another craft or profile.'
+        )
+        found.append((Code.NOT_AS_FLOWN, text))
     if flown and not current:
         text = (
             f"The log was flown on {flown.label}. This file is for {target.release.label}, and is checked with its "

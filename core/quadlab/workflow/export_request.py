@@ -151,11 +151,16 @@ class Request(NamedTuple):
         return Board(params.target, params.first_flight, current, params.release)
 
     @property
+    def why_no_tune(self) -> str | None:
+        """For a log of a version that quadlab does not know, until another is chosen."""
+        if not (self.reading and self.reading.is_too_new and self.params.firmware_version == NEWEST):
+            return None
+        return f"There is no file, since {too_new(self.reading)}. If the craft runs an older version now, choose that."
+
+    @property
     def obstacle(self) -> str | None:
         """Why imported settings cannot be used. A file made without them would overwrite their owner's tune."""
         params, reading = self.params, self.reading
-        if reading and reading.is_too_new and params.firmware_version == NEWEST:
-            return f"There is no file, since {too_new(reading)}. If the craft runs an older version now, choose that."
         if not reading or reading.whence is not Whence.FILE:
             gone = "The settings that you imported are gone, since a reload or a link does not keep them."
             return f"{gone} Import them again, or go on without them." if params.imported else None

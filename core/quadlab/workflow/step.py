@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from quadlab.base.params import InputError, Settings
+from quadlab.base.params import InputError, Settings, only
 from quadlab.craft.codec import find_vehicle
 from quadlab.firmware.board import Board
 from quadlab.firmware.exporting import Plan
@@ -38,7 +38,9 @@ def best_gains(params: TuneParams, style: str) -> TunerResult:
     conversion = plan.conversion
     written = conversion.to_gains({slot: plan.flown[slot] for slot in conversion.factors})
     found = tune_for(as_flown, style)
-    gains = found.nearest._replace(**{name: significant(one, 6) for name, one in written.items()})
+    # No step moves the loops around these, so they stay as the vehicle has them.
+    own = TuneParams.build(only(vars(params), ("vehicle", "firmware", "first_flight"))).gains
+    gains = own._replace(**{name: significant(one, 6) for name, one in written.items()})
     filters = filter_settings(conversion, params.first_flight)["filters"]
     return found._replace(nearest=gains, cutoffs=plan.changes.cutoffs, filters=filters)
 

@@ -1,10 +1,11 @@
 """The settings that a flight log was flown with, and the short text in which a measured vehicle carries them."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from quadlab.base.cache import cached
-from quadlab.base.params import InputError, quoted, without
+from quadlab.base.params import InputError, only, quoted, without
 from quadlab.base.result import listed
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.files.frames import OtherFrame
@@ -15,6 +16,7 @@ from quadlab.firmware.releases.versions import READ, find_release, in_order, is_
 from quadlab.model.names import RATE_LOOPS
 from quadlab.model.vehicle import Airframe, Source
 
+_MOST_NAMED = 4
 _UNKNOWN, _LACKS = "unknown", "lacks"
 
 
@@ -61,6 +63,26 @@ def worth_naming(settings: ParsedConfig) -> list[str]:
     return [name for name in settings.unlogged if name in names]
 
 
+def unlike_the_log(flown: ParsedConfig, current: ParsedConfig) -> str:
+    """How a settings file differs from a log in its version, rate gains and cut-offs. Empty if it does not."""
+    release, found = current.release, []
+    if release is not flown.release:
+        found.append(f"version {current.version or release.version} against {flown.version}")
+    then, now, names = flown.numbers_on(release), current.numbers, release.names_in(current.setup)
+    pairs = {names[slot]: (now[slot], then[slot]) for slot in RATE_SLOTS if slot in now and slot in flown.numbers}
+    pairs |= {
+        name: (current.values[name], flown.values[name])
+        for name in release.least_cutoffs
+        if name in current.values and name in flown.values
+    }
+    found += [
+        f"{name} {new:g} against {old:g}"
+        for name, (new, old) in pairs.items()
+        if not math.isclose(new, old, rel_tol=1e-4)
+    ]
+    return ", ".join(found[:_MOST_NAMED]) + f", and {len(found) - _MOST_NAMED} more" * (len(found) > _MOST_NAMED)
+
+
 def _with_cautions(settings: ParsedConfig) -> ParsedConfig:
     cautions, release = settings.release.cautions(settings.setup), settings.release
     resting = {axis: release.resting.get(loop.slots[2]) for axis, loop in RATE_LOOPS.items()}
@@ -90,16 +112,17 @@ def read_flown_text(text: str) -> ParsedConfig:
     if firmware not in READ or not (version == _UNKNOWN or short_version(version)):
         raise InputError(f"{quoted(text)} is not what quadlab writes for a log's settings")
     release, told = find_release(firmware, table, reading=True), None if version == _UNKNOWN else version
-    values = dict(stock_of(release, told))
+    values, lacks = dict(stock_of(release, told)), list[str]()
     for name, _, value in (pair.partition(":") for pair in pairs):
         names = value.split(",") if name == _LACKS else [name]
         if strangers := [one for one in names if one not in release.settings]:
             raise InputError(f"{release.label} has no setting {quoted(strangers[0])}")
         if name == _LACKS:
-            values = without(values, names)
+            lacks += names
         else:
             values[name] = read_value(release, release.settings[name], Entry(name, value, 1), [])
-    return _with_cautions(ParsedConfig(release, told, values, None, (), whence=Whence.LINK))
+    given = ParsedConfig(release, told, without(values, lacks), None, (), whence=Whence.LINK)
+    return _with_cautions(replace(given, estimates=only(values, lacks)))
 
 
 def logged_notches_s(airframe: Airframe, firmware: str | None) -> float:

@@ -81,6 +81,7 @@ class ParsedConfig:
     is_profile_guessed: bool = False  # The file ends before it says which profile is active.
     unjudged: frozenset[str] = frozenset()  # the axes that these settings put beyond the model
     whence: Whence = Whence.FILE
+    estimates: FirmwareSettings = field(default_factory=dict, hash=False)  # of what a log lacks, from its flight
 
     @property
     def is_opened(self) -> bool:
@@ -123,7 +124,7 @@ class ParsedConfig:
     @cached_property
     def setup(self) -> FirmwareSettings:
         """All of the firmware's settings. What the file leaves out is taken to be stock."""
-        return {**self.stock, **self.values}
+        return {**self.stock, **self.estimates, **self.values}
 
     @property
     def numbers(self) -> FirmwareGains:

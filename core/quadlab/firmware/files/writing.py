@@ -12,12 +12,13 @@ from quadlab.firmware import CAUTION
 from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.exporting import Plan
-from quadlab.firmware.files.reading import FORMAT_VERSION, ParsedConfig
+from quadlab.firmware.files.reading import FORMAT_VERSION, ParsedConfig, Whence
 from quadlab.firmware.first_flight import first_flight_notes, kept_settings
 from quadlab.firmware.releases.release import PEAK_SLOTS, FirmwareSettings
 from quadlab.model.names import RATE_LOOPS
 
 WIDTH = 110  # Betaflight's command line holds 128 characters.
+SAME_PROFILE = "Load it with the same PID profile active as when you loaded the gains."
 _SPELLED = str.maketrans({"°": " deg", "²": "^2", "·": "*", "×": "x", "−": "-", "–": "-", "’": "'"})
 
 
@@ -128,7 +129,8 @@ def left_out(plan: Plan) -> list[str]:
 
 
 def way_back(plan: Plan) -> str:
-    return f"To go back, {FORMATS[plan.release.firmware].restore}."
+    undo = "load the undo file, or " if plan.has_undo and plan.previous else ""
+    return f"To go back, {undo}{FORMATS[plan.release.firmware].restore}."
 
 
 def undo_gap(plan: Plan) -> str | None:
@@ -221,9 +223,15 @@ def _way_back(plan: Plan) -> list[str]:
 def write_undo(plan: Plan) -> str:
     """A file that puts back what the export changes, from the settings that this user opened."""
     gap, form = undo_gap(plan), FORMATS[plan.release.firmware]
+    when = (
+        "at the end of its log"
+        if plan.current and plan.current.whence is Whence.LOG
+        else "when its settings were saved"
+    )
     lines = [
         _title(plan),
-        "# This puts back the values that the flight controller had when its settings were saved.",
+        f"# This puts back the values that the flight controller had {when}.",
+        *(line for one in plan.findings if one.code == Code.CHECK_THE_PROFILE for line in _comment(SAME_PROFILE)),
         *(_comment(f"WARNING: {gap}") if gap else ()),
         *assumed_settings(plan.before, [*plan.values, *plan.changes.unlogged]),
         *(form.body(plan.previous, plan.current) if plan.previous else ["# There is nothing to put back."]),

@@ -38,7 +38,10 @@ def show_tuner(state: PageState[Any]) -> None:
         "allows more P, and half as much noise again."
     )
     if state.params.nominal_vehicle.flown:
-        st.markdown("This craft is measured, so it gets one small step from its flown gains, against its own noise.")
+        st.markdown(
+            "This craft is measured, so it gets one small step from its flown gains, and its own noise is the "
+            "limit. *Smooth* takes 15 % of that off, and *sharp* adds a quarter at most."
+        )
         widgets.control(state, "motors_cool")
     if state.settings.keys() & WorldParams.declared().keys():
         st.caption("It tunes the vehicle as the controller believes it to be. It is not told of your World settings.")

@@ -84,7 +84,7 @@ def _show_settings(state: State, request: Request) -> None:
             its_tune = () if reading.other_frame else (*CHOSEN_GAINS, *FLIGHT_CONTROLLER_SETTINGS)
             st.button("Remove", icon=":material/close:", on_click=leave_out_the_file, args=(state, its_tune))
     else:
-        if reading and reading.release is request.params.release:
+        if reading and reading.release is request.params.release and not reading.is_too_new:
             whose = "the settings of your log" if reading.is_opened else "the link's settings"
             st.markdown(f"**{site.plain(reading.label)}**, with {whose}")
         with st.expander("Import its present settings", icon=":material/upload_file:"):
@@ -134,6 +134,8 @@ def _take(state: State, name: str, data: bytes | str) -> None:
     settings = aimed_at(state.settings, reading.release.firmware) | {"imported": True}
     settings.pop("firmware_version", None)  # The file's own is used.
     # After a reload the visitor gives the same file again, and their choice of tune stands.
-    if reading.release.is_written and not state.latest.imported and not settings.keys() & Gains._fields:
+    # So does that of a pilot whose craft a log has measured: they came for the next step.
+    is_chosen = state.latest.imported or settings.keys() & Gains._fields or in_hand().craft.measured_axes
+    if reading.release.is_written and not is_chosen:
         settings["tune"] = AS_IMPORTED
     state.replace(settings, restart=True, by="the import" if "numbers" in state.settings else "")

@@ -61,18 +61,25 @@ def show_next(log: OpenedLog) -> None:
         replace(kept.craft, board=board) if board and board.release.firmware == report.found.firmware else kept.craft
     )
     step = patiently(lambda: step_after(report, style, is_cool, craft), "ql-progress-tuner")
+    if kept.imported:
+        st.caption(f"This starts from the settings that you imported on Export: {site.plain(kept.imported.name[:60])}.")
     _show_step(step)
     query = urlencode(vehicle | {"tune": style} | ({"motors_cool": "true"} if is_cool else {}), safe=",:/")
     with st.container(horizontal=True, vertical_alignment="center", key="ql-log-onward"):
-        if report.last and report.last.release.is_written and not report.last.is_too_new:
+        is_written = bool(craft.board and craft.board.release.is_written and step.tune)
+        if is_written:
             with st.container(key="ql-primary-link", width="content"):
-                site.page_link("export", "Get the file and its undo", query, icon=":material/output:")
-        else:
-            site.page_link("export", "Export for another version", query, icon=":material/output:")
+                label = "Get the file and its undo" if step.numbers else "Open it in Export"
+                site.page_link("export", label, query, icon=":material/output:")
         _offer_the_report(log.flights, step)
         save = partial(own.write_vehicle, kept.craft.figures())
         widgets.download("Save the vehicle", save, own.FILE_NAME, "application/json", type="tertiary")
-        site.page_link("arena", "Fly it in the arena", urlencode(vehicle, safe=",:/"), icon=":material/flight:")
+        flown = step.tune.query() if step.tune else urlencode(vehicle, safe=",:/")
+        site.page_link(
+            "arena", f"Fly {'these numbers' if step.numbers else 'it'} in the arena", flown, icon=":material/flight:"
+        )
+        if step.tune and not is_written:
+            site.page_link("export", "Updating the firmware? Export for that", query, icon=":material/output:")
     if notes := [*step.notes, *[CAUTION] * bool(step.numbers)]:
         st.caption(site.bullets(notes))
 

@@ -79,8 +79,8 @@ def _choose_latest(flights: Flights) -> None:
         )
 
 
-def keep_only_the_latest(flights: Flights) -> None:
-    _change("", flights, files=(flights.files[flights.latest],), told_latest=None)
+def leave_out(flights: Flights, file: LogFile) -> None:
+    _change("", flights, files=tuple(one for one in flights.files if one is not file), told_latest=None)
 
 
 def _choose_recording(flights: Flights) -> None:

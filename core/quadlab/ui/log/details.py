@@ -1,5 +1,6 @@
 """What lies one click below the answers: the comparison, the noise, the traces and the plant."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -12,7 +13,7 @@ from quadlab.reports.flights import Flights
 from quadlab.reports.log import ABOUT_THE_PLANT, HEADER, LogReport
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
-from quadlab.ui.log.choices import keep_only_the_latest
+from quadlab.ui.log.choices import leave_out
 
 NOISE_NEEDS_HZ = 950
 
@@ -50,16 +51,23 @@ def _show_comparison(flights: Flights) -> None:
     with left:
         header, *rows = flights.comparison.table()
         if rows:
-            widgets.table(
-                header, [[row[0], *(one.replace(" ", "\u00a0") for one in row[1:-1]), row[-1]] for row in rows]
-            )
-        if not flights.comparison.settings:
-            st.caption("No setting that quadlab reads differs between these flights.")
+            widgets.table(header, [[row[0], *(one.replace(" ", "\u00a0") for one in row[1:])] for row in rows])
+        st.caption(
+            "These are each flight's own figures. The margins at the top are from the pooled plant, if there is one."
+        )
     with right:
         for number, (file, report) in enumerate(zip(flights.files, flights.reports, strict=True), 1):
             about = " ".join([f"{report.title}.", report.verdict.text, *(one.text for one in report.found.findings)])
             st.markdown(f"**Flight {number}: {site.plain(file.name[:60])}**  \n:small[{site.plain(about)}]")
-        st.button("Keep only the latest", icon=":material/close:", on_click=keep_only_the_latest, args=(flights,))
+            leave = partial(leave_out, flights, file)
+            widgets.button(
+                f"Leave flight {number} out",
+                "log-leave",
+                (number, file.name),
+                leave,
+                icon=":material/close:",
+                type="tertiary",
+            )
     plots("log-charts", logs.compared_figures(flights.reports, _pick_axis()))
 
 

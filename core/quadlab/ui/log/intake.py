@@ -61,18 +61,10 @@ def measure_uploads() -> None:
     if (
         flights
         and earlier
-        and (
-            gone := [
-                one.name[:40]
-                for one in earlier.flights.files
-                if one.name and one.name not in [kept.name for kept in flights.files]
-            ]
-        )
+        and (gone := [one.name[:40] for one in earlier.flights.files if one.name and one not in flights.files])
     ):
-        st.toast(
-            site.plain(f"No longer shown here: {', '.join(gone)}. The Vehicle menu has what they measured."),
-            duration="long",
-        )
+        why = f"A log makes way for itself given again, for one of another craft, or if there are over {MOST_LOGS}"
+        st.info(site.plain(f"No longer here: {', '.join(gone)}. {why}."), icon=":material/info:")
 
 
 def _flier_of(report: LogReport) -> Craft:
