@@ -144,6 +144,21 @@ def test_what_a_header_lacks_is_named_and_never_written_or_undone(command, log_f
     assert "MC_ROLLRATE_I" in text.partition("does not give")[2]
 
 
+@pytest.mark.parametrize(
+    ("line", "named", "never"),
+    [
+        ("rollPID", "p_roll", "_roll"),
+        (r"\w+PID", "p_yaw", "_"),
+        ("dterm_lpf1_static_hz", "dterm_lpf1_static_hz", "dterm_"),
+    ],
+)
+def test_a_lost_line_of_gains_or_filters_is_not_made_up(command, log_file, line, named, never):
+    path = log_file(re.sub(rb"H %b:.*\n" % line.encode(), b"", writers.blackbox(fly(RACER))))
+    assert any(named in one for one in quadlab.read_log(path).warnings)
+    new, undo, _ = exported(command, path, "betaflight", "--style", "smooth")
+    assert [name for name in (*new, *undo) if never in name] == []
+
+
 def test_without_the_resting_d_the_arena_flies_the_one_that_the_log_shows(log_file):
     whole = writers.blackbox(fly(scaled(RACER, d=1.33)), header={"d_min": "40,45,0"})
     told, log = (quadlab.read_log(log_file(one)) for one in (whole, re.sub(rb"H d_min:.*\n", b"", whole)))
@@ -209,7 +224,9 @@ def test_a_pack_that_collapses_in_flight_is_followed(log_file):
         output=flown.output / volts, throttle=flown.throttle / volts, p=flown.p / volts, d=flown.d / volts
     )
     columns = writers.blackbox_columns(sagging, 2) | {"vbatLatest": np.round(1500 * volts[::2])}
-    header = {"rollPID": "", "d_min": "0,0,0"}  # With no gains to follow, only the plant is measured.
+    header = dict.fromkeys(
+        ("rollPID", "pitchPID", "yawPID"), ""
+    )  # With no gains to follow, only the plant is measured.
     steady, found = (
         quadlab.read_log(log_file(one), hover=0.3) for one in ("betaflight", writers.blackbox_of(columns, header))
     )

@@ -20,7 +20,7 @@ from quadlab.firmware.learned import with_learned_thrust
 from quadlab.firmware.loops import term_responses
 from quadlab.logs.fit import LAG_RANGE_S, LEAD_RANGE_S, Fit, Model
 from quadlab.logs.following import output_scale
-from quadlab.logs.measurement import Measurement, filter_delay_s, flown_margins, has_gains
+from quadlab.logs.measurement import Measurement, filter_delay_s, flown_margins
 from quadlab.model.gains import AXES, significant
 from quadlab.model.measured import AxisFit, noise_text, rows_text
 from quadlab.model.vehicle import Span, Vehicle
@@ -64,11 +64,9 @@ def measurements_of(found: Measurement, like: Vehicle) -> Measurements:
         figures |= {"lag_ms": 1000 * models[lead].lag_s, "delay_ms": 1000 * delay_s}
         if fits.keys() >= {"roll", "pitch"}:  # One range stands for all axes, so a guessed axis keeps it wide.
             ranges = _ranges(fits, crossovers, models, delay_s)
-    about: dict[str, Any] = {"flown_settings": flown_text(found.settings), "has_gains": found.has_gains}
+    about: dict[str, Any] = {"flown_settings": flown_text(found.settings)}
     about |= {"gyro_noise": noise_text(found.noise and found.noise.source), "full_pack_gain": found.full_pack_gain}
     shared = Measurements.build({**{name: significant(one, 4) for name, one in figures.items()}, **ranges, **about})
-    if not found.has_gains:
-        return shared
     conversion = replace(conversion, vehicle=shared.applied_to(like))
     own = (_own_fit(conversion, axis, fits[axis], crossovers[axis]) if axis in fits else AxisFit() for axis in AXES)
     return replace(shared, axis_fits=rows_text(own))
@@ -83,7 +81,7 @@ def with_later_settings(found: Measurements, settings: ParsedConfig, like: Vehic
         then_s, now_s = (one.flight_controller().tracking_s or 0 for one in (old, new))
         figures["delay_ms"] = max(found.delay_ms + 1000 * (now_s - then_s), 0.1)
     rounded: dict[str, Any] = {name: significant(one, 4) for name, one in figures.items()}
-    return replace(found, **rounded, flown_settings=flown_text(settings), has_gains=has_gains(settings))
+    return replace(found, **rounded, flown_settings=flown_text(settings))
 
 
 def _own_fit(conversion: Conversion, axis: str, fit: Fit, crossover_hz: float) -> AxisFit:

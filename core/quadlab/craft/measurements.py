@@ -36,7 +36,6 @@ class Measurements(Params):
     axis_fits: str = axis_fits()
     gyro_noise: str = gyro_noise()
     full_pack_gain: float = full_pack_gain()
-    has_gains: bool = switch(True, "Gains logged", "Whether the flown settings hold the gains.")
     simulated: bool = switch(False, "Simulated", "Whether the flight was made up.")
     flown_settings: str = text("", checked_flown, "what `quadlab log` writes", "Flown settings", "Those of the log.")
 
@@ -65,7 +64,7 @@ class Measurements(Params):
         vehicle = replace(
             like,
             firmware=self.firmware,
-            flown=flown_of(self, self.axes) if self.has_gains else None,
+            flown=flown_of(self, self.axes),
             inertia_kg_m2=(like.inertia_kg_m2[0] / roll, like.inertia_kg_m2[1] / pitch, like.inertia_kg_m2[2]),
             levers_m=(*like.levers_m[:2], like.levers_m[2] * yaw),
             uncertainty=like.uncertainty._replace(**ranges),

@@ -4,6 +4,7 @@ In a closed loop the output also answers disturbances, so the plain ratio of rat
 nothing of those, and serve as an instrument: H = Σ w·Z*·Y / Σ w·Z*·U.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -81,7 +82,10 @@ class Sums(NamedTuple):
     def of(spectra: Spectra, weights: Array) -> "Sums":
         instrument, blocks = weights * spectra.sticks.conj(), np.arange(0, len(weights), WINDOWS_IN_A_BLOCK)
         asked, pushed, turned = parts = [instrument * one for one in (spectra.sticks, spectra.output, spectra.rates)]
-        moments = np.array([[(one * other.conj()).sum(axis=0) for other in parts] for one in parts])
+        moments = np.empty((3, 3, len(spectra.hz)), complex)
+        for row, column in itertools.combinations_with_replacement(range(3), 2):
+            moments[row, column] = np.einsum("wf,wf->f", parts[row], parts[column].conj())
+            moments[column, row] = moments[row, column].conj()
         by_block = (np.add.reduceat(one, blocks) for one in (turned, pushed))
         return Sums(spectra.hz, next(by_block), next(by_block), asked.sum(axis=0).real, moments, spectra.is_sweep)
 

@@ -17,7 +17,7 @@ from quadlab.logs.track import Track
 from quadlab.model.gains import AXES
 from quadlab.model.names import RATE_LOOPS
 
-FEWEST_WINDOWS = 8
+FEWEST_WINDOWS, MOST_WINDOWS = 8, 600
 BAND = 25  # times the inverse of a window's length: 25 Hz on Betaflight
 HIGHEST_SHARE = 0.2  # of the log's rate
 THROTTLE_STEP = 0.1
@@ -52,13 +52,18 @@ def following(track: Track, axis: str, conversion: Conversion, window_s: float, 
     index, has_terms = AXES.index(axis), track.feedback is not None
     output = (track.output if track.feedback is None else track.feedback)[index]
     highest_hz = min(BAND / window_s, HIGHEST_SHARE * logged_hz)
-    spectra = spectra_of(track, index, output, window_s, highest_hz)
+
+    def spectra_with(signal: Any) -> Spectra:
+        signals = (track.sticks[index], track.setpoint[index], signal, track.rates[index])
+        return spectra_of(track, signals, window_s, highest_hz, MOST_WINDOWS)
+
+    spectra = spectra_with(output)
     if len(spectra.starts) < FEWEST_WINDOWS:
         return []
     p, i, d = _responses(track, spectra, axis, conversion, window_s)
     damping = -d * spectra.rates
     if track.acceleration is not None:  # In a slow log, vibration that has folded down cannot be differentiated.
-        logged = spectra_of(track, index, track.acceleration[index], window_s, highest_hz).output
+        logged = spectra_with(track.acceleration[index]).output
         damping = -conversion.release.numbers(conversion.setup)[RATE_LOOPS[axis].slots[2]] * logged
     error, setup = spectra.setpoint - spectra.rates, conversion.setup
     forward = 0 if has_terms else conversion.release.stick_path(setup, axis).per_rate / output_scale(conversion, axis)

@@ -92,10 +92,6 @@ class Measurement:
         return {axis: one.fit for axis, one in self.axes.items() if one.usable and one.fit}
 
     @property
-    def has_gains(self) -> bool:
-        return bool(self.settings and has_gains(self.settings))
-
-    @property
     def full_pack_gain(self) -> float:
         """How many times as strongly the craft answers on a full pack."""
         return self.pack.gain_when_full if self.pack else 1.0
@@ -115,10 +111,6 @@ class Measurement:
             if axis != "yaw"
         }
         return replace(self, hover=hover, axes=self.axes | scaled)
-
-
-def has_gains(settings: ParsedConfig) -> bool:
-    return all(loop.slots[0] in settings.numbers for loop in RATE_LOOPS.values())
 
 
 def flown_margins(conversion: Conversion, axis: str, model: Model) -> Margins:
@@ -228,7 +220,7 @@ def _check_gains(
     assert found.settings
     release, setup = conversion.release, conversion.setup
     # Where the log lacks a gain there are no margins to doubt, and the plant does not depend on the gains.
-    judged = [axis for axis in AXES if found.has_gains and axis not in found.settings.unjudged]
+    judged = [axis for axis in AXES if axis not in found.settings.unjudged]
     tried = {axis: following(track, axis, conversion, window_s(flight.firmware), found.logged_hz) for axis in judged}
     flown = {axis: estimates[0] for axis, estimates in tried.items() if estimates}
     shares = [share for one in flown.values() for share in (one.p, one.d) if share is not None]

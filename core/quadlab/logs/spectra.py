@@ -1,5 +1,6 @@
 """What windows of a flight show at each frequency: the plant's response, and the step response."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ def transformed(values: Any, starts: Any, length: int, bins: slice) -> Complex:
     """The spectrum of each Hann window of a signal, as a row."""
     hann, rows = np.hanning(length + 1)[:-1], [np.empty((0, length // 2 + 1), complex)[:, bins]]
     for first in range(0, len(starts), WINDOWS_AT_ONCE):
-        windows = values[starts[first : first + WINDOWS_AT_ONCE, None] + np.arange(length)]
+        windows = np.lib.stride_tricks.sliding_window_view(values, length)[starts[first : first + WINDOWS_AT_ONCE]]
         rows.append(np.fft.rfft(hann * windows)[:, bins].copy())
     return np.concatenate(rows)
 
@@ -53,20 +54,23 @@ class Spectra(NamedTuple):
     is_sweep: bool = False  # `sticks` then holds the sweep alone.
 
 
-def spectra_of(track: Track, axis: int, output: Any, window_s: float, highest_hz: float, rates: Any = None) -> Spectra:
-    """`output`, and `rates` if given, take the place of the track's own."""
+def spectra_of(
+    track: Track, signals: Iterable[Any], window_s: float, highest_hz: float, most_windows: int = 10**9
+) -> Spectra:
+    """`signals` are on the track's grid: the sticks, the setpoint, the output and the rates."""
     length = round(window_s * track.rate_hz)
     hz: Any = np.fft.rfftfreq(length, 1 / track.rate_hz)
     bins = slice(*np.searchsorted(hz, [0.99 * 2 / window_s, 1.01 * highest_hz]))
     starts = track.window_starts(length + 2) + 2
-    series = (track.sticks[axis], track.setpoint[axis], output, track.rates[axis] if rates is None else rates)
-    sticks, wanted, outputs, answers = (transformed(differenced(one), starts, length, bins) for one in series)
+    starts = starts[:: 1 + len(starts) // most_windows]
+    sticks, wanted, outputs, answers = (transformed(differenced(one), starts, length, bins) for one in signals)
     return Spectra(hz[bins], starts, sticks, wanted, outputs, answers)
 
 
 def plant_spectra(track: Track, axis: int, output: Any, window_s: float, highest_hz: float) -> Spectra:
     """The plant integrates, so the rate is differenced once more, or its slow part would leak over all."""
-    spectra = spectra_of(track, axis, output, window_s, highest_hz, differenced(track.rates[axis]))
+    signals = (track.sticks[axis], track.setpoint[axis], output, differenced(track.rates[axis]))
+    spectra = spectra_of(track, signals, window_s, highest_hz)
     return spectra._replace(rates=spectra.rates / -np.expm1(-2j * np.pi * spectra.hz / track.rate_hz))
 
 

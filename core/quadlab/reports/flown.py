@@ -27,12 +27,20 @@ def gain_cells(settings: ParsedConfig | None, axis: str) -> list[str]:
     return cells
 
 
+def missed_numbers(settings: ParsedConfig) -> list[str]:
+    """The rate gains and cut-offs that a log lacks, on the axes that are judged all the same."""
+    release = settings.release
+    slots = (slot for axis, loop in RATE_LOOPS.items() if axis not in settings.unjudged for slot in loop.slots)
+    names = {name for slot in slots if settings.setup[release.gains[slot].name] for name in release.names_of(slot)}
+    return [name for name in settings.unlogged if name in names or name in release.least_cutoffs]
+
+
 def filters_text(settings: ParsedConfig | None) -> str:
     """Empty if the log gives none."""
     if not settings or settings.other_frame:
         return ""
     if settings.release.firmware == "betaflight":
-        return _betaflight_filters(settings.setup) if "gyro_lpf1_static_hz" in settings.values else ""
+        return _betaflight_filters({**settings.setup, **dict.fromkeys(missed_numbers(settings), "?")})
     named = [f"{name} {shown(value)}" for name, value in settings.values.items() if value and _FILTER.search(name)]
     return f"Filters: {', '.join(named)}." if named else ""
 

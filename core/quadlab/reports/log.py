@@ -29,7 +29,7 @@ from quadlab.logs.spectra import StepResponse
 from quadlab.model.gains import AXES, significant
 from quadlab.model.names import RATE_LOOPS
 from quadlab.model.vehicle import Vehicle
-from quadlab.reports.flown import GAINS_HEADER, differences, filters_text, gain_cells
+from quadlab.reports.flown import GAINS_HEADER, differences, filters_text, gain_cells, missed_numbers
 
 HOVER = Number(
     name="hover",
@@ -100,7 +100,7 @@ class LogReport:
     def margins(self) -> dict[str, Margins]:
         """Of the flown rate loops, on the usable axes. They are the measured vehicle's, so every page has the same."""
         found, conversion = self.found, self.conversion
-        if not (conversion and found.settings and found.has_gains):
+        if not (conversion and found.settings):
             return {}
         axes = [axis for axis in found.fits if axis not in found.settings.unjudged]
         with suppress(InputError):
@@ -125,8 +125,8 @@ class LogReport:
         notes = [*[UNPROVEN] * (found.firmware == "ardupilot" and bool(found.fits)), *self.more_notes, *found.notes]
         if not found.fits and (best := best_first(self.recordings)[0]).number != self.number:
             notes.append(f"Recording {best.number} has the most flying in it.")
-        if found.fits and not found.has_gains:
-            notes.append("The log does not hold its gains, so there are no flown margins, and no tune to step from.")
+        if found.fits and found.settings and (names := missed_numbers(found.settings)):
+            notes.append(f"The log does not give {listed(names)}. Those are guessed, and none is written or undone.")
         if found.settings and found.settings.is_too_new:
             notes.append(
                 f"{self.label} is newer than quadlab knows, so it is measured, but nothing is exported for it."

@@ -40,8 +40,8 @@ def step_after(report: LogReport, style: str, motors_cool: bool, craft: Craft | 
         return NextStep("Next step", Verdict("warn", f"There is no step to take, since {why}."))
     tune = replace(Tune.of({"motors_cool": motors_cool}, craft), origin=Origin.TO_BE_TUNED, style=style)
     if (plan := next_step(tune)) is None:
-        why = too_new(report.last) if report.last and report.last.is_too_new else "the log does not hold its gains"
-        return NextStep("Next step", Verdict("warn", f"There is no step to take, since {why}."))
+        assert craft.board
+        return NextStep("Next step", Verdict("warn", f"There is no step to take, since {too_new(craft.board)}."))
     if plan.refusal:
         return NextStep(title, plan.verdict, warnings=texts(plan.cautions))
     expected = [one for one in plan.notes if one.code in (Code.EXPECTED, Code.NOISE_ALLOWED)]

@@ -166,6 +166,7 @@ def _large_blocks_given_back() -> Iterator[None]:
             trim_threshold, mmap_threshold = -1, -3  # as numbered in malloc.h
             ctypes.CDLL(None).mallopt(mmap_threshold, megabytes << 20)
             ctypes.CDLL(None).mallopt(trim_threshold, 2 * megabytes << 20)
+            ctypes.CDLL(None).malloc_trim(0)  # and the small blocks that are free now
 
     give_back_from(1)
     try:

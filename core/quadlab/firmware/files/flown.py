@@ -85,13 +85,15 @@ def unlike_the_log(flown: ParsedConfig, current: ParsedConfig) -> str:
 
 def _with_cautions(settings: ParsedConfig) -> ParsedConfig:
     cautions, release = settings.release.cautions(settings.setup), settings.release
-    resting = {axis: release.resting.get(loop.slots[2]) for axis, loop in RATE_LOOPS.items()}
-    unsure = {axis: name for axis, name in resting.items() if name and name not in settings.values}
-    if unsure := {axis: name for axis, name in unsure.items() if settings.numbers.get(RATE_LOOPS[axis].slots[2])}:
-        text = (
-            f"The log lacks {listed(unsure.values())}, so the D that was flown is not known, and nor are the margins."
-        )
-        cautions.append(Caution(text, tuple(unsure)))
+    numbers, unsure = settings.numbers, {}
+    for axis, (p, _, d) in ((axis, loop.slots) for axis, loop in RATE_LOOPS.items()):
+        # Without I or a peak D there is still a fair margin to give. Without P or the resting D there is none.
+        needed = [release.gains[p].name, *([release.resting[d]] if d in release.resting and numbers.get(d) else [])]
+        unsure |= {name: axis for name in needed if name not in settings.values}
+    if unsure and not settings.other_frame:
+        axes = tuple(dict.fromkeys(unsure.values()))
+        text = f"The log lacks {listed(unsure)}, so there is no flown margin and no step on {listed(axes)}."
+        cautions.append(Caution(text, axes))
     warnings = (*settings.warnings, *(one.text for one in cautions))
     return replace(settings, warnings=warnings, unjudged=unjudged_by(cautions))
 
