@@ -57,10 +57,11 @@ def test_a_second_log_does_not_inherit_the_first_ones_hover_command(visit):
         visitor.settle()
 
     upload("first.bbl")
+    page.get_by_text("Choose the recording").click()
     hover = page.get_by_role("textbox", name="Hover command")
     hover.fill("0.6")
     hover.press("Enter")
     page.get_by_text("Add a log").click()
     visitor.settle()
     upload("second.bbl")
-    expect(hover).to_have_value("")
+    expect(page.get_by_role("textbox", name="Hover command", include_hidden=True)).to_have_value("")

@@ -9,9 +9,9 @@ from pytest import approx
 import quadlab
 from quadlab.logs.formats.blackbox_header import setpoint_of
 from tests.logs import writers
-from tests.logs.flights import settings_in
+from tests.logs.flights import settings_in, upload
 from tests.logs.plant import LIFTER, RACER, betaflight_pid, fly, scaled, sweep_of, true_margins
-from tests.support import SAMPLES
+from tests.support import SAMPLES, go_to, open_page, words
 
 X = np.array([[-1, 1, -1], [-1, -1, 1], [1, 1, 1], [1, -1, -1]])
 PLUS = np.array([[0, 1, -1], [-1, 0, 1], [1, 0, 1], [0, -1, -1]])
@@ -201,6 +201,9 @@ def test_a_future_version_is_measured_and_not_exported(command, log_file):
     status, out, err = command("export", "--log", path, "--to", "betaflight")
     assert (status, out, "2027.6.0" in err) == (2, "", True)
     assert "p_roll" not in command("tune", "--log", path)[1]
+    page = open_page("log", upload(path.read_bytes()))
+    assert "There is no step to take" in words(page)
+    assert ("There is no file" in words(go_to(page, "export")), len(page.code)) == (True, 0)
 
 
 def test_a_step_from_a_flat_pack_holds_on_a_full_one(command, log_file):

@@ -132,9 +132,7 @@ def _print(flights: "Flights") -> None:
 
 def _print_comparison(flights: "Flights") -> None:
     for number, (file, report) in enumerate(zip(flights.files, flights.reports, strict=True), 1):
-        print(f"Flight {number}: {file.name} ({report.title}). {report.verdict.text}")
-        for finding in report.found.findings:
-            print(f"  {finding.text}")
+        print(f"Flight {number}: {file.name} ({report.title})", *report.in_brief, sep="\n  ")
     print()
     if len(table := flights.comparison.table()) > 1:
         print_table(table)

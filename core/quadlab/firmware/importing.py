@@ -47,7 +47,11 @@ def about_settings(reading: ParsedConfig | None, conversion: Conversion) -> list
     """Every doubt about a flight controller's settings, or about stock ones, and what they told of the vehicle."""
     doubts = (*(_gaps(reading) if reading.whence is Whence.FILE else ()), *reading.warnings) if reading else ()
     found = [Finding(Code.READING, "warn", text) for text in doubts]
-    found += [Finding(Code.NOT_LOGGED, "note", text)] if reading and (text := about_unlogged(reading)) else []
+    found += (
+        [Finding(Code.NOT_LOGGED, "note", about_unlogged(names))]
+        if reading and (names := worth_naming(reading))
+        else []
+    )
     if not can_hover(conversion):
         text = "With this limit on the motors the vehicle cannot hover, so the figures mean little."
         found.append(Finding(Code.CANNOT_HOVER, "warn", text))
@@ -60,11 +64,8 @@ def about_settings(reading: ParsedConfig | None, conversion: Conversion) -> list
     return found
 
 
-def about_unlogged(reading: ParsedConfig) -> str:
-    """Empty if a log gives all that matters."""
-    if not (names := worth_naming(reading)):
-        return ""
-    return f"The log does not give {listed(names)}. Those are guessed, and none is written or undone."
+def about_unlogged(names: list[str]) -> str:
+    return f"The log does not give {listed(names)}. What it lacks is guessed, and is never written or undone."
 
 
 def _gaps(reading: ParsedConfig) -> list[str]:

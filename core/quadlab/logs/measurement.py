@@ -10,29 +10,26 @@ from quadlab.analysis.cascade import close_cascade
 from quadlab.analysis.margins import Margins
 from quadlab.analysis.plant import Plant
 from quadlab.base import progress
-from quadlab.base.numeric import clamp
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.files.reading import ParsedConfig
 from quadlab.firmware.loops import rate_pid
 from quadlab.logs.fit import LAG_RANGE_S, Fit, Model, Sums, weighed
 from quadlab.logs.flight import Flight, Signals
-from quadlab.logs.following import LEAST_EXPLAINED, following, output_scale
+from quadlab.logs.following import check_gains, output_scale, with_resting_d
 from quadlab.logs.health import Observation, health_of
 from quadlab.logs.noise import Noise, measure_noise
 from quadlab.logs.pack import Pack, pack_of, running_down
-from quadlab.logs.spectra import StepResponse, plant_spectra, step_response, swept
+from quadlab.logs.spectra import StepResponse, plant_spectra, step_response, swept, window_s
 from quadlab.logs.stretches import flown_stretches
 from quadlab.logs.traces import Trace, traces_of
 from quadlab.logs.track import Track, even_track
 from quadlab.model.gains import AXES
-from quadlab.model.names import RATE_LOOPS
 from quadlab.model.vehicle import Vehicle
 
 SLOWEST_LOG_HZ, FASTEST_LOG_HZ = 40, 40_000
 SAMPLES_PER_CROSSOVER = 9
 SHORTEST_S, SHORTEST_SWEEP_S = 25, 10
 FEWEST_WINDOWS = 8
-COMPENSATION_RANGE = (0.8, 1.4)
 HIGHEST_HZ, HIGHEST_SHARE = 60, 0.3  # of the band; the second is a share of the log's rate
 BAND_REACHES = 0.8  # of the crossover
 MOST_GAIN_SPREAD, MOST_PHASE_SPREAD_DEG, MOST_MISFIT = 0.12, 6.0, 0.25
@@ -42,11 +39,6 @@ LOG_FASTER = {
     "betaflight": "Set the Blackbox rate to 500 Hz or more.",
     "px4": "Set SDLOG_PROFILE to 17.",
     "ardupilot": "Set bit 0 of LOG_BITMASK, fast attitude.",
-}
-OTHER_GAINS = {
-    "betaflight": "Log the PID terms too, and fly without changing a gain or a profile.",
-    "px4": "Other gains were flown, as during Autotune. Save the gains, and fly a new log on them.",
-    "ardupilot": "Other gains were flown, as after AutoTune or under a slew limit. Save the gains, and fly a new log.",
 }
 NEVER_FLEW = "The craft is not in the air for any clear stretch of this recording. Fly for a minute."
 TAPS = "Give quick taps of that stick, a few each second, for 20 s."
@@ -146,7 +138,7 @@ def measure(flight: Flight, like: Vehicle) -> Measurement:
         return found
     logged_hz, whole = _logged_hz(signals), even_track(signals, _logged_hz(signals))
     settings, as_flown, track = flown_stretches(flight, whole)
-    settings = _with_resting_d(settings, as_flown, like, logged_hz)
+    settings = with_resting_d(settings, as_flown, like, logged_hz)
     conversion, pack = Conversion(settings.release, settings.setup, like), pack_of(flight, track, like)
     has_hover = flight.firmware == "betaflight" and track.usable.any()
     findings = health_of(signals, whole, pack)
@@ -163,7 +155,7 @@ def measure(flight: Flight, like: Vehicle) -> Measurement:
     )
     if reason:
         return found
-    scale, unfollowed = _check_gains(flight, as_flown, conversion, found)
+    scale, unfollowed = check_gains(flight, settings, as_flown, conversion, logged_hz)
     volts = running_down(flight, track, pack)
 
     def measure_axis(axis: str) -> AxisResult:
@@ -176,24 +168,6 @@ def measure(flight: Flight, like: Vehicle) -> Measurement:
     cause = flight.compensation.scales_output
     about = f"With {cause}, the output was {scale:.2f} times what the gains give. That is allowed for."
     return replace(found, axes=axes, usable_s=track.usable_s, notes=found.notes + (about,) * (abs(scale - 1) > 0.03))
-
-
-def _with_resting_d(settings: ParsedConfig, track: Track, like: Vehicle, logged_hz: float) -> ParsedConfig:
-    """Where a header lacks the resting D, the one that flew is a far better guess than stock."""
-    release, estimates = settings.release, {}
-    for axis in AXES:
-        slot = RATE_LOOPS[axis].slots[2]
-        if (name := release.resting.get(slot)) in settings.unlogged and settings.numbers.get(slot):
-            conversion = Conversion(release, settings.setup, like)
-            for one in following(track, axis, conversion, window_s(release.firmware), logged_hz)[:1]:
-                estimates[str(name)] = int(
-                    clamp(round((one.d or 1) * settings.numbers[slot]), 1, release.settings[str(name)].high)
-                )
-    return replace(settings, estimates=estimates) if estimates else settings
-
-
-def window_s(firmware: str) -> float:
-    return 1.0 if firmware == "betaflight" else 2.0
 
 
 def _logged_hz(signals: Signals) -> float:
@@ -211,31 +185,6 @@ def _why_not_at_all(flight: Flight) -> str:
     if logged_hz < SLOWEST_LOG_HZ:
         return f"The log's rate is {logged_hz:.0f} Hz, and it takes {SLOWEST_LOG_HZ}. {LOG_FASTER[flight.firmware]}"
     return ""
-
-
-def _check_gains(
-    flight: Flight, track: Track, conversion: Conversion, found: Measurement
-) -> tuple[float, dict[str, str]]:
-    """The factor that voltage compensation has put on the output, and why an axis did not follow its gains."""
-    assert found.settings
-    release, setup = conversion.release, conversion.setup
-    # Where the log lacks a gain there are no margins to doubt, and the plant does not depend on the gains.
-    judged = [axis for axis in AXES if axis not in found.settings.unjudged]
-    tried = {axis: following(track, axis, conversion, window_s(flight.firmware), found.logged_hz) for axis in judged}
-    flown = {axis: estimates[0] for axis, estimates in tried.items() if estimates}
-    shares = [share for one in flown.values() for share in (one.p, one.d) if share is not None]
-    scale = (
-        clamp(float(np.median(shares)), *COMPENSATION_RANGE) if shares and flight.compensation.scales_output else 1.0
-    )
-    reasons, resting, peaks = {}, release.numbers(setup), release.peaks(setup)
-    for axis, one in flown.items():
-        slot = RATE_LOOPS[axis].slots[2]
-        peak_ratio = peaks[slot] / resting[slot] if resting[slot] and slot in peaks else 1.0
-        if not any(estimate.is_within(scale, peak_ratio) for estimate in tried[axis]):
-            terms = [f"{name} acts as {share:.1f} times" for name, share in (("P", one.p), ("D", one.d)) if share]
-            seen = f": {' and '.join(terms)} its logged value" if terms and one.explained > LEAST_EXPLAINED else ""
-            reasons[axis] = f"The output does not follow the logged gains{seen}. {OTHER_GAINS[flight.firmware]}"
-    return scale, reasons | dict(flight.unfollowed)
 
 
 def _measure_axis(

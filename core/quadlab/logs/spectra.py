@@ -16,6 +16,11 @@ OVERLAP_VARIANCE = 1.9  # A sum over Hann windows that overlap by three quarters
 NARROW, FEWEST_SWEPT, LEAST_SWEPT_RATIO = 0.8, 12, 3.0
 
 
+def window_s(firmware: str) -> float:
+    """The length of a window. Craft on PX4 and ArduPilot are larger and slower."""
+    return 1.0 if firmware == "betaflight" else 2.0
+
+
 def transformed(values: Any, starts: Any, length: int, bins: slice) -> Complex:
     """The spectrum of each Hann window of a signal, as a row."""
     hann, rows = np.hanning(length + 1)[:-1], [np.empty((0, length // 2 + 1), complex)[:, bins]]
@@ -55,22 +60,22 @@ class Spectra(NamedTuple):
 
 
 def spectra_of(
-    track: Track, signals: Iterable[Any], window_s: float, highest_hz: float, most_windows: int = 10**9
+    track: Track, signals: Iterable[Any], length_s: float, highest_hz: float, most_windows: int = 10**9
 ) -> Spectra:
     """`signals` are on the track's grid: the sticks, the setpoint, the output and the rates."""
-    length = round(window_s * track.rate_hz)
+    length = round(length_s * track.rate_hz)
     hz: Any = np.fft.rfftfreq(length, 1 / track.rate_hz)
-    bins = slice(*np.searchsorted(hz, [0.99 * 2 / window_s, 1.01 * highest_hz]))
+    bins = slice(*np.searchsorted(hz, [0.99 * 2 / length_s, 1.01 * highest_hz]))
     starts = track.window_starts(length + 2) + 2
     starts = starts[:: 1 + len(starts) // most_windows]
     sticks, wanted, outputs, answers = (transformed(differenced(one), starts, length, bins) for one in signals)
     return Spectra(hz[bins], starts, sticks, wanted, outputs, answers)
 
 
-def plant_spectra(track: Track, axis: int, output: Any, window_s: float, highest_hz: float) -> Spectra:
+def plant_spectra(track: Track, axis: int, output: Any, length_s: float, highest_hz: float) -> Spectra:
     """The plant integrates, so the rate is differenced once more, or its slow part would leak over all."""
     signals = (track.sticks[axis], track.setpoint[axis], output, differenced(track.rates[axis]))
-    spectra = spectra_of(track, signals, window_s, highest_hz)
+    spectra = spectra_of(track, signals, length_s, highest_hz)
     return spectra._replace(rates=spectra.rates / -np.expm1(-2j * np.pi * spectra.hz / track.rate_hz))
 
 
@@ -113,9 +118,9 @@ class StepResponse(NamedTuple):
         return max(0.0, 100 * (float(self.response.max()) - 1))
 
 
-def step_response(track: Track, axis: int, window_s: float) -> StepResponse | None:
+def step_response(track: Track, axis: int, length_s: float) -> StepResponse | None:
     """From the setpoint to the gyro, with all that the firmware did in between, its feedforward too."""
-    length = round(2 * window_s * track.rate_hz)
+    length = round(2 * length_s * track.rate_hz)
     if not len(starts := track.window_starts(length + 1) + 1):
         return None
     hz: Any = np.fft.rfftfreq(length, 1 / track.rate_hz)
@@ -129,8 +134,8 @@ def step_response(track: Track, axis: int, window_s: float) -> StepResponse | No
     asked, answered = (instrument * wanted).sum(axis=0), (instrument * rates).sum(axis=0)
     chance = OVERLAP_VARIANCE * (np.abs(instrument * rates) ** 2).sum(axis=0)
     # Where the sticks hardly moved, the ratio is only noise, and it fades to zero.
-    closed = answered * asked.conj() / (np.abs(asked) ** 2 + chance * (hz[bins] > 2 / window_s) + 1e-30)
+    closed = answered * asked.conj() / (np.abs(asked) ** 2 + chance * (hz[bins] > 2 / length_s) + 1e-30)
     impulse = np.fft.irfft(closed * step_roll_off(hz[bins]), length)
-    before, after = round(0.05 * window_s * track.rate_hz), round(0.35 * window_s * track.rate_hz)
+    before, after = round(0.05 * length_s * track.rate_hz), round(0.35 * length_s * track.rate_hz)
     sums = np.cumsum(np.roll(impulse, before)) - np.roll(impulse, before) / 2
     return StepResponse(np.arange(after + 1, dtype=float) / track.rate_hz, sums[before : before + after + 1])

@@ -141,12 +141,12 @@ class Comparison:
     def _about_the_prediction(self) -> list[str]:
         contests = {one.code: one for one in self.contests}
         parts = [
-            f"{contests[code].label.lower()} {' and got '.join(map(contests[code].form.format, pair))}"
+            f"{contests[code].label.lower()} {' (measured: '.join(map(contests[code].form.format, pair))})"
             for code, pair in self.prediction.items()
             if code in contests
         ]
         before, latest = (place + 1 for place in self.last_two)
-        return [f"For flight {latest}'s settings, flight {before} predicted {'; '.join(parts)}."] if parts else []
+        return [f"For flight {latest}'s settings, flight {before} predicted {listed(parts)}."] if parts else []
 
     def table(self) -> list[list[str]]:
         """A header, the figures with who was best, and the settings that differ."""

@@ -20,6 +20,7 @@ from quadlab.firmware.convert import Conversion
 from quadlab.firmware.files.flown import opened_log, worth_naming
 from quadlab.firmware.files.reading import ParsedConfig
 from quadlab.firmware.files.writing import shown
+from quadlab.firmware.importing import about_unlogged
 from quadlab.firmware.loops import margins_of
 from quadlab.logs.flight import Recording
 from quadlab.logs.health import Sign
@@ -126,7 +127,7 @@ class LogReport:
         if not found.fits and (best := best_first(self.recordings)[0]).number != self.number:
             notes.append(f"Recording {best.number} has the most flying in it.")
         if found.fits and found.settings and (names := missed_numbers(found.settings)):
-            notes.append(f"The log does not give {listed(names)}. Those are guessed, and none is written or undone.")
+            notes.append(about_unlogged(names))
         if found.settings and found.settings.is_too_new:
             notes.append(
                 f"{self.label} is newer than quadlab knows, so it is measured, but nothing is exported for it."
@@ -173,7 +174,8 @@ class LogReport:
         if not margins.stable:
             return "Unstable in the fit"
         is_close = (margins.gain_margin_db or 99) < THIN_GAIN_DB + 0.5  # Rounding must not hide which side it is on.
-        figures = f"{margins.phase_text}, {Metric('', 'dB', int(is_close)).show(margins.gain_margin_db)}"
+        gain = Metric("", "dB", int(is_close)).show(margins.gain_margin_db)
+        figures = f"{margins.phase_text}, {'≈ ' if self.is_extrapolated(axis) else ''}{gain}"
         if not margins.meets(THIN_PHASE_DEG, THIN_GAIN_DB):
             return f"Near oscillation ({figures})"
         return f"{'Well damped' if round(margins.rank) >= WELL_DAMPED_DEG else 'Rings a little'} ({figures})"
@@ -264,6 +266,12 @@ class LogReport:
                 flown = [Metric("", "Hz", 1).show(margins.crossover_hz), phase, gain]
             rows.append([axis.capitalize(), *figures, *flown])
         return rows
+
+    @property
+    def in_brief(self) -> list[str]:
+        """For a list of flights: the verdict, why anything is refused, and the findings."""
+        refused = (f"{axes}: {why}" for axes, why in self.refusals().items())
+        return [self.verdict.text, *refused, *(one.text for one in self.found.findings)]
 
     def refusals(self) -> dict[str, str]:
         """Each reason, by the axes that it is for."""

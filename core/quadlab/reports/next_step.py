@@ -47,7 +47,9 @@ def step_after(report: LogReport, style: str, motors_cool: bool, craft: Craft | 
     expected = [one for one in plan.notes if one.code in (Code.EXPECTED, Code.NOISE_ALLOWED)]
     notes, warnings = texts(one for one in plan.notes if one not in expected), texts(plan.cautions)
     text = "Keep the settings as they are."
-    if plan.values:
+    if report.is_simulated:
+        text = "This is the step that such a craft would get."
+    elif plan.values:
         how = "Change these settings" if plan.release.is_written else "Save your diff all, type these settings in"
         text = f"{how}, hover low for 30 s and feel the motors. Then record another log."
     numbers = numbers_to_type(plan) if plan.values else []

@@ -35,6 +35,7 @@ PROP_WASH_HZ, MOST_ACTIVITY, MOST_SENSITIVITY = (30, 70), 1.05, 1.7
 UNMEASURED_LOSS = (2.0, 1.0)  # the degrees and dB that lower cut-offs may cost an axis whose gains must stay
 SHORTFALL_COST = 3.0  # per share of the style's margin that is missing, against the logarithm of the RMS error
 MOST_POWER, AXIS_WEIGHT = ((1 - SPARE_SHARE) * STYLE.noise) ** 2, 0.1
+CUTOFF_COST = 0.02  # for each place whose cut-offs come down, so that none does for nothing
 WORTH_A_STEP = 0.95  # the most noise that a step may leave, if none reaches the style's
 
 
@@ -70,9 +71,8 @@ def quieten(
         own = [[axis.excess(one) for one in row] for axis, row in zip(axes, options, strict=True)]
         excess = np.maximum(power, most_power) + AXIS_WEIGHT * sum(np.ix_(*own))
         places = np.unravel_index(np.lexsort((np.ravel(cost), excess.ravel()))[0], excess.shape)
-        return (float(excess[places]), float(np.asarray(cost)[places])), [
-            row[place] for row, place in zip(options, places, strict=True)
-        ]
+        total = float(np.asarray(cost)[places]) + CUTOFF_COST * len({name.partition("_")[0] for name in cutoffs})
+        return (float(excess[places]), total), [row[place] for row, place in zip(options, places, strict=True)]
 
     with progress.part(0, 1, "Looking for less noise"):
         tried = progress.in_turn(choices, best_with)

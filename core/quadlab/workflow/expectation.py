@@ -6,6 +6,7 @@ from quadlab.firmware.codes import Code
 from quadlab.firmware.convert import Conversion
 from quadlab.firmware.files.reading import ParsedConfig
 from quadlab.firmware.loops import margins_of, motor_noise
+from quadlab.firmware.releases.release import ANGLE_SLOTS
 from quadlab.firmware.responses import half_step_s
 from quadlab.model.gains import AXES
 from quadlab.model.measured import FILTER_ADVICE_HZ
@@ -40,6 +41,7 @@ def about_a_measured_step(tune: Tune, changes: Changes, flown: ParsedConfig, is_
     if is_the_tuners and tune.style == NOISY_STYLE and not tune.params.motors_cool:
         found.append(Finding(Code.NOISE_ALLOWED, "note", NOT_COOL))
     lowered = [axis for axis, loop in RATE_LOOPS.items() if new[loop.slots[0]] < old[loop.slots[0]]]
+    lowered = [axis for axis in lowered if new.get(ANGLE_SLOTS[axis], 0) <= old.get(ANGLE_SLOTS[axis], 0)]
     if is_the_tuners and tune.style == NOISY_STYLE and lowered:
         text = (
             f"The flown tune has too little margin on {listed(lowered)} for more P. So P comes down there, and the "
@@ -59,10 +61,11 @@ def about_a_measured_step(tune: Tune, changes: Changes, flown: ParsedConfig, is_
 
 def _noise(share: float, noises: tuple[float, float] | None) -> str:
     change = f"about {100 * abs(share - 1):.0f} % {'less' if share < 1 else 'more'}"
-    change = f"The next log should show {'about the same' if abs(share - 1) < SAME_NOISE else change} motor noise"
+    change = f"{'about the same' if abs(share - 1) < SAME_NOISE else change} motor noise"
     if noises is None:
-        return f"{change}, if the gyro's noise is white."
-    return f"{change}: {100 * noises[1]:.2f} %, against {100 * noises[0]:.2f} % now. One flight can be a fifth off."
+        return f"There should be {change}, if the gyro's noise is white."
+    figures = f"{100 * noises[1]:.2f} %, against {100 * noises[0]:.2f} % now"
+    return f"The next log should show {change}: {figures}. One flight can be a fifth off."
 
 
 def _margins(before: Conversion, after: Conversion, axes: list[str]) -> list[str]:
@@ -72,7 +75,7 @@ def _margins(before: Conversion, after: Conversion, axes: list[str]) -> list[str
 
     if not axes:
         return []
-    said = [f"Its phase margin on {listed(axes)} should be {phases(after)}, against {phases(before)} now."]
+    said = [f"The phase margin on {listed(axes)} should be {phases(after)}, against {phases(before)} now."]
     if (full := after.on_a_full_pack()) is not after:
         more = 100 * (full.authority("roll") / after.authority("roll") - 1)
         said.append(
@@ -89,5 +92,5 @@ def _delay(before: Conversion, after: Conversion, axes: list[str]) -> list[str]:
     later_ms = 1000 * (new - old)
     when = f"about {max(round(abs(later_ms)), 1)} ms {'later' if later_ms > 0 else 'sooner'}"
     return [
-        f"{axes[0].capitalize()} should answer the stick {'as quickly as now' if abs(later_ms) < SAME_MS else when}."
+        f"The {axes[0]} rate should follow its setpoint {'as quickly as now' if abs(later_ms) < SAME_MS else when}."
     ]

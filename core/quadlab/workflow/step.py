@@ -9,6 +9,8 @@ from quadlab.firmware.exporting import Plan
 from quadlab.firmware.files.flown import flown_on
 from quadlab.firmware.files.writing import shown
 from quadlab.model.gains import significant
+from quadlab.model.names import OUTER_GROUPS
+from quadlab.tuning.retune import LEFT_ALONE
 from quadlab.tuning.styles import QUIET_STYLE
 from quadlab.tuning.tuner import TunerResult
 from quadlab.workflow.export import plan_export
@@ -42,7 +44,9 @@ def best_gains(params: TuneParams, style: str) -> TunerResult:
     own = TuneParams.build(only(vars(params), ("vehicle", "firmware", "first_flight"))).gains
     gains = own._replace(**{name: significant(one, 6) for name, one in written.items()})
     filters = filter_settings(conversion, params.first_flight)["filters"]
-    return found._replace(nearest=gains, cutoffs=plan.changes.cutoffs, filters=filters)
+    held_by = {**found.held_by, **{group: [LEFT_ALONE] for group in OUTER_GROUPS}}
+    eased = tuple(group for group in found.eased if group not in OUTER_GROUPS)
+    return found._replace(nearest=gains, held_by=held_by, eased=eased, cutoffs=plan.changes.cutoffs, filters=filters)
 
 
 def tuned(settings: Settings, style: str) -> tuple[Tune, TunerResult]:

@@ -85,7 +85,7 @@ def unlike_the_log(flown: ParsedConfig, current: ParsedConfig) -> str:
 
 def _with_cautions(settings: ParsedConfig) -> ParsedConfig:
     cautions, release = settings.release.cautions(settings.setup), settings.release
-    numbers, unsure = settings.numbers, {}
+    numbers, unsure = settings.numbers, dict[str, str]()
     for axis, (p, _, d) in ((axis, loop.slots) for axis, loop in RATE_LOOPS.items()):
         # Without I or a peak D there is still a fair margin to give. Without P or the resting D there is none.
         needed = [release.gains[p].name, *([release.resting[d]] if d in release.resting and numbers.get(d) else [])]

@@ -64,6 +64,9 @@ def _show_firmware_file(page: LabPage) -> None:
         chosen = only(settings, (*tuned, *its_board))
         query = ExportParams.as_query({"vehicle": page.params.vehicle} | chosen)
         site.page_link("export", "Open in Export, for the checks and other firmwares", query, icon=":material/output:")
+    if request.why_no_tune:
+        st.warning(site.plain(request.why_no_tune), icon=":material/warning:")
+        return
     if request.obstacle:
         st.warning(site.plain(f"{request.obstacle} For that, open Export."), icon=":material/warning:")
         return

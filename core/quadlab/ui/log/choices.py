@@ -25,9 +25,10 @@ _NOT_KNOWN, _BEST = "", 0
 def show_choices(log: OpenedLog) -> None:
     """The latest flight, its recording, what the craft is like, and its hover command."""
     flights, report = log.flights, log.flights.report
-    if report.is_simulated:
+    if report.is_simulated or not (report.found.fits or len(flights.files) > 1 or len(flights.files[0].reports) > 1):
         return
-    with st.container(key="ql-log-choices", horizontal=True, vertical_alignment="bottom"):
+    folded = st.expander("Choose the recording, the build or the hover", icon=":material/tune:")
+    with folded, st.container(key="ql-log-choices", horizontal=True, vertical_alignment="bottom"):
         _choose_latest(flights)
         _choose_recording(flights)
         if report.found.fits:

@@ -57,7 +57,7 @@ def _show_comparison(flights: Flights) -> None:
         )
     with right:
         for number, (file, report) in enumerate(zip(flights.files, flights.reports, strict=True), 1):
-            about = " ".join([f"{report.title}.", report.verdict.text, *(one.text for one in report.found.findings)])
+            about = " ".join([f"{report.title}.", *report.in_brief])
             st.markdown(f"**Flight {number}: {site.plain(file.name[:60])}**  \n:small[{site.plain(about)}]")
             leave = partial(leave_out, flights, file)
             widgets.button(

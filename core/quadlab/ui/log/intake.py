@@ -50,20 +50,16 @@ def measure_uploads() -> None:
     if not read:
         return
     files, problems = [one for one in read if isinstance(one, LogFile)], [one for one in read if isinstance(one, str)]
-    earlier = in_hand().failed_log or in_hand().log
-    flights = (earlier.flights if earlier else Flights(())).with_files(files, MOST_LOGS) if files else None
+    earlier = shown.flights if (shown := in_hand().failed_log or in_hand().log) else Flights(())
+    flights = earlier.with_files(files, MOST_LOGS) if files else None
     with internals.uninterrupted():
         read.clear()
         if flights:
             take_log(OpenedLog(replace(flights, like=_flier_of(files[-1].own))))
     for problem in problems:
         st.error(site.sentence(problem), icon=":material/error:")
-    if (
-        flights
-        and earlier
-        and (gone := [one.name[:40] for one in earlier.flights.files if one.name and one not in flights.files])
-    ):
-        why = f"A log makes way for itself given again, for one of another craft, or if there are over {MOST_LOGS}"
+    if flights and (gone := [one.name[:40] for one in earlier.files if one.name and one not in flights.files]):
+        why = f"The page keeps the last {MOST_LOGS} logs of one craft, and each only once"
         st.info(site.plain(f"No longer here: {', '.join(gone)}. {why}."), icon=":material/info:")
 
 
