@@ -13,8 +13,9 @@ with st.container(key="ql-notices"):
 with heading:
     craft_menu.show_menu()
 kept = craft.in_hand()
+start = st.empty()  # It has a place of its own, so that it goes at once and not only when the tuner is done.
 if (log := kept.failed_log or kept.log) is None:
-    left, right = st.columns(2, gap="large")
+    left, right = start.columns(2, gap="large")
     with left:
         st.subheader("Drop in a log", anchor=False)
         intake.ask_for_a_log()

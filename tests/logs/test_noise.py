@@ -93,6 +93,15 @@ def test_a_slow_log_gets_no_advice_on_filters(log_file):
     assert ("d_min_roll" in written, any("lpf" in name for name in written)) == (True, False)
 
 
+def test_no_cut_off_is_written_into_a_profile_that_is_only_guessed(command, log_file, tmp_path):
+    whole = (SAMPLES / "betaflight-diff-all.txt").read_text()
+    (diff := tmp_path / "diff.txt").write_text(whole[: whole.index("# restore original profile")])
+    _, out, err = command(
+        "export", "--log", log_file("betaflight"), "--to", "betaflight", "--style", "smooth", "--current", diff
+    )
+    assert (settings_in(out), "which profile is active" in err) == ({}, True)
+
+
 def test_a_smooth_step_that_cannot_get_there_says_so(log_file):
     data = writers.blackbox(fly(RACER, taps=(0, 0, 1)), header={"dterm_lpf1_static_hz": "60"})
     export = quadlab.export(quadlab.tune(quadlab.read_log(log_file(data)).vehicle, "smooth"), "betaflight")

@@ -109,8 +109,10 @@ class Comparison:
         for one in self.contests:
             if not one.within_scatter:
                 wins.setdefault(one.best, []).append(one.best_at)
-        if not self.settings:
-            said.append("These flights had the same settings, so what differs is the flying, the air or the craft.")
+        if not self.settings and not said:
+            said.append(
+                "These flights had the same gains and filters, so what differs is the flying, the air or the craft."
+            )
         said += [f"Flight {flight} has the {listed(wins[flight])}." for flight in sorted(wins)]
         if any(one.within_scatter for one in self.contests):
             where = "elsewhere" if wins else "on every figure"

@@ -93,7 +93,7 @@ def quieten(
 def _cutoffs(board: Board, vehicle: Vehicle) -> Iterator[dict[str, int]]:
     """Each way to lower the low-passes that are on, starting with none. Those of one place go down together."""
     settings, noise = board.current, vehicle.flown and vehicle.flown.noise
-    is_judged = settings and not settings.is_too_new and not settings.unjudged & {"roll", "pitch"}
+    is_judged = settings and not (settings.is_too_new or settings.is_profile_guessed or settings.unjudged & {*AXES[:2]})
     if not settings or not is_judged or not noise or noise.logged_hz < FILTER_ADVICE_HZ:
         yield {}
         return

@@ -160,7 +160,8 @@ def uploader(
     count = st.session_state.get(f"{key}:count", 0)
 
     def opened() -> None:
-        if given := st.session_state[f"{key}:{count}"]:
+        # A click during the run that follows can bring this widget back, with files that have been let go of.
+        if st.session_state.get(f"{key}:count", 0) == count and (given := st.session_state.get(f"{key}:{count}")):
             st.session_state[f"{key}:count"] = count + 1  # A new key gives a new, empty widget.
             for upload in given if several else [given]:
                 take(upload.name, internals.taken_upload(upload))

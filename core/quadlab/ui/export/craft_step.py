@@ -13,6 +13,7 @@ from quadlab.craft.own import OwnVehicle
 from quadlab.firmware import FIRMWARES
 from quadlab.firmware.files.reading import read_settings, refuse_a_log
 from quadlab.model.gains import Gains, significant
+from quadlab.tuning.styles import STYLES
 from quadlab.ui import craft_menu, forms, site, widgets
 from quadlab.ui.craft import ImportedFile, in_hand
 from quadlab.ui.firmware_file import version_menu
@@ -134,8 +135,9 @@ def _take(state: State, name: str, data: bytes | str) -> None:
     settings = aimed_at(state.settings, reading.release.firmware) | {"imported": True}
     settings.pop("firmware_version", None)  # The file's own is used.
     # After a reload the visitor gives the same file again, and their choice of tune stands.
-    # So does that of a pilot whose craft a log has measured: they came for the next step.
-    is_chosen = state.latest.imported or settings.keys() & Gains._fields or in_hand().craft.measured_axes
+    # So does the style that a pilot has chosen for a measured craft: they came for that step.
+    has_style = settings.get("tune") in STYLES and in_hand().craft.measured_axes
+    is_chosen = state.latest.imported or settings.keys() & Gains._fields or has_style
     if reading.release.is_written and not is_chosen:
         settings["tune"] = AS_IMPORTED
     state.replace(settings, restart=True, by="the import" if "numbers" in state.settings else "")
