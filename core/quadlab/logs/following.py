@@ -16,7 +16,7 @@ from quadlab.firmware.files.reading import ParsedConfig
 from quadlab.firmware.loops import term_responses
 from quadlab.logs.flight import Flight
 from quadlab.logs.spectra import Spectra, spectra_of, window_s
-from quadlab.logs.track import Track
+from quadlab.logs.track import Track, stepped
 from quadlab.model.gains import AXES
 from quadlab.model.names import RATE_LOOPS
 from quadlab.model.vehicle import Vehicle
@@ -24,7 +24,6 @@ from quadlab.model.vehicle import Vehicle
 FEWEST_WINDOWS, MOST_WINDOWS = 8, 600
 BAND = 25  # times the inverse of a window's length: 25 Hz on Betaflight
 HIGHEST_SHARE = 0.2  # of the log's rate
-THROTTLE_STEP = 0.1
 P_TOLERANCE, D_TOLERANCE, LEAST_EXPLAINED = 0.15, 0.22, 0.5
 CONCLUSIVE = 0.95  # of the answer to gusts explained
 LEAST_PART = 0.05  # A term with less than this share of the output's power is not judged.
@@ -143,7 +142,7 @@ def _responses(track: Track, spectra: Spectra, axis: str, conversion: Conversion
         return np.array(term_responses(conversion, axis, spectra.hz)) / output_scale(conversion, axis)
     sums, length = np.cumsum(track.throttle, dtype=float), round(length_s * track.rate_hz) // 2
     means = (sums[spectra.starts + 3 * length // 2] - sums[spectra.starts + length // 2]) / length
-    speeds, places = np.unique(np.maximum(np.round(means / THROTTLE_STEP), 1) * THROTTLE_STEP, return_inverse=True)
+    speeds, places = np.unique(stepped(means), return_inverse=True)
     found = np.array([term_responses(conversion.at_speed(speed), axis, spectra.hz) for speed in speeds.tolist()])
     return found[places].swapaxes(0, 1)
 

@@ -9,7 +9,7 @@ from quadlab.base.result import listed
 from quadlab.logs.flight import Signals
 from quadlab.logs.pack import Pack
 from quadlab.logs.spectra import densities
-from quadlab.logs.track import Track, runs
+from quadlab.logs.track import MOTOR_AT_THE_TOP, Track, runs
 from quadlab.model.gains import AXES
 from quadlab.model.names import Name
 
@@ -21,7 +21,7 @@ WINDOW_S = 0.25
 SLOWEST_LOG_HZ = 95  # In a slower log, the rotors' vibration folds down and looks just the same.
 MOST_OSCILLATIONS = 3
 UNEVEN, STEADY_RAD_S, NEAR_HOVER = 0.08, np.radians(30), 0.25
-AT_THE_TOP, WORTH_SAYING = 0.995, 0.0005
+WORTH_SAYING = 0.0005
 LOW_CELL_V = 3.4
 
 
@@ -125,7 +125,7 @@ def _uneven(signals: Signals, places: Any) -> list[Observation]:
 
 def _saturation(signals: Signals, places: Any) -> list[Observation]:
     assert signals.terms
-    is_full = signals.terms.motors[:, places].max(axis=0) > AT_THE_TOP
+    is_full = signals.terms.motors[:, places].max(axis=0) > MOTOR_AT_THE_TOP
     if (share := float(is_full.mean())) < WORTH_SAYING:
         return []
     first, _ = max(runs(is_full), key=lambda run: run[1] - run[0])

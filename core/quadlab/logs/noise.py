@@ -11,7 +11,7 @@ from quadlab.firmware.convert import Conversion
 from quadlab.firmware.loops import term_responses
 from quadlab.logs.flight import TERM_UNIT, Signals
 from quadlab.logs.spectra import densities, hann_density, transformed
-from quadlab.logs.track import Track
+from quadlab.logs.track import MOTOR_AT_THE_TOP, Track, stepped
 from quadlab.model.flight_controller import low_passes, response
 from quadlab.model.gains import AXES
 from quadlab.model.measured import BAND_EDGES_HZ, TONES_HZ, GyroNoise
@@ -19,8 +19,7 @@ from quadlab.model.names import Name
 
 WINDOW_S, SHORTEST_WINDOW, FEWEST_WINDOWS = 0.128, 16, 8
 HIGHEST_SHOWN_HZ, THROTTLE_STEPS = 1000.0, 20
-CLEAR_OF_THE_LIMITS = (0.005, 0.995)
-SPEED_STEP = 0.1  # The filters and TPA are taken at throttles this far apart.
+CLEAR_OF_THE_LIMITS = (0.005, MOTOR_AT_THE_TOP)
 CREDIBLE = (0.6, 1.6)  # the noise that the gyro and the settings predict, over the logged one
 
 
@@ -128,7 +127,7 @@ def _predicted(signals: Signals, windows: _Windows, conversion: Conversion, axis
     every: Any = np.fft.rfftfreq(length, 1 / rate_hz)
     bins = slice(np.searchsorted(every, BAND_EDGES_HZ[0], "right"), None)
     hz, bands = np.array([every[bins], rate_hz - every[bins]]), np.zeros(len(TONES_HZ))
-    speeds = np.maximum(np.round(throttles / SPEED_STEP), 1) * SPEED_STEP
+    speeds = stepped(throttles)
     rounding = signals.terms.count_rad_s**2 / 12 / (rate_hz / 2)
     for speed in np.unique(speeds).tolist():
         own, there = starts[speeds == speed], conversion.at_speed(speed)

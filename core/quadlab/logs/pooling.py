@@ -32,9 +32,8 @@ def pooled(
     flight: Measurement, others: Sequence[Measurement], conversion: Conversion, axes: Sequence[str]
 ) -> Measurement:
     """The flight with a pooled fit on each of these axes where one passes the gates. Give the latest others first."""
-    if (
-        flight.usable_s < SHORTEST_ANCHOR_S
-    ):  # Its throttle and voltage, which the others are scaled to, would mean little.
+    if flight.usable_s < SHORTEST_ANCHOR_S:
+        # Its throttle and voltage, which the others are scaled to, would mean little.
         return flight
     alike = [one for one in others if one.is_of_the_same_craft(flight) and _has_the_same_plant(one, flight)]
     found = {}

@@ -17,6 +17,8 @@ SETTLING_S = 1.0  # after take-off, and before landing
 IMPACT_RAD_S, IMPACT_S, AROUND_IMPACT_S = np.radians(250), 0.05, 0.5
 GYRO_LIMIT_RAD_S = np.radians(1900)
 STILL_RAD_S = np.radians(3)
+THROTTLE_STEP = 0.1  # The filters and TPA are taken at throttles this far apart.
+MOTOR_AT_THE_TOP = 0.995  # of its range
 
 
 class Track(NamedTuple):
@@ -119,3 +121,8 @@ def _in_gaps(signal: Signal, time: Array) -> NDArray[np.bool_]:
     np.add.at(opened, np.maximum(np.searchsorted(time, signal.time[gaps]) - 1, 0), 1)
     np.add.at(opened, np.minimum(np.searchsorted(time, signal.time[gaps + 1]) + 1, len(time)), -1)
     return (np.cumsum(opened)[:-1] > 0) | (time < signal.time[0]) | (time > signal.time[-1])
+
+
+def stepped(throttles: Array) -> Array:
+    """Each throttle (0 to 1) at the nearest step above zero, so that windows can share one response of the filters."""
+    return np.maximum(np.round(throttles / THROTTLE_STEP), 1) * THROTTLE_STEP
