@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl
 
 import streamlit as st
 
+from quadlab.base.links import MOST_KEYS, without_tracking
 from quadlab.base.params import LONGEST_VALUE, InputError, Pairs, Params, Settings
 from quadlab.base.result import Metric
 from quadlab.labs.goal import Goal, goal_key, read_goal
@@ -23,10 +24,8 @@ PIN_KEY, NOTHING_SET = "pin", "defaults"
 GOAL_KEY = "goal"
 _CRAFT = ("vehicle", "start")  # the settings that the others are relative to
 _REFUSED = "Nothing was changed"
-MOST_KEYS = 200
 MOST_NOTICES = 5
 MOST_UNDOS = 10
-_TRACKING_PREFIXES = ("utm_", "fbclid", "gclid")  # added to links by other sites
 
 
 class Sharing(NamedTuple):
@@ -153,7 +152,7 @@ class PageState(Generic[P]):
 
     def _read(self, pairs: Pairs) -> None:
         memory = self._memory
-        pairs = [(key, value) for key, value in pairs if not key.startswith(_TRACKING_PREFIXES)]
+        pairs = without_tracking(pairs)
         pin = dict(pairs).get(PIN_KEY)
         memory.passed_on = {
             key: value for key, value in pairs if key in self._passed_on and len(value) <= LONGEST_VALUE
