@@ -10,16 +10,11 @@ from quadlab.ui import site, widgets
 from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.margins import show_lab_margins
-from quadlab.ui.player import Action, Readout, Stage
+from quadlab.ui.player import Action
 from quadlab.ui.poles import show_poles
+from quadlab.ui.stages import stage_of
 
 TIME_TO_RECOVER_S = 12
-READOUTS = (
-    Readout("z", "Height", "m"),
-    Readout("error", "Error", "m"),
-    Readout("thrust", "Thrust", "N", 1),
-    Readout("i_term", "Integral term", "N"),
-)
 
 site.enter(__file__)
 page = LabPage(LAB)
@@ -29,18 +24,7 @@ with picture:
     payload = Action(
         "payload", page.at_playhead("payload_at", TIME_TO_RECOVER_S, toggles=True), "Add or drop payload", "P"
     )
-    noise = ("d_term_noise", "expected_d_term_noise") if page.params.noise else ()
-    predicted = ("expected_steady_error",) if page.run.metrics["expected_steady_error"] else ()
-    metrics = (
-        "overshoot_pct",
-        "settling_time",
-        "phase_margin_deg",
-        "peak_altitude",
-        "steady_error",
-        *predicted,
-        *noise,
-    )
-    page.player(Stage("altitude", ("time", "z", "target", "thrust", "mass"), READOUTS, metrics), [payload])
+    page.player(stage_of(LAB, page.run), [payload])
 with controls:
     page.preset_buttons()
     group, tab = widgets.tabs("_altitude_controls", "Controller", "Craft and sensor", "Flight")

@@ -11,8 +11,9 @@ from quadlab.ui.browser import Message
 from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage, show_badge
 from quadlab.ui.margins import show_lab_margins
-from quadlab.ui.player import Action, Stage
+from quadlab.ui.player import Action
 from quadlab.ui.poles import show_poles
+from quadlab.ui.stages import stage_of
 
 site.enter(__file__)
 page = LabPage(LAB)
@@ -26,14 +27,7 @@ def set_target(click: Message) -> None:
 
 picture, controls = page.stage()
 with picture:
-    metrics: tuple[str, ...] = ("overshoot_pct", "settling_time", "phase_margin_deg", "max_tilt_deg", "delay_margin_ms")
-    if page.params.wind:
-        metrics = ("final_offset", "final_tilt_deg", "phase_margin_deg", "expected_offset", "expected_tilt_deg")
-    if abs(page.run.metrics["final_height_error"] or 0) >= 0.01:
-        metrics += ("final_height_error",)
-    page.player(
-        Stage("cascade", planar.SIGNALS, planar.READOUTS, metrics, planar.curves), [Action("target", set_target)]
-    )
+    page.player(stage_of(LAB, page.run), [Action("target", set_target)])
 with controls:
     page.preset_buttons()
     group, tab = widgets.tabs("_cascade_controls", "Loops and wind", "Flight")

@@ -3,31 +3,17 @@
 import streamlit as st
 
 import quadlab.ui  # noqa: F401 (It must load before the rest.)
-from quadlab.charts.fusion import curves, panels, sweep_figures
+from quadlab.charts.fusion import panels, sweep_figures
 from quadlab.labs.fusion import LAB
 from quadlab.labs.fusion.honesty import SEEDS
 from quadlab.labs.fusion.params import DROPOUT_S
 from quadlab.ui import site, widgets
 from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage
-from quadlab.ui.player import Action, Readout, Stage
+from quadlab.ui.player import Action
+from quadlab.ui.stages import stage_of
 from quadlab.ui.waiting import patiently
 
-TRACKS = [f"{name}_{part}" for name in ("dead_reckoning", "fused") for part in ("x", "y", "error")]
-READOUTS = (
-    Readout("fused_error", "Fused error", "m"),
-    Readout("two_sigma", "Its 2σ", "m"),
-    Readout("bias_estimate", "Bias so far", "m/s²", 3),
-)
-METRICS = (
-    "fused_rms",
-    "claimed_rms",
-    "gps_rms",
-    "dead_reckoning_rms",
-    "inside_ellipse_pct",
-    "bias_estimate",
-    "true_bias",
-)
 IN_THE_LOOP = "vehicle=arena&duration=25&estimator=true&gps_dropout_at=8"
 
 site.enter(__file__)
@@ -39,7 +25,7 @@ with picture:
         Action("dropout", page.at_playhead("dropout_at", 2 * DROPOUT_S), "Cut GPS", "D"),
         Action("reset", page.at_playhead("reset_at", DROPOUT_S), "Reset dead reckoning", "R"),
     ]
-    page.player(Stage("fusion", ["x", "y", "gps_error", *TRACKS], READOUTS, METRICS, curves), actions)
+    page.player(stage_of(LAB, page.run), actions)
 with controls:
     group, tab = widgets.tabs("_fusion_controls", "Sensors and filter", "Flight")
     with tab:

@@ -5,16 +5,14 @@ import streamlit as st
 import quadlab.ui  # noqa: F401 (It must load before the rest.)
 from quadlab.base.result import Verdict
 from quadlab.charts import integrators as charts
-from quadlab.charts.figure import Figure
 from quadlab.labs.integrators import LAB, theory
-from quadlab.labs.integrators.simulate import NAMES, IntegratorRun, attitude_badge
+from quadlab.labs.integrators.simulate import NAMES, attitude_badge
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import plots
 from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage, show_badge
-from quadlab.ui.player import Readout, Stage
+from quadlab.ui.stages import stage_of
 
-METRICS = ("energy_ratio", "energy_predicted", "real_time_factor", "energy_factor", "steps_per_period", "step_limit_ms")
 QUESTIONS = """
 **Why does running faster than real time matter?** Because one flight is seldom enough. Testing a tune in 1,000 worlds
 of 10 s each takes almost three hours in real time, and ten seconds at 1,000×. Searching for gains, or training a
@@ -37,10 +35,6 @@ forces are smooth, as in free flight.
 site.enter(__file__)
 page = LabPage(LAB)
 params = page.params
-
-
-def curves(run: IntegratorRun) -> list[Figure]:
-    return [charts.response_figure(run)]
 
 
 def show_charts() -> None:
@@ -67,8 +61,7 @@ def show_charts() -> None:
 
 picture, controls = page.stage()
 with picture:
-    readouts = [Readout("x", "Position", "m"), Readout("exact_x", "Exact", "m"), Readout("v", "Speed", "m/s", 1)]
-    page.player(Stage("integrators", ("x", "v"), readouts, METRICS, curves, charts.scene_extra))
+    page.player(stage_of(LAB, page.run))
 with controls:
     group, tab = widgets.tabs("_integrators_controls", "Method and step", "Computer")
     with tab:

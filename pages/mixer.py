@@ -5,16 +5,16 @@ from collections.abc import Iterable
 import streamlit as st
 
 import quadlab.ui  # noqa: F401 (It must load before the rest.)
-from quadlab.charts.mixer import response_figure, sweep_figures
+from quadlab.charts.mixer import sweep_figures
 from quadlab.labs.mixer import LAB
 from quadlab.labs.mixer.params import AIR_MODES, STRATEGIES
 from quadlab.labs.mixer.simulate import AXES
-from quadlab.model.frame import MOTOR_SIGNALS
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import Message
 from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage
-from quadlab.ui.player import Action, Stage
+from quadlab.ui.player import Action
+from quadlab.ui.stages import stage_of
 
 LABELS = [f"{axis.label} ({axis.unit})" for axis in AXES.values()]
 
@@ -39,10 +39,7 @@ def matrix(rows: Iterable[Iterable[float]], decimals: int) -> str:
 
 picture, controls = page.stage()
 with picture:
-    errors = ("thrust_error", "tilt_error", "yaw_error") if page.run.metrics["saturated"] else ()
-    metrics = ("headroom", "busiest_motor", "idlest_motor", "saturated", *errors)
-    stage = Stage("mixer", [*MOTOR_SIGNALS, *AXES], (), metrics, lambda run: [response_figure(run)])
-    page.player(stage, [Action("torque", set_torque)])
+    page.player(stage_of(LAB, page.run), [Action("torque", set_torque)])
 with controls:
     page.in_pairs("thrust", "roll", "pitch", "yaw", "frame", "dead_motor")
     page.preset_buttons()

@@ -14,11 +14,10 @@ from quadlab.ui.browser import Message, plots
 from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.margins import show_lab_margins
-from quadlab.ui.player import Action, Stage
+from quadlab.ui.player import Action
 from quadlab.ui.poles import show_poles
+from quadlab.ui.stages import stage_of
 from quadlab.ui.waiting import patiently
-
-METRICS = ("good", "phase_margin_deg", "delay_margin_ms", "enters_band_s", "in_band_pct")
 
 site.enter(__file__)
 page = LabPage(LAB)
@@ -73,12 +72,7 @@ if params.weather and not params.worlds:
 
 picture, controls = page.stage()
 with picture:
-    wobbles = [name for name in ("overshoot_pct", "max_tilt_deg") if (page.run.metrics[name] or 0) >= 0.05]
-    stage = Stage("sim-to-real", planar.SIGNALS, planar.READOUTS, (*METRICS, *wobbles), planar.curves)
-    if params.worlds:
-        metrics = ("good_worlds", "phase_margin_deg", "delay_margin_ms", "enters_band_s")
-        stage = stage._replace(readouts=(), metrics=metrics, curves=lambda run: ())
-    page.player(stage, [Action("world", visit_world)])
+    page.player(stage_of(LAB, page.run), [Action("world", visit_world)])
 with controls:
     gains, world = st.columns(2, wrap=False)
     with gains:

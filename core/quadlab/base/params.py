@@ -9,8 +9,8 @@ import math
 import numbers
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from dataclasses import dataclass, field, fields, make_dataclass, replace
+from functools import lru_cache
 from typing import Any, Self, cast
 from urllib.parse import urlencode
 
@@ -516,6 +516,12 @@ class Params:
         return self.as_query(self.settings())
 
 
-@cache
+def params_from(declared: Iterable[Param]) -> type[Params]:
+    """A set of parameters that is put together as the program runs."""
+    members = [(param.name, Any, _field(param)) for param in declared]
+    return make_dataclass("Chosen", members, bases=(Params,), frozen=True, kw_only=True)
+
+
+@lru_cache(maxsize=256)  # Those of `params_from` come and go.
 def _declared(cls: Any) -> dict[str, Param]:
     return {one.name: replace(one.metadata["param"], name=one.name) for one in fields(cls)}

@@ -7,8 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from quadlab.base.params import InputError
-from quadlab.charts.arena import CONTROLLER_STYLES, POSITION, step_figures
-from quadlab.charts.figure import Figure, time_figure
+from quadlab.charts.arena import CONTROLLER_STYLES, step_figures
 from quadlab.flight.mission import GPS_DROPOUT_S, RECOVERY_S
 from quadlab.labs.arena.metrics import RATE_METRICS
 from quadlab.labs.arena.params import THROUGH_WAYPOINTS, duration_for, with_motor_stopped, with_waypoint
@@ -16,9 +15,10 @@ from quadlab.labs.arena.simulate import ArenaRun
 from quadlab.model.gains import AXES
 from quadlab.model.names import Group
 from quadlab.ui.browser import Message
-from quadlab.ui.flight_stage import FLIGHT, POSE
+from quadlab.ui.flight_stage import POSE
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.player import Action, Readout, flight_data
+from quadlab.ui.stages import stage_of
 from quadlab.workflow.tune import CONTROLLERS
 
 COSTS = (Readout("state_cost", "Error cost", "", 1), Readout("input_cost", "Effort cost", "", 1))
@@ -29,17 +29,9 @@ def show_flight(page: LabPage, group: str) -> None:
     """The curve and the metrics are those that the open group of controls shapes."""
     params = page.params
     is_optimal = group == "LQR, MPC" or params.controller != "pid"
-    first = ("overshoot_pct", "settling_time") if params.path == "step" else ("rms_error", "final_error")
-    first = ("control_error", "estimate_error") if params.estimator else first
-    metrics = [*first, "phase_margin_deg", "rms_error", "max_tilt_deg", *(["cost"] if is_optimal else [])]
-    readouts = (*FLIGHT.readouts, *(COSTS if is_optimal else ()))
-    stage = FLIGHT._replace(
-        signals=(*FLIGHT.signals, *(f"estimate_{name}" for name in POSE)),
-        readouts=readouts,
-        metrics=metrics,
-        curves=position_curve,
-        extra=_extra,
-    )
+    stage = stage_of(page.lab, page.run)._replace(extra=_extra)
+    first, metrics = stage.metrics[:2], [*stage.metrics, *(["cost"] if is_optimal else [])]
+    stage = stage._replace(readouts=(*stage.readouts, *(COSTS if is_optimal else ())), metrics=metrics)
     if group == "Attitude":
         axis = st.session_state.get(_RATE_AXIS, "roll")
         metrics = [*RATE_METRICS[axis], "phase_margin_deg", "delay_margin_ms", *first]
@@ -65,10 +57,6 @@ def show_flight(page: LabPage, group: str) -> None:
             Action("dropout", page.at_playhead("gps_dropout_at", GPS_DROPOUT_S + RECOVERY_S), "Cut GPS", "D")
         )
     page.player(stage, [*actions, Action("waypoint", add_waypoint)])
-
-
-def position_curve(run: ArenaRun) -> list[Figure]:
-    return [time_figure(POSITION, run)]
 
 
 def _extra(run: ArenaRun) -> dict[str, Any]:
