@@ -10,9 +10,9 @@ import numbers
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, fields, make_dataclass, replace
-from functools import lru_cache
-from typing import Any, Self, cast
+from typing import Any, Self
 from urllib.parse import urlencode
+from weakref import WeakKeyDictionary
 
 Settings = Mapping[str, Any]  # parameters' values by name
 Pairs = list[tuple[str, str]]
@@ -22,6 +22,7 @@ MOST_TIMES = 20
 LONGEST_VALUE = 8000  # characters. A whole kit fits.
 # No digit can match in two ways, so a long run of them is refused in linear time.
 DECIMAL = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_DECLARED: WeakKeyDictionary[type, dict[str, "Param"]] = WeakKeyDictionary()  # Classes from `params_from` come and go.
 _SWITCH_WORDS = dict.fromkeys(("true", "1", "on", "yes"), True) | dict.fromkeys(("false", "0", "off", "no"), False)
 
 
@@ -414,7 +415,9 @@ class Params:
 
     @classmethod
     def declared(cls) -> dict[str, Param]:
-        return _declared(cast(Any, cls))
+        if (found := _DECLARED.get(cls)) is None:
+            found = _DECLARED[cls] = {one.name: replace(one.metadata["param"], name=one.name) for one in fields(cls)}
+        return found
 
     @classmethod
     def derived(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -520,8 +523,3 @@ def params_from(declared: Iterable[Param]) -> type[Params]:
     """A set of parameters that is put together as the program runs."""
     members = [(param.name, Any, _field(param)) for param in declared]
     return make_dataclass("Chosen", members, bases=(Params,), frozen=True, kw_only=True)
-
-
-@lru_cache(maxsize=256)  # Those of `params_from` come and go.
-def _declared(cls: Any) -> dict[str, Param]:
-    return {one.name: replace(one.metadata["param"], name=one.name) for one in fields(cls)}

@@ -6,9 +6,9 @@ A challenge and an assignment are both made of one.
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
+from quadlab.base.cache import cached
 from quadlab.base.params import Number, Params, Settings, only, params_from
 from quadlab.base.result import Run
 from quadlab.labs.explore import Axis, axis_of, trouble_of
@@ -58,25 +58,26 @@ class Task:
         return [axis_of(params, name) for name in self.free]
 
     def posed(self, name: str, seed: str = "") -> Lab:
-        """The task as a lab of its own, whose only parameters are the free settings. A page can show it as any other."""
+        """The task as a lab whose only parameters are the free settings. A page can show it as any other."""
         lab, simulate = self.lab, _Flight(self, seed)
         return Lab(
             name=name, summary="", params=_answer(self), simulate=simulate, metrics=lab.metrics, troubles=lab.troubles
         )
 
 
-class _Flight(NamedTuple):
+@dataclass(frozen=True)
+class _Flight:
     """Flies an answer. Two for the same task and seed are equal, so they share their cached runs."""
 
     task: Task
     seed: str
 
-    def __call__(self, answer: Params) -> Run:
+    def __call__(self, answer: Params, /) -> Run:
         lab = self.task.lab
         return lab.simulate(lab.params.build(self.task.settings(vars(answer), self.seed)))
 
 
-@lru_cache(maxsize=64)
+@cached(megabytes=1)
 def _answer(task: Task) -> type[Params]:
     """The free settings, each with its starting value as its default and with its slider's ends fixed."""
     start, declared = task.lab.params.build(task.given), []
