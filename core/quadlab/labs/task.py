@@ -79,9 +79,11 @@ class _Flight:
 
 @cached(megabytes=1)
 def _answer(task: Task) -> type[Params]:
-    """The free settings, each with its starting value as its default and with its slider's ends fixed."""
+    """The free settings, each with its starting value as its default and with its slider's ends as its limits."""
     start, declared = task.lab.params.build(task.given), []
     for axis in task.axes:
         param = replace(start.declared()[axis.name], default=getattr(start, axis.name))
-        declared.append(replace(param, slider=(axis.low, axis.high)) if isinstance(param, Number) else param)
+        declared.append(
+            replace(param, low=axis.low, high=axis.high, slider=None) if isinstance(param, Number) else param
+        )
     return params_from(declared)
