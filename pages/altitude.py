@@ -34,9 +34,9 @@ with controls:
             with st.container(horizontal=True):
                 page.controls("feed_forward", "anti_windup")
         elif group == "Craft and sensor":
-            page.controls("target", "thrust_max", "motor_lag_ms", "rate_hz", "noise")
+            page.controls("mass", "thrust_max", "motor_lag_ms", "rate_hz", "noise")
         else:
-            page.controls("payload_at", "duration", "seed")
+            page.controls("target", "payload_at", "duration", "seed")
     page.toolbar()
 
 page.metrics()
@@ -61,7 +61,7 @@ page.experiments()
 
 page.how_it_works(
     r"""
-**The craft** has the height $z$ and the mass $m$: 1.0 kg, or 1.4 kg with the payload. Thrust $T$ lifts it. Its weight
+**The craft** has the height $z$ and the mass $m$, to which the payload adds 0.4 kg. Thrust $T$ lifts it. Its weight
 $mg$ and drag, with $c$ = 0.15 N·s/m, hold it back. The rotors can only push, up to $T_\text{max}$.
 
 $$
@@ -69,7 +69,7 @@ m\ddot z = T - mg - c\dot z \qquad 0 \le T \le T_\text{max}
 $$
 
 **The controller** reads the height $z_k$ at the rate $f$, and holds its command until the next reading. The error is
-$e = z_\text{target} - z_k$. The feed-forward $F\!F$ is the weight of the empty craft, 9.81 N.
+$e = z_\text{target} - z_k$. The feed-forward $F\!F$ is the weight of the empty craft.
 
 $$
 T_\text{cmd} = F\!F + K_p e + K_i\!\int\! e\,dt - K_d\,(z_k - z_{k-1})\,f

@@ -50,6 +50,15 @@ def test_a_payload_changes_nothing_before_its_time_and_a_second_time_drops_it():
     assert fly(payload_at=[6, 11]).metrics["overshoot_pct"] == fly().metrics["overshoot_pct"]
 
 
+def test_the_mass_sets_the_gap_the_feed_forward_and_what_the_rotors_can_lift():
+    sagging = fly("p-only", kd=8, mass=1.5).metrics
+    assert (sagging["steady_error"], sagging["expected_steady_error"]) == approx((1.4715, 1.4715), abs=1e-5)
+    carried = LAB.run({"mass": 1.5, "ki": 0})
+    assert carried.metrics["steady_error"] == approx(0, abs=1e-5)
+    assert not carried.events
+    assert "It weighs 24.5 N and has only 20 N" in fly(mass=2.5).verdict
+
+
 def test_windup():
     assert fly("windup").metrics["peak_altitude"] == approx(4.51, abs=0.005)
     assert fly("windup", anti_windup=True).metrics["peak_altitude"] == approx(3.23, abs=0.005)
@@ -68,19 +77,21 @@ def test_the_d_terms_noise_grows_with_the_rate(rate_hz, expected):
     assert len({run.metrics["thrust_noise"] for run in runs}) == 10
 
 
-@pytest.mark.parametrize("rate_hz", [20, 100])
-def test_away_from_its_limits_the_flight_is_python_controls_step_response(rate_hz):
-    frame = fly(kp=4, ki=1, kd=3, target=1, rate_hz=rate_hz).frame[:: 100 // rate_hz]
-    plant, controller = sampled_loop(4, 1, 3, rate_hz)
+@pytest.mark.parametrize(("rate_hz", "mass"), [(20, 1), (100, 1), (100, 0.6), (20, 1.5)])
+def test_away_from_its_limits_the_flight_is_python_controls_step_response(rate_hz, mass):
+    frame = fly(kp=4, ki=1, kd=3, target=1, rate_hz=rate_hz, mass=mass).frame[:: 100 // rate_hz]
+    plant, controller = sampled_loop(4, 1, 3, rate_hz, mass)
     on_target = control.ss(control.tf([4, 1 / rate_hz - 4], [1, -1], 1 / rate_hz))  # D does not see the target.
     response = control.step_response(control.feedback(plant, controller) * on_target, frame.time.to_numpy())
     assert frame.z.to_numpy() == approx(response.outputs, abs=1e-7)
 
 
-@pytest.mark.parametrize(("rate_hz", "mass"), [(20, 1.0), (100, 1.4), (1000, 1.0)])
-def test_margins_agree_with_python_control(rate_hz, mass):
-    metrics = fly(kp=10, ki=5, kd=5, rate_hz=rate_hz, payload_at=0 if mass > 1 else None).metrics
-    plant, controller = sampled_loop(10, 5, 5, rate_hz, mass)
+@pytest.mark.parametrize(
+    ("rate_hz", "mass", "payload"), [(20, 1, 0), (100, 1, 0.4), (1000, 1, 0), (100, 0.6, 0), (100, 2.5, 0.4)]
+)
+def test_margins_agree_with_python_control(rate_hz, mass, payload):
+    metrics = fly(kp=10, ki=5, kd=5, rate_hz=rate_hz, mass=mass, payload_at=0 if payload else None).metrics
+    plant, controller = sampled_loop(10, 5, 5, rate_hz, mass + payload)
     response = control.frd(plant * controller, np.geomspace(1, 30, 300), smooth=True)
     _, phase, _, _, crossover, _ = control.stability_margins(response)
     assert metrics["phase_margin_deg"] == approx(phase, abs=0.02)

@@ -23,6 +23,6 @@ LAB = Lab(
     troubles=(UNSTABLE, Trouble("stays on the ground", "stays_up", False)),
     opening=Opening("overshoot_pct", "kp", "kd", "overshoot under 5 %, settling under 2 s, margin over 45°"),
     open_loops=lambda params: {"altitude": partial(open_loop, params, LAPLACE)},
-    loop_gains={"altitude": ("kd", "kp", "ki", "motor_lag_ms", "rate_hz")},
+    loop_gains={"altitude": ("kd", "kp", "ki", "mass", "motor_lag_ms", "rate_hz")},
     solver=(climb, pid, integrate, rk4_step),
 )

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from quadlab.labs.altitude.params import MASS, PAYLOAD
+from quadlab.labs.altitude.params import PAYLOAD
 from quadlab.labs.altitude.simulate import AltitudeRun
 from quadlab.labs.lab import Experiment, Preset
 from quadlab.sim import GRAVITY
@@ -42,7 +42,7 @@ def _p_only(bouncing: AltitudeRun, damped: AltitudeRun) -> str:
 
 def _payload(pd: AltitudeRun, pid: AltitudeRun) -> str:
     return (
-        f"Only with Ki. The feed-forward still carries {MASS:g} kg, so P must find the other "
+        f"Only with Ki. The feed-forward still carries {pd.params.mass:g} kg, so P must find the other "
         f"{PAYLOAD * GRAVITY:.2f} N. That takes a sag of {pd.metrics['expected_steady_error']:.4f} m in theory, and "
         f"**{pd.metrics['steady_error']:.4f} m** in the flight. The integral grows for as long as any error is left. "
         f"It ends at **{pid.signals['i_term'][-1]:.2f} N**, the payload's weight, and the sag falls to "
@@ -51,7 +51,7 @@ def _payload(pd: AltitudeRun, pid: AltitudeRun) -> str:
 
 
 def _windup(wound: AltitudeRun, held: AltitudeRun) -> str:
-    spare = wound.params.thrust_max - MASS * GRAVITY
+    spare = wound.params.thrust_max - wound.params.mass * GRAVITY
     return (
         f"The integral winds up. With only {spare:.1f} N to spare the climb is slow, and the I term grows to "
         f"**{wound.signals['i_term'].max():.1f} N** although the rotors can give no more. Only an error of the other "

@@ -11,7 +11,6 @@ from quadlab.base.params import Params, after_the_end, integer, number, switch, 
 from quadlab.sim import GRAVITY
 from quadlab.sim.control import Pid
 
-MASS = 1.0  # kg, without the payload
 PAYLOAD = 0.4  # kg
 DRAG = 0.15  # N·s/m
 LONGEST_S = 60
@@ -41,6 +40,9 @@ class AltitudeParams(Params):
         True, "Anti-windup", "Stop integrating while the thrust is at a limit and the error asks for more."
     )
     target: float = number(2, 0, 20, "Target", "The height to hold.", unit="m", slider=(0.5, 5), step=0.1)
+    mass: float = number(
+        1, 0.2, 10, "Mass", "Of the craft, without the payload.", unit="kg", slider=(0.5, 2.5), step=0.05
+    )
     thrust_max: float = number(
         20, 1, 100, "Thrust limit", "The most that the rotors can give.", unit="N", slider=(10, 30), step=0.5
     )
@@ -88,7 +90,7 @@ class AltitudeParams(Params):
 
     def mass_at(self, time: Any) -> Any:
         """The mass at a time, or at each of many, in kg."""
-        return MASS + PAYLOAD * (np.searchsorted(self.payload_at, time, side="right") % 2)
+        return self.mass + PAYLOAD * (np.searchsorted(self.payload_at, time, side="right") % 2)
 
     @property
     def final_mass(self) -> float:
@@ -96,4 +98,4 @@ class AltitudeParams(Params):
 
     @property
     def feed_forward_n(self) -> float:
-        return MASS * GRAVITY * self.feed_forward
+        return self.mass * GRAVITY * self.feed_forward

@@ -11,7 +11,7 @@ from quadlab.analysis.step import SETTLING_BAND, overshoot_pct, settling_time
 from quadlab.base.numeric import Array
 from quadlab.base.result import Event, Metric, Run, Verdict, flag
 from quadlab.labs.altitude.height_loop import height_loop
-from quadlab.labs.altitude.params import DRAG, LEAST_STEP_RATE_HZ, MASS, AltitudeParams
+from quadlab.labs.altitude.params import DRAG, LEAST_STEP_RATE_HZ, AltitudeParams
 from quadlab.labs.altitude.theory import Rest, expected_d_term_noise, expected_rest, transient_s
 from quadlab.model.vehicle import lag_decay
 from quadlab.sim.climb import COLUMNS, HeightHold, climb
@@ -63,7 +63,7 @@ AltitudeRun = Run[AltitudeParams, Detail]
 def simulate(params: AltitudeParams) -> AltitudeRun:
     signals, noise = _fly(params)
     time, mass = signals["time"], float(signals["mass"][-1])
-    changes = time[np.flatnonzero(np.diff(signals["mass"], prepend=MASS))]
+    changes = time[np.flatnonzero(np.diff(signals["mass"], prepend=params.mass))]
     # What a payload does is no overshoot. One that comes during the climb must not hide the climb's, though.
     climbed_at = min(time[1:][(np.diff(signals["z"]) < 0) & (signals["z"][1:] > params.target / 10)], default=0.0)
     climbing = time <= min(changes[changes >= max(climbed_at, time[1])], default=math.inf)
@@ -101,7 +101,7 @@ def simulate(params: AltitudeParams) -> AltitudeRun:
         reasons={name: reason for name, reason in reasons.items() if metrics[name] is None},
         verdict=_verdict(params, signals, metrics, loop, rest),
         events=tuple(Event(float(at), ("Payload added", "Payload dropped")[i % 2]) for i, at in enumerate(changes)),
-        scene={"emptyMass": MASS, "thrustMax": params.thrust_max, "restError": rest.error},
+        scene={"emptyMass": params.mass, "thrustMax": params.thrust_max, "restError": rest.error},
         detail=Detail({"altitude": loop}),
     )
 
