@@ -16,7 +16,6 @@ from quadlab.charts import integrators as integrator_charts
 from quadlab.charts import sim_to_real as sim_to_real_charts
 from quadlab.labs import TITLES, find_lab
 from quadlab.labs.altitude.params import DRAG
-from quadlab.labs.arena.params import with_waypoint
 from quadlab.labs.poles import visible_modes
 from tests.support import any_value
 
@@ -166,8 +165,6 @@ def test_a_pole_on_an_axis_is_listed_without_the_root_finders_rounding():
 def test_a_waypoint_past_the_longest_flight_is_named_as_it_would_be_written():
     with pytest.raises(quadlab.InputError, match=r"in '70:1\.5:1:1', t: 70 is outside 0 to 60 s"):
         quadlab.run("arena", waypoints=[(70.0, 1.5, 1, 1)])
-    with pytest.raises(quadlab.InputError, match="reach that waypoint at 64 s"):
-        with_waypoint(ARENA.params.build({"waypoints": "59:0:0:2"}), 3, 4)
 
 
 def test_a_crashed_flight_has_no_settling_time_and_a_comparison_says_first_who_crashed():

@@ -43,8 +43,8 @@ def test_the_gust_key_throws_a_gust_at_the_playhead(visit):
     visitor.pause_at(6)
     with visitor.new_run():
         visitor.page.keyboard.press("g")
-    assert visitor.query == {"gust_at": "6"}
-    assert visitor.metric("Settling time") == f"{quadlab.run('arena', gust_at=6).metrics['settling_time']:.2f} s"
+    assert visitor.query == {"gust_at": "6", "gust_force": "10", "duration": "11"}
+    assert visitor.metric("Settling time") == f"{quadlab.run('arena', **visitor.query).metrics['settling_time']:.2f} s"
 
 
 def test_a_motor_stops_at_the_playhead_and_each_of_the_others_is_heard(visit):
@@ -156,17 +156,45 @@ def test_the_vehicle_and_its_tune_travel_through_the_menu_both_ways(visit):
     assert abs(float(visitor.query["roll_kp"]) - 100) < 1.5  # as rounded for Betaflight
 
 
-def test_a_waypoint_is_added_by_a_click_in_the_top_view_and_edited_in_the_table(visit):
-    visitor = visit("arena?path=waypoints&waypoints=3:4:0:2", reduced_motion="reduce")
+def test_a_tap_in_any_view_sends_the_craft_there_and_a_drag_does_not(visit):
+    visitor = visit("arena?path=circle", reduced_motion="reduce", has_touch=True)
     page, scene = visitor.page, visitor.page.locator(".ql-scene")
-    page.get_by_role("button", name="Top", exact=True).click()
-    visitor.picture()
     box = scene.bounding_box()
-    with visitor.new_run():  # The view is centred on the flight, and +y is up the screen.
-        scene.click(position={"x": box["width"] / 2, "y": box["height"] / 4})
-    time, x, y, z = map(float, visitor.query["waypoints"].split(",")[1].split(":"))
-    assert (time > 3, abs(x - 2) < 0.3, y > 1, z) == (True, True, True, 2)
+    before = visitor.picture()
+    page.mouse.move(box["x"] + 300, box["y"] + 200)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 400, box["y"] + 200, steps=3)
+    page.mouse.up()
+    assert visitor.picture() != before
 
+    def tap(view, time, across, down):
+        page.get_by_role("button", name=view, exact=True).click()
+        visitor.pause_at(time)
+        visitor.picture()
+        with visitor.new_run():
+            scene.tap(position={"x": across * box["width"], "y": down * box["height"]})
+        return [[*map(float, point.split(":"))] for point in visitor.query["go_to"].split(",")]
+
+    # The circle is 3 m up, around (0, 2), and at 5 s the target is at its far side.
+    ((time, x, y, z),) = tap("Top", 5, 0.5, 0.5)
+    assert (time, abs(x) < 0.1, abs(y - 2) < 0.1, z) == (5, True, True, 3)
+    _, (time, x, y, z) = tap("Side", 7, 0.6, 0.55)
+    assert (time, x > 0.5, abs(y - 2) < 0.1, 1 < z < 2) == (7, True, True, True)
+    later = visitor.query
+    assert len(tap("Orbit", 6, 0.5, 0.9)) == 2
+    with visitor.new_run():
+        page.get_by_role("button", name="Undo").click()
+    assert visitor.query == later
+
+
+def test_a_picture_whose_page_takes_no_taps_offers_none(visit):
+    for path, offers in (("", False), ("arena", True)):
+        assert ("send" in visit(path).page.locator(".ql-scene > canvas").get_attribute("title")) == offers
+
+
+def test_a_waypoint_is_edited_in_the_table(visit):
+    visitor = visit("arena?path=waypoints&waypoints=3:4:0:2,6:2:2:2")
+    page = visitor.page
     page.get_by_role("tab", name="Flight").click()
     table = page.get_by_test_id("stDataFrame")
     table.locator("canvas").first.wait_for()

@@ -164,7 +164,7 @@ def test_other_downloads_and_links_wait_for_the_last_change_too(visit):
     ("path", "end", "key", "after"),
     [
         ("altitude?payload_at=5", 20, "p", {"payload_at": "5,20", "duration": "32"}),
-        ("arena?gust_at=2", 10, "g", {"gust_at": "2,10", "duration": "13"}),
+        ("arena?gust_at=2", 10, "g", {"gust_at": "2,10", "duration": "15"}),
         ("fusion?dropout_at=5", 60, "d", {"dropout_at": "5,60", "duration": "70"}),
         ("arena?gust_at=8", 2, "g", {"gust_at": "2,8"}),
     ],

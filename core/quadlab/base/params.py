@@ -267,11 +267,12 @@ class TimedPoints(Param):
     """Places in order of time, written as t:x:y,t:x:y."""
 
     columns: Mapping[str, tuple[float, float]]  # each one's name and range, with the time first
+    most: int = MOST_TIMES
 
     def _read(self, raw: object) -> tuple[tuple[float, ...], ...]:
         rows = list_items(raw)
-        if len(rows) > MOST_TIMES:
-            raise ValueError(f"at most {MOST_TIMES} points are allowed")
+        if len(rows) > self.most:
+            raise ValueError(f"at most {self.most} points are allowed")
         return tuple(sorted(map(self._read_row, rows), key=lambda row: row[0]))
 
     def _read_row(self, row: object) -> tuple[float, ...]:
@@ -381,8 +382,8 @@ def times(high: float, label: str, help: str) -> tuple[float, ...]:
     return _field(Times(default=(), high=high, label=label, help=help, unit="s"))
 
 
-def timed_points(default: Any, columns: Mapping[str, tuple[float, float]], label: str, help: str) -> Any:
-    return _field(TimedPoints(default=default, columns=columns, label=label, help=help))
+def timed_points(default: Any, columns: Mapping[str, tuple[float, float]], label: str, help: str, **more: Any) -> Any:
+    return _field(TimedPoints(default=default, columns=columns, label=label, help=help, **more))
 
 
 def timed_item(high: float, item: str, most: int, label: str, help: str) -> Any:

@@ -17,6 +17,7 @@ from quadlab.sim.setup import GUST, HAS_GPS, JUDGED, TARGET_ACCELERATION, TARGET
 GUST_S = 0.5
 GPS_DROPOUT_S = 10.0
 RECOVERY_S = 3.0  # from the start of a gust
+TRIP_S, TRIP_SPEED = 4.0, 3.0  # s and m/s: a craft that is sent somewhere has this long, and its way at this speed
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
@@ -30,6 +31,7 @@ class Mission:
     trajectory: Trajectory
     start: Triple = (0.0, 0.0, 1.0)  # m: where the craft hovers at first
     heading_rad: float = 0.0
+    go_to: tuple[tuple[float, ...], ...] = ()  # (t, x, y, z), in order of time: the target jumps there, and stays
     gust_times: tuple[float, ...] = ()
     gust_n: float = 0.0
     failure: MotorFailure | None = None
@@ -39,11 +41,30 @@ class Mission:
     gps_dropouts: tuple[float, ...] = ()  # when each starts
     duration_s: float = 10.0
 
+    def reference(self, time: Array, known_at: Array | None = None) -> Array:
+        """The target, as `Trajectory.reference` gives it. One who looks ahead knows of no jump after `known_at`."""
+        found = self.trajectory.reference(time)
+        for start, *place in self.go_to:
+            found[(time if known_at is None else known_at) >= start - 1e-9] = (place, *np.zeros((3, 3)))
+        return found
+
+    def trips(self) -> list[tuple[float, float]]:
+        """When each jump of the target comes, and when the craft should have followed it."""
+        starts = np.array([start for start, *_ in self.go_to])
+        before = self.reference(starts, starts - 1e-6)[:, 0] if self.go_to else starts
+        return [
+            (start, start + TRIP_S + math.dist(place, left) / TRIP_SPEED)
+            for (start, *place), left in zip(self.go_to, before, strict=True)
+        ]
+
+    def gusts(self) -> list[tuple[float, float]]:
+        """When each gust starts, and where it blows to (rad). The first is toward +y, and each later one a new way."""
+        return [(start, math.pi / 2 + count * _GOLDEN_ANGLE) for count, start in enumerate(self.gust_times)]
+
     def gust(self, time: Array) -> Array:
-        """The thrown gusts' force in x and y, N. The first blows toward +y, and each later one from a new side."""
+        """The thrown gusts' force in x and y, N."""
         force = np.zeros((len(time), 2))
-        for count, start in enumerate(self.gust_times):
-            direction = math.pi / 2 + count * _GOLDEN_ANGLE
+        for start, direction in self.gusts():
             first, last = np.searchsorted(time, [start - 1e-9, start + GUST_S - 1e-9])
             force[first:last] += (self.gust_n * math.cos(direction), self.gust_n * math.sin(direction))
         return force
@@ -56,6 +77,8 @@ class Mission:
         judged = time >= self.duration_s / 2
         for start in (*self.gust_times, *(self.failure or ())[:1]):
             judged &= (time - start < 0) | (time - start >= RECOVERY_S)
+        for start, due in self.trips():
+            judged &= (time < start - 1e-9) | (time >= due)
         for start in self.gps_dropouts if self.has_estimator else ():  # The estimate jumps when the GPS comes back.
             judged &= (time < start + GPS_DROPOUT_S) | (time >= start + GPS_DROPOUT_S + 2 * RECOVERY_S)
         judged[-1] |= not judged.any()
@@ -63,7 +86,7 @@ class Mission:
 
     def plan(self, time: Array) -> Array:
         """The rows that the kernel reads, in the columns that `sim/setup.py` names."""
-        reference = self.trajectory.reference(time)
+        reference = self.reference(time)
         plan = np.empty((len(time), TARGET_RATES + 3 if self.has_feedforward else TARGET_ACCELERATION))
         plan[:, :GUST] = reference[:, :2].reshape(len(time), GUST)
         plan[:, GUST:JUDGED], plan[:, JUDGED], plan[:, HAS_GPS] = self.gust(time), self.judged(time), 1.0

@@ -48,7 +48,7 @@ class Mpc:
         self.first = np.arange(3) * problem.steps
         first_gain = self.free_gain[self.first] - np.eye(ESTIMATE)[DISTURBANCE:]
         self.trial_gain = np.vstack([first_gain, problem.rows @ self.free_gain - problem.shift])
-        self.moving = not isinstance(mission.trajectory, Step)
+        self.moving = bool(mission.go_to) or not isinstance(mission.trajectory, Step)
         times = np.split(self.time, range(BLOCK, len(self.time), BLOCK)) if self.moving else [self.time[:1]]
         free_offsets = [-cho_solve(factor, (self._preview(mission, one) @ problem.from_path.T).T).T for one in times]
         self.free_offset = np.broadcast_to(np.vstack(free_offsets), (len(self.time), len(problem.hessian)))
@@ -62,9 +62,10 @@ class Mpc:
     def _preview(self, mission: Mission, time: Array) -> Array:
         """Where the target will be over the horizon, in the order that `QuadraticProgram.from_path` expects."""
         ahead = time[:, None] + MPC_STEP_S * np.arange(1, self.problem.steps + 1)
+        now = time.repeat(self.problem.steps)
 
         def reference(offset_s: float) -> Array:
-            return mission.trajectory.reference((ahead + offset_s).ravel())[:, :3].reshape(*ahead.shape, 3, 3)
+            return mission.reference((ahead + offset_s).ravel(), now)[:, :3].reshape(*ahead.shape, 3, 3)
 
         states, mid_step = reference(0.0), -MPC_STEP_S / 2
         level_inputs = reference(mid_step + self.config.tilt_lag_s)  # To tilt on time, ask early.

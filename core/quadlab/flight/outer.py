@@ -105,7 +105,7 @@ class FunctionController:
         self.every = 1 if self.level > setup.RATES else max(1, round(flight_controller.rate_hz / FUNCTION_RATE_HZ))
         self.dt = self.every * flight_controller.dt
         # A flight is rounded to whole samples, which may lengthen it a little.
-        self.targets = mission.trajectory.reference(np.arange(0.0, 1.01 * mission.duration_s + 0.1, self.dt))
+        self.targets = mission.reference(np.arange(0.0, 1.01 * mission.duration_s + 0.1, self.dt))
 
     def start(self, fleets: NDArray[np.void], worlds: int) -> "_FunctionRun":
         return _FunctionRun(self, fleets, worlds)
@@ -154,7 +154,7 @@ class _FunctionRun:
 def sampled_path(function: Callable[[float], Any], duration_s: float) -> Sampled:
     time, form = (
         np.linspace(0, duration_s, round(duration_s * FUNCTION_RATE_HZ) + 1),
-        "three numbers",
+        "three numbers (x, y and z; the heading is the setting target_yaw_deg)",
     )
     return Sampled(
         time, np.array([_checked("path", _call("path", function, one), one, (3,), form) for one in time.tolist()])

@@ -119,7 +119,7 @@ class FlightScore:
     @property
     def no_step(self) -> str:
         """Why the flight is no step response. Empty if it is one."""
-        if self.params.path != "step":
+        if not self.params.is_step:
             return "the target moves"
         sizes = (abs(target - start) for start, target in steps_of(self.params).values())
         return "there is no step" if max(sizes) < LEAST_STEP else ""

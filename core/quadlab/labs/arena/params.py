@@ -1,10 +1,10 @@
 """The arena's parameters. Each group is a class: the tune, the flight, the world, and how they are tried."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from quadlab.base.numeric import clamp
 from quadlab.base.params import (
     DERIVED,
     InputError,
+    Number,
     Params,
     Settings,
     after_the_end,
@@ -53,7 +54,10 @@ THROUGH_WAYPOINTS = ("waypoints", "minimum-snap")
 SHORTEST_SMOOTH_LEG_S = 0.1
 REACH_M = 50  # of a target
 AFTER_A_FAILURE_S = 6
-WAYPOINT_SPEED = 1.0  # m/s, on average, toward a waypoint that a click adds
+AFTER_A_GUST_S = 5
+MOST_TRIPS = 100
+LOWEST_TAP_M = 0.4  # A craft that overshoots a lower place would hit the ground.
+_TIMED_PLACE = {"t": (0, LONGEST_S), "x": (-REACH_M, REACH_M), "y": (-REACH_M, REACH_M), "z": (0, REACH_M)}
 _SQUARE = ((2.5, 2.0, 0.0, 2.0), (5.0, 2.0, 2.0, 2.0), (7.5, 0.0, 2.0, 2.0))
 # In newtons or milliseconds, or from the vehicle's own uncertainty. They would be wrong for another craft.
 SIZED_TO_THE_CRAFT = (
@@ -81,9 +85,16 @@ class FlightParams(Params):
     lap_time: float = number(8, 2, 60, "Lap time", "Once around the path.", unit="s", slider=(2, 20), step=0.5)
     waypoints: tuple[tuple[float, ...], ...] = timed_points(
         _SQUARE,
-        {"t": (0, LONGEST_S), "x": (-REACH_M, REACH_M), "y": (-REACH_M, REACH_M), "z": (0, REACH_M)},
+        _TIMED_PLACE,
         "Waypoints",
         "The target reaches each at its time. It goes straight there and stops, or with minimum snap curves through.",
+    )
+    go_to: tuple[tuple[float, ...], ...] = timed_points(
+        (),
+        _TIMED_PLACE,
+        "Sent to",
+        "At each time the target leaves its path, jumps to that place and stays. A tap in the picture adds one.",
+        most=MOST_TRIPS,
     )
     duration: float = number(10, 0.5, LONGEST_S, "Duration", "How long the flight lasts.", unit="s", step=0.5)
     feedforward: bool = switch(
@@ -182,8 +193,9 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
         if steps > MOST_STEPS:
             message = f"duration × rate_hz is {steps:,.0f} steps, and the limit is {MOST_STEPS:,}"
             raise InputError(message, ["duration", "rate_hz"])
-        if len({time for time, *_ in self.waypoints}) < len(self.waypoints):
-            raise InputError("waypoints: two of them have the same time", ["waypoints"])
+        for name, points in (("waypoints", self.waypoints), ("go_to", self.go_to)):
+            if len({time for time, *_ in points}) < len(points):
+                raise InputError(f"{name}: two of them have the same time", [name])
         if self.path == "minimum-snap":
             legs = np.diff(sorted({0.0, *(time for time, *_ in self.waypoints)}))
             if legs.min(initial=math.inf) < SHORTEST_SMOOTH_LEG_S - 1e-9:
@@ -238,7 +250,8 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
         idle = {name: why for applies, names, why in cases if applies for name in names}
         late = [time for time, *_ in self.waypoints if time > self.duration]
         moments = {"gust_at": self.gust_at, "waypoints": late, "motor_failure": self.motor_failure[:1]}
-        return after_the_end(moments | {"gps_dropout_at": self.gps_dropout_at}, self.duration) | idle
+        moments |= {"gps_dropout_at": self.gps_dropout_at, "go_to": [time for time, *_ in self.go_to]}
+        return after_the_end(moments, self.duration) | idle
 
     def reaches(self) -> Mapping[str, float]:
         return _reaches(self.vehicle, self.firmware, self.first_flight)
@@ -264,11 +277,21 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
         )
 
     @property
+    def trips(self) -> tuple[tuple[float, ...], ...]:
+        """Those of `go_to` that come before the flight ends."""
+        return tuple(point for point in self.go_to if point[0] < self.duration)
+
+    @property
+    def is_step(self) -> bool:
+        """Whether the target stands in one place for the whole flight."""
+        return self.path == "step" and not self.trips
+
+    @property
     def upsets(self) -> tuple[float, ...]:
-        """When the craft is hit by a gust, or loses a motor or its GPS."""
+        """When the craft is hit by a gust, loses a motor or its GPS, or is sent elsewhere."""
         gusts = (time for time in self.gust_at if time < self.duration and self.gust_force)
         dropouts = (time for time in self.gps_dropout_at if time < self.duration and self.estimator)
-        return *gusts, *dropouts, *(self.failure or ())[:1]
+        return *gusts, *dropouts, *(self.failure or ())[:1], *(time for time, *_ in self.trips)
 
     @property
     def trajectory(self) -> Trajectory:
@@ -286,6 +309,7 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
             trajectory=self.trajectory,
             start=(0.0, 0.0, self.start_z),
             heading_rad=math.radians(self.target_yaw_deg),
+            go_to=self.trips,
             gust_times=self.gust_at,
             gust_n=self.gust_force,
             failure=self.failure,
@@ -325,26 +349,37 @@ class ArenaParams(WorldParams, FlightParams, TuneParams):
         )
 
 
-def with_waypoint(params: ArenaParams, x: float, y: float) -> dict[str, Any]:
-    """The settings that add a waypoint after the last, at its height, and make the flight long enough to arrive.
+def with_trip(params: ArenaParams, time: float, place: Sequence[float]) -> dict[str, Any]:
+    """The settings that send the craft to a place at this time, and make the flight long enough to arrive.
 
-    Raises InputError if no flight is that long.
+    Any later trip goes, since it would call the craft away again.
     """
-    time, *last = params.waypoints[-1] if params.waypoints else (0.0, 0.0, 0.0, params.start_z)
-    place = [min(max(round(value, 1), -REACH_M), REACH_M) for value in (x, y)]
-    arrival = time + max(1.0, math.ceil(2 * math.dist(place, last[:2]) / WAYPOINT_SPEED) / 2)
-    if arrival > LONGEST_S:
-        raise InputError(
-            f"the craft would reach that waypoint at {arrival:g} s, and a flight lasts {LONGEST_S} s at most"
-        )
-    return {"waypoints": [*params.waypoints, (arrival, *place, last[2])], "duration": duration_for(params, arrival)}
+    x, y, z = (round(clamp(value, -REACH_M, REACH_M), 2) for value in place)
+    go_to = (*(point for point in params.go_to if point[0] < time), (time, x, y, max(z, LOWEST_TAP_M)))
+    _, due = replace(params.mission, go_to=go_to).trips()[-1]
+    return {"go_to": go_to, "duration": _lasting(params, due + 1)}
+
+
+def with_gust(params: ArenaParams, time: float) -> dict[str, Any]:
+    """The settings that throw a gust at this time, and show what comes of it.
+
+    Unless a force has been chosen, a first gust is as strong as the craft's weight, and moves it by about 1.5 m.
+    """
+    changes = {"gust_at": sorted({*params.gust_at, time}), "duration": _lasting(params, time + AFTER_A_GUST_S)}
+    if params.gust_at or "gust_force" in params.settings():
+        return changes
+    strongest = cast(Number, params.declared()["gust_force"]).high
+    return changes | {"gust_force": min(significant(params.nominal_vehicle.weight_n, 2), strongest)}
+
+
+def _lasting(params: ArenaParams, until: float) -> float:
+    return max(params.duration, min(math.ceil(until), LONGEST_S))
 
 
 def with_motor_stopped(params: ArenaParams, time: float) -> dict[str, Any]:
     """The settings that stop a motor at this time, M1 unless another is named, and show what comes of it."""
     motor = params.motor_failure[1] if params.motor_failure else 1
-    duration = max(params.duration, min(math.ceil(time + AFTER_A_FAILURE_S), LONGEST_S))
-    return {"motor_failure": (time, motor), "duration": duration}
+    return {"motor_failure": (time, motor), "duration": _lasting(params, time + AFTER_A_FAILURE_S)}
 
 
 def duration_for(params: ArenaParams, arrival_s: float) -> float:

@@ -13,7 +13,7 @@ from quadlab.base import progress
 from quadlab.base.numeric import Array
 from quadlab.base.params import InputError
 from quadlab.base.result import Event, Run, combined
-from quadlab.flight.mission import GPS_DROPOUT_S, Mission
+from quadlab.flight.mission import GPS_DROPOUT_S, GUST_S, Mission
 from quadlab.flight.mpc import Plans
 from quadlab.flight.mpc_problem import LIMITS
 from quadlab.flight.outer import Command, FunctionController, sampled_path
@@ -123,7 +123,7 @@ def _one_flight(params: ArenaParams, mission: Mission, outer: FunctionController
             causes = culprits(flights, world, params.tolerance, most_flights)
 
     without_gusts: Mapping[str, float] = {}
-    if params.path == "step" and params.gust_at and metrics["overshoot_pct"] is None and not (outer or params.failure):
+    if params.is_step and params.gust_at and metrics["overshoot_pct"] is None and not (outer or params.failure):
         calm = Simulator(config, replace(mission, gust_times=()))
         with progress.part(1, 1):
             calm_signals = as_steered(read_signals(calm, calm.fly(world), world), params.estimator)
@@ -221,6 +221,10 @@ def _scene(params: ArenaParams, impacts: list[tuple[float, float]], plans: Plans
         "heading": params.mission.heading_rad,
         "moving": params.path != "step",
         "waypoints": [point[1:] for point in params.waypoints] if params.path in THROUGH_WAYPOINTS else None,
+        "trips": params.trips,
+        "gusts": params.mission.gusts() if params.gust_force else [],
+        "gustForce": params.gust_force,
+        "gustLasts": GUST_S,
         "impacts": impacts,
     }
     if plans:

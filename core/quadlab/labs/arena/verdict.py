@@ -77,7 +77,7 @@ def judge(
             or _unsettled(params, signals, metrics)
             or astray
             or (_turned_away(params, signals) if has_limits else None)
-            or _praise(params, metrics, analysis, math.sqrt(flown.final("late_error")[0]))
+            or _praise(params, signals, metrics, analysis, math.sqrt(flown.final("late_error")[0]))
         ]
     if (below := np.flatnonzero(signals["target_z"] < -GROUND)).size:
         is_smooth = params.path == "minimum-snap"
@@ -158,12 +158,24 @@ def _remedy(params: ArenaParams, analysis: Analysis) -> str:
     return f"lower {label} Kd" if kd * crossover > 2 * kp else f"lower {label} Kp"
 
 
+def _ends_in_a_hover(params: ArenaParams) -> bool:
+    """Whether the target has long stood still when the flight ends."""
+    trips = params.mission.trips()
+    return max(due for _, due in trips) <= params.duration if trips else params.path == "step"
+
+
+def _arrival_s(params: ArenaParams, signals: Mapping[str, Array]) -> float | None:
+    """When the craft comes within the tolerance of the last place that it is sent to, for good."""
+    arrived = settling_time(signals["time"], signals["distance"], params.tolerance, last_upset(params))
+    return None if arrived is None else max(arrived, params.trips[-1][0])
+
+
 def _blown_away(params: ArenaParams, signals: Mapping[str, Array]) -> Verdict | None:
     world, most = params.shown_world, math.tan(params.config.tilt_max_rad)
     downwind = np.array([math.cos(world.wind_direction_rad), math.sin(world.wind_direction_rad)])
     demand, velocity = (np.array([signals[prefix + axis][-1] for axis in "xy"]) for prefix in ("demand_", "v"))
     leans_fully = -demand @ downwind > 0.95 * most * (GRAVITY + signals["demand_z"][-1])
-    drifts = world.wind_m_s and leans_fully and velocity @ downwind > 0 and params.path == "step"
+    drifts = world.wind_m_s and leans_fully and velocity @ downwind > 0 and _ends_in_a_hover(params)
     if drifts or world.wind_n > params.nominal_vehicle.weight_n * world.mass * most:
         return Verdict("bad", "Blown away: the wind is stronger than the tilt limit lets the craft push back.")
     return None
@@ -185,8 +197,10 @@ def _astray(params: ArenaParams, flown: FlightBatch) -> Verdict | None:
 def _unsettled(params: ArenaParams, signals: Mapping[str, Array], metrics: Mapping[str, Any]) -> Verdict | None:
     time, distance = signals["time"], signals["distance"]
     late_gusts = [start for start in params.gust_at if time[-1] - RECOVERY_S < start < time[-1]]
+    if params.trips:
+        settled = _arrival_s(params, signals) is not None
     # An estimate never comes to rest, so it is judged as a moving path is.
-    if params.path != "step" or params.estimator:  # Without a late gust, `_astray` has judged the end.
+    elif params.path != "step" or params.estimator:  # Without a late gust, `_astray` has judged the end.
         settled = not late_gusts or settling_time(time, distance, params.tolerance, last_upset(params)) is not None
     elif overshoots(params, signals):
         settled = metrics["settling_time"] is not None and distance[-1] <= params.tolerance
@@ -225,7 +239,8 @@ def _failure(params: ArenaParams, flown: FlightBatch, analysis: Analysis, has_li
         )
     if idle := [loop.label.lower() for loop in analysis.loops.values() if loop.margins.status is Status.NO_FEEDBACK]:
         return Verdict("bad" if happened else "warn", f"{happened}The {idle[0]} loop has no feedback: give it some Kp.")
-    if happened and params.path == "step" and params.target_z <= GROUND:
+    heights = [z for time, *_, z in params.trips if time < min(crashed_at, diverged_at)]
+    if happened and (heights[-1] <= GROUND if heights else params.path == "step" and params.target_z <= GROUND):
         return Verdict("bad", f"{happened}The target is on the ground, and it arrives there too fast for a landing.")
     if happened:
         if params.controller == Controller.FUNCTION:
@@ -295,10 +310,15 @@ def _after_the_truth(params: ArenaParams, flown: FlightBatch, signals: Mapping[s
     return combined(truth, Verdict(seen.level, f"As the controller sees it: {seen.text}"))
 
 
-def _praise(params: ArenaParams, metrics: Mapping[str, Any], analysis: Analysis, strayed_m: float) -> Verdict:
+def _praise(
+    params: ArenaParams, signals: Mapping[str, Array], metrics: Mapping[str, Any], analysis: Analysis, strayed_m: float
+) -> Verdict:
     loops, error = _arenas_loop(analysis), metrics["control_error" if params.estimator else "rms_error"]
     margin = metrics["phase_margin_deg"]
     spare = "" if margin is None else f", and every {loops} has at least {margin:.0f}° of phase margin"
+    if params.trips:
+        near = f"within {params.tolerance:g} m of the last place that it is sent to"
+        return Verdict("good", f"From {_arrival_s(params, signals):.1f} s on it stays {near}{spare}.")
     if params.estimator and params.path == "step":
         return Verdict("good", f"Holds within {strayed_m:.2f} m of the target in the second half{spare}.")
     if metrics["settling_time"] is None:

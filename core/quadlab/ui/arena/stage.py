@@ -1,16 +1,16 @@
 """The arena's 3-D view and the controls beside it."""
 
+import math
 from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from quadlab.base.params import InputError
 from quadlab.charts.arena import CONTROLLER_STYLES, step_figures
 from quadlab.flight.mission import GPS_DROPOUT_S, RECOVERY_S
 from quadlab.labs.arena.metrics import RATE_METRICS
-from quadlab.labs.arena.params import THROUGH_WAYPOINTS, duration_for, with_motor_stopped, with_waypoint
+from quadlab.labs.arena.params import THROUGH_WAYPOINTS, duration_for, with_gust, with_motor_stopped, with_trip
 from quadlab.labs.arena.simulate import ArenaRun
 from quadlab.model.gains import AXES
 from quadlab.model.names import Group
@@ -29,7 +29,7 @@ def show_flight(page: LabPage, group: str) -> None:
     """The curve and the metrics are those that the open group of controls shapes."""
     params = page.params
     is_optimal = group == "LQR, MPC" or params.controller != "pid"
-    stage = stage_of(page.lab, page.run)._replace(extra=_extra)
+    stage = stage_of(page.lab, page.run)._replace(extra=partial(_extra, beckons=not page.state.settings))
     first, metrics = stage.metrics[:2], [*stage.metrics, *(["cost"] if is_optimal else [])]
     stage = stage._replace(readouts=(*stage.readouts, *(COSTS if is_optimal else ())), metrics=metrics)
     if group == "Attitude":
@@ -38,28 +38,47 @@ def show_flight(page: LabPage, group: str) -> None:
         stage = stage._replace(metrics=metrics, curves=partial(step_figures, axis_name=axis))
     metrics += ["delay_margin_ms"] if group == "World" else []
     metrics += ["good_worlds"] if params.worlds else []
-    gust = Action("gust", page.at_playhead("gust_at", RECOVERY_S), "Throw a gust", "G", "Gust")
 
-    def add_waypoint(click: Message) -> None:
-        try:
-            page.state.update(with_waypoint(page.state.latest, click["x"], click["y"]))
-        except InputError as error:
-            page.state.refuse(error)
+    def throw_gust(press: Message) -> None:
+        time = round(press["time"], 2)
+        page.act(with_gust(page.state.latest, time), time, drops=False)
 
     def stop_motor(press: Message) -> None:
         time = round(press["time"], 2)
         page.act(with_motor_stopped(page.state.latest, time), time, drops=False)
 
     motor = params.motor_failure[1] if params.motor_failure else 1
-    actions = [gust, Action("motor", stop_motor, f"Stop motor {motor}", "M", f"Stop M{motor}")]
+    actions = [
+        Action("gust", throw_gust, "Throw a gust", "G", "Gust"),
+        Action("motor", stop_motor, f"Stop motor {motor}", "M", f"Stop M{motor}"),
+    ]
     if params.estimator:
         actions.append(
             Action("dropout", page.at_playhead("gps_dropout_at", GPS_DROPOUT_S + RECOVERY_S), "Cut GPS", "D")
         )
-    page.player(stage, [*actions, Action("waypoint", add_waypoint)])
+    page.player(stage, [*actions, Action("go", partial(_send, page))])
 
 
-def _extra(run: ArenaRun) -> dict[str, Any]:
+def _send(page: LabPage, tap: Message) -> None:
+    """Send the craft to a tap. Undo is offered if that cuts a path short, or drops later taps."""
+    params = page.state.latest
+    place: list[Any] = [tap.get(axis) for axis in "xyz"]
+    if not all(isinstance(one, int | float) for one in place):
+        return
+    time = math.ceil(round(100 * tap["time"], 6)) / 100  # Never before the playhead: what has been seen stays.
+    changes = with_trip(params, time, place)
+    drops = len(changes["go_to"]) <= len(params.go_to)
+    leaves = params.path != "step" and not params.go_to
+    if time >= changes["duration"] or not (drops or leaves):
+        page.act(changes, time, drops=False)
+        return
+    page.state.replace(page.state.settings | changes, by="the tap", always=True)
+    if not page.state.refused:
+        lost = "The tap replaced your later ones" if drops else f"The craft leaves its path at {time:.1f} s"
+        page.state.tell(f"{lost}. Undo goes back")
+
+
+def _extra(run: ArenaRun, beckons: bool) -> dict[str, Any]:
     rivals = [
         {
             "label": CONTROLLERS[name],
@@ -69,7 +88,7 @@ def _extra(run: ArenaRun) -> dict[str, Any]:
         for name, rival in run.detail.rivals.items()
         if name != run.params.controller
     ]
-    return {"rivals": rivals, "takesWaypoints": run.params.path in THROUGH_WAYPOINTS}
+    return {"rivals": rivals, "beckons": beckons}
 
 
 def _position(page: LabPage) -> None:
@@ -118,6 +137,11 @@ def _flight(page: LabPage) -> None:
     else:
         shape = ("target_x", "target_y") if page.params.path == "step" else ("path_size", "lap_time")
         page.in_pairs(*shape, "start_z", "target_z", "target_yaw_deg", "duration")
+    if page.params.go_to:
+        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+            page.controls("go_to")
+            forget = partial(page.state.update, {"go_to": ()}, by="Clear")
+            st.button("Clear", key="clear-go_to", icon=":material/clear_all:", on_click=forget)
 
 
 def _waypoints(page: LabPage) -> None:
@@ -144,7 +168,7 @@ def _waypoints(page: LabPage) -> None:
     table = pd.DataFrame(rows, columns=header, dtype="string")
     st.data_editor(table, key=key, on_change=take, num_rows="dynamic", hide_index=True, row_height=28)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("Or choose **Top** in the picture, and click to add one.")
+        st.caption("Type in the empty row to add one.")
         clear = partial(page.state.update, {"waypoints": ()}, by="Clear")
         st.button("Clear", icon=":material/clear_all:", on_click=clear, disabled=not points)
 

@@ -9,7 +9,7 @@ from quadlab.ui.player import Stage
 
 def stage(run: Run) -> Stage:
     params = run.params
-    first = ("overshoot_pct", "settling_time") if params.path == "step" else ("rms_error", "final_error")
+    first = ("overshoot_pct", "settling_time") if params.is_step else ("rms_error", "final_error")
     first = ("control_error", "estimate_error") if params.estimator else first
     return FLIGHT._replace(
         signals=(*FLIGHT.signals, *(f"estimate_{name}" for name in POSE)),

@@ -7,6 +7,7 @@
 // `shown` has flight, extra and theme. Its `earlier` is the ghost's flight, if there is one, with a `label`. Its `framed`
 // lists the {flight, extra} that the axes should hold, the exact run first, so that they stand still during a drag.
 // While it `isPreview`, a scene keeps its size: measuring would make the browser lay the page out in every frame.
+// Its `actions` name what the page lets a visitor do. A scene offers nothing else.
 // `context` has colours, plotly (the address for loadPlotly) and act(name, details).
 
 import { setPlayhead, stage as shared } from "./clock.js";
@@ -124,6 +125,7 @@ export function mount(host, context) {
       isPreview: Boolean(made),
       flight: new Flight(flight),
       earlier,
+      actions: content.actions.map(({ name }) => name),
       framed: [shot, ...(pinned ? [pinned] : []), ...sound],
       theme,
     };

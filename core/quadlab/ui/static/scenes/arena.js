@@ -2,6 +2,7 @@
 
 import { clamp, download, element, icon, reducedMotion } from "../dom.js";
 import { Rig } from "./arena/camera.js";
+import { paintInvitation, paintRipple } from "./arena/invitation.js";
 import { paint } from "./arena/picture.js";
 import { MotorSound } from "./arena/sound.js";
 
@@ -9,12 +10,15 @@ import { MotorSound } from "./arena/sound.js";
 const CAMERAS = { Orbit: ["Orbit"], Chase: ["Chase"], Top: ["Top"], Side: ["Side"], "Top + side": ["Top", "Side"] };
 const SNAPSHOT = { width: 1280, height: 720, layoutWidth: 960 };
 
+/** The second click of a double click says nothing new. */
+const isNear = (click, tap) => tap && Math.hypot(click.offsetX - tap.offsetX, click.offsetY - tap.offsetY) < 12;
+
 export function create(host, { colours, act }) {
-  const canvas = element("canvas", { title: "Drag to look around. Ctrl + scroll zooms." });
+  const canvas = element("canvas");
   const pen = canvas.getContext("2d", { alpha: false });
   const sound = new MotorSound();
   const rigs = [new Rig()];
-  let shown, size, pressed;
+  let shown, size, pressed, tap;
   let [now, stale] = [0, true];
 
   const cameraButtons = Object.keys(CAMERAS).map((name) => element("button", { onclick: () => choose(name) }, name));
@@ -46,6 +50,7 @@ export function create(host, { colours, act }) {
     stale = true;
   }
 
+  const takesTaps = () => shown?.actions.includes("go");
   const rigAt = ({ offsetX }) => rigs[clamp(Math.floor((offsetX / size[0]) * rigs.length), 0, rigs.length - 1)];
 
   /** Paint each view into its share of the width. Only the first has the key and the banners. */
@@ -65,20 +70,25 @@ export function create(host, { colours, act }) {
 
   canvas.onpointerdown = (down) => {
     canvas.setPointerCapture(down.pointerId);
-    let last = (pressed = down);
+    let last = down;
+    pressed = { dragged: false };
     canvas.onpointermove = (move) => {
+      const slack = down.pointerType === "mouse" ? 5 : 12; // px: a finger never lands quite still
+      pressed.dragged ||= Math.hypot(move.clientX - down.clientX, move.clientY - down.clientY) > slack;
+      if (!pressed.dragged) return;
       if (rigs.length === 1) rigs[0].turn((last.clientX - move.clientX) * 0.008, (move.clientY - last.clientY) * 0.006);
       last = move;
     };
   };
   canvas.onpointerup = canvas.onpointercancel = () => (canvas.onpointermove = null);
   canvas.onclick = (click) => {
-    const dragged = Math.hypot(click.clientX - pressed.clientX, click.clientY - pressed.clientY) > 5;
-    const rig = rigAt(click);
-    if (dragged || rig.name !== "Top" || !shown.extra.takesWaypoints) return;
-    const height = shown.flight.scene.waypoints.at(-1)?.[2] ?? shown.flight.signals.z[0];
-    const [x, y] = rig.camera(size[0] / rigs.length, size[1]).unproject(click.offsetX, click.offsetY, height);
-    act("waypoint", { x, y });
+    if (pressed?.dragged || (click.detail > 1 && isNear(click, tap)) || !takesTaps()) return;
+    const [rig, share] = [rigAt(click), size[0] / rigs.length];
+    const camera = rig.camera(share, size[1]);
+    const [x, y, z] = rig.placeAt(camera, click.offsetX % share, click.offsetY, shown.flight, now);
+    for (const one of rigs) one.staysPut = true;
+    [tap, stale] = [{ offsetX: click.offsetX, offsetY: click.offsetY, moment: performance.now() }, true];
+    act("go", { x, y, z });
   };
   canvas.onwheel = (event) => {
     if (!event.ctrlKey && !event.metaKey) return; // A plain wheel scrolls the page.
@@ -119,7 +129,9 @@ export function create(host, { colours, act }) {
       const [width, height] = size.map((length) => Math.round(length * ratio));
       if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
       pen.setTransform(ratio, 0, 0, ratio, 0, 0);
-      for (const rig of rigs) rig.frame(shown);
+      for (const rig of rigs) rig.frame(shown, size[0] / rigs.length, size[1]);
+      canvas.title = `${takesTaps() ? "Click to send the craft there. " : ""}Drag to look around. Ctrl + scroll zooms.`;
+      canvas.style.cursor = takesTaps() ? "crosshair" : "";
       stale = true;
     },
     draw(time, playing, visible) {
@@ -131,7 +143,9 @@ export function create(host, { colours, act }) {
       now = time;
       if (!visible || !stale) return;
       paintViews(pen, ...size);
-      stale = false;
+      if (takesTaps() && !tap && !shown.flight.scene.trips.length)
+        paintInvitation(pen, size, shown, colours.second, time);
+      stale = Boolean(tap) && paintRipple(pen, tap, colours.second);
     },
     destroy: () => sound.close(),
   };

@@ -1,22 +1,24 @@
 // Where the picture is taken from, and how a point in the world lands on the canvas.
 
 import { clamp, reducedMotion } from "../../dom.js";
-import { add, between, cross, dot, length, reachOf, scaled, vectorAt } from "./space.js";
+import { add, between, cross, dot, length, pointAt, reachOf, scaled, vectorAt } from "./space.js";
 
 const VIEWS = {
-  Orbit: { yaw: -1.15, pitch: 0.25, lens: 1.2 },
-  Chase: { yaw: -2.0, pitch: 0.24, lens: 1.1 },
+  // From here both the wind (+x) and a first gust (+y) cross the picture.
+  Orbit: { yaw: -0.75, pitch: 0.25, lens: 1.2 },
+  Chase: { yaw: -2.3, pitch: 0.24, lens: 1.1 },
   Top: { yaw: -Math.PI / 2, pitch: Math.PI / 2, lens: 3 },
   Side: { yaw: -Math.PI / 2, pitch: 0.02, lens: 3 },
 };
 
 const WIDEST = 4.6; // m: a flight with a larger radius is followed, not framed whole
+const LOWEST = 0.4; // m: where a tap on the ground sends the craft
 const NEAR = 0.03; // m
 
 /** Eases toward a framing, so that nothing jumps when a slider moves. */
 export class Rig {
   choose(name) {
-    this.name = name;
+    [this.name, this.staysPut] = [name, false];
     const turns = this.state ? Math.round((this.state.yaw - VIEWS[name].yaw) / (2 * Math.PI)) : 0;
     this.wanted = { ...VIEWS[name], yaw: VIEWS[name].yaw + 2 * Math.PI * turns, zoom: 1 };
   }
@@ -30,8 +32,12 @@ export class Rig {
     this.wanted.zoom = clamp(this.wanted.zoom * factor, 0.3, 4);
   }
 
-  /** Find the sphere that holds the flight, its target and the ground beneath them. */
-  frame({ flight, earlier }) {
+  /** Find the sphere that holds the flight, its target and the ground beneath them.
+
+  After a tap the view `staysPut` for as long as the flight fits it, so that the craft goes to where the finger was. */
+  frame({ flight, earlier }, width, height) {
+    this.staysPut &&= flight.scene.trips.length > 0;
+    if (this.staysPut && this.whole && this.camera(width, height).holds(flight)) return;
     const pinned = earlier?.label === "pinned" ? earlier : null;
     const series = (axis) => [flight.signals[axis], flight.signals[`target_${axis}`], pinned?.signals[axis] ?? []];
     const low = ["x", "y", "z"].map((axis) => Math.min(0, ...series(axis).map((values) => Math.min(...values))));
@@ -41,14 +47,22 @@ export class Rig {
     const lift = flight.scene.moving ? 0.4 * half[2] : 0.05; // A level path shows its shape only from above.
     const focus = add(between(low, high, 0.5), [0, 0, lift]);
     this.whole = radius <= WIDEST ? { focus, radius } : null;
-    // A view to click in must stand still, and leave room for the next point.
-    this.map = flight.scene.waypoints ? { focus, radius: radius + 1 } : null;
+  }
+
+  /** The place that a tap means: as far from the camera as the target is, or as the craft if the view follows it. */
+  placeAt(camera, x, y, flight, time) {
+    const anchor = vectorAt(flight, this.name === "Chase" || !this.whole ? "" : "target_", time);
+    const ray = camera.ray(x, y);
+    const place = add(camera.eye, ray, Math.max(camera.depth(anchor), 0.5 * camera.radius) / camera.focal);
+    // A tap on the ground means that spot of it, unless the ground is seen edge on.
+    const seesGround = camera.pitch > 0.1 && camera.eye[2] > LOWEST;
+    return place[2] < LOWEST && seesGround ? add(camera.eye, ray, (LOWEST - camera.eye[2]) / ray[2]) : place;
   }
 
   /** Move one frame toward the framing for this moment. Returns whether anything changed. */
   follow(flight, time) {
     const craft = vectorAt(flight, "", time);
-    const whole = (this.name === "Top" && this.map) || this.whole;
+    const { whole } = this;
     const tracking = this.name === "Chase" || !whole;
     const radius = this.name === "Chase" ? 2.3 * reachOf(flight) : (whole?.radius ?? 2.8);
     const lifted = [craft[0], craft[1], Math.max(craft[2], 0.4 * radius)];
@@ -97,14 +111,19 @@ class Camera {
     return [this.width / 2 + scale * dot(offset, this.right), this.height / 2 - scale * dot(offset, this.up)];
   }
 
-  /** The point at this height that lands on this place on the canvas. */
-  unproject(x, y, height) {
-    const ray = add(
-      add(scaled(this.forward, this.focal), this.right, x - this.width / 2),
-      this.up,
-      this.height / 2 - y,
-    );
-    return add(this.eye, ray, (height - this.eye[2]) / ray[2]);
+  /** The direction from the eye through this place on the canvas. Its depth is `focal`. */
+  ray(x, y) {
+    const level = add(scaled(this.forward, this.focal), this.right, x - this.width / 2);
+    return add(level, this.up, this.height / 2 - y);
+  }
+
+  /** Whether the craft stays on the canvas for its whole flight. */
+  holds(flight) {
+    const points = Array.from({ length: Math.ceil(flight.samples / 4) }, (_, i) => pointAt(flight, "", 4 * i));
+    return points.every((point) => {
+      const [x, y] = this.project(point);
+      return this.depth(point) > this.radius && x > 0 && x < this.width && y > 0 && y < this.height;
+    });
   }
 
   /** Add a line through these points to the pen's path, leaving out what is behind the camera. */

@@ -19,6 +19,13 @@ export function paintTarget(pen, camera, flight, time, colour) {
     pen.fillRect(x - 3, y - 3, 6, 6);
     pen.fillText(index + 1, x + 8, y - 6);
   });
+  pen.fillStyle = faint(colour, 0.5);
+  for (const [, ...place] of flight.scene.trips.filter(([at]) => at > time)) {
+    if (camera.depth(place) < 0.1) continue;
+    pen.beginPath();
+    pen.arc(...camera.project(place), 3, 0, 2 * Math.PI);
+    pen.fill();
+  }
   const size = 0.075 * camera.radius;
   camera.stroke(pen, [target, onGround(target)], faint(colour, 0.4), 1, { dash: [3, 5] });
   camera.stroke(pen, ring(onGround(target), size, 24), faint(colour, 0.45), 1, { closed: true });

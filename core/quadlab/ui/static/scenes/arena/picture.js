@@ -3,6 +3,7 @@
 import { faint } from "../../dom.js";
 import { Flight } from "../../flight.js";
 import { paintCraft, paintOutline, paintShadow, poseOf } from "./craft.js";
+import { paintGust } from "./gust.js";
 import { paintLandscape } from "./landscape.js";
 import { paintForces, paintPlan, paintTarget, paintTrail, paintWind } from "./marks.js";
 import { onGround } from "./space.js";
@@ -42,6 +43,7 @@ export function paint(pen, camera, { flight, earlier, extra, theme, colours, cap
   const belief = beliefOf(flight);
   if (belief) paintBelief(pen, camera, pose, poseOf(belief, time, camera), ink);
   const windy = paintWind(pen, camera, pose, flight, time, colours.wind);
+  paintGust(pen, camera, pose, flight, time, colours.wind, ink);
 
   const isSmall = !captioned && innerWidth <= 640; // There the camera's buttons are in the key's place.
   if (title && !isSmall) paintTitle(pen, camera, title, ink, isFirst);
