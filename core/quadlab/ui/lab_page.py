@@ -38,13 +38,16 @@ class LabPage:
         unpinned: Iterable[str] = (),
         begin: bool = True,
         sharing: Sharing | None = None,
+        place: Mapping[str, str] | None = None,
     ) -> None:
         """Read the address and, with `begin`, show the title and run the lab.
 
         A pinned run and a preview go without the `unpinned` settings.
         """
         self.lab, self._unpinned = lab, set(unpinned)
-        self.state: PageState[Any] = PageState(lab.name, lab.params, check, sharing=sharing, metrics=lab.metrics)
+        self.state: PageState[Any] = PageState(
+            lab.name, lab.params, check, sharing=sharing, metrics=lab.metrics, place=place
+        )
         self.params: Any = self.state.params
         # The session keeps this page for its callbacks. The runs are large, so they go when the rerun's thread ends.
         self._thread = threading.local()

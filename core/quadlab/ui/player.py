@@ -41,6 +41,7 @@ class Stage(NamedTuple):
     curves: Callable[[Run], Sequence[Figure]] = lambda run: ()  # lines and markers only
     extra: Callable[[Run], Mapping[str, Any]] = lambda run: {}  # whatever else the scene needs
     diagram: Sequence[str] = ()  # the signals that the block diagram reads
+    pinned_as: str = "pinned"  # what the picture calls a pinned run
 
     def shot(self, run: Run, most_samples: int | None = None) -> dict[str, Any]:
         """One run, as the browser gets it."""
@@ -89,6 +90,7 @@ def player(
         "description": run.verdict.text,
         "shot": stage.shot(run),
         "pinned": stage._replace(readouts=(), diagram=()).shot(pinned) if pinned else None,
+        "pinned_as": stage.pinned_as,
         "readouts": [readout._asdict() for readout in stage.readouts],
         "actions": [without(action._asdict(), ["handle"]) for action in actions],
         "take": take,

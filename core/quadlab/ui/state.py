@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl
 import streamlit as st
 
 from quadlab.base.links import MOST_KEYS, without_tracking
-from quadlab.base.params import LONGEST_VALUE, InputError, Pairs, Params, Settings
+from quadlab.base.params import LONGEST_VALUE, InputError, Pairs, Params, Settings, without
 from quadlab.base.result import Metric
 from quadlab.labs.goal import Goal, goal_key, read_goal
 from quadlab.ui import internals
@@ -84,16 +84,19 @@ class PageState(Generic[P]):
         passed_on: Collection[str] = (),
         as_set: Collection[str] = (),
         metrics: Mapping[str, Metric] | None = None,
+        place: Mapping[str, str] | None = None,
     ) -> None:
         """`check` may raise InputError for what the library allows and a shared site cannot afford.
 
         The keys named `passed_on` mean nothing here, but stay in the address for a link to take along. Those named
         `as_set` count as set even where they equal their default. With `metrics`, the address may hold a goal for them.
+        `place` is the part of the address that says what the page shows, such as which challenge. It stays as it is.
         """
         self.kind, self._check, self._passed_on, self._as_set = kind, check, passed_on, as_set
         self._metrics, self._sharing = metrics, sharing
         self._memory: _Memory = st.session_state.setdefault(f"_state:{name}", _Memory())
-        memory, query = self._memory, st.query_params.to_dict()
+        place, address = dict(place or {}), st.query_params.to_dict()
+        memory, query = self._memory, without(address, place)
         arrived = st.session_state.get("_arrived")
         if arrived and memory.refused:  # It was about an entry that the visitor has since left behind.
             memory.notices, memory.refused = [], False
@@ -116,8 +119,8 @@ class PageState(Generic[P]):
             wanted[GOAL_KEY] = goal_key(memory.goal)
         if arrived:
             memory.seen = []
-        if wanted != query or overwrite:
-            st.query_params.from_dict(wanted)
+        if place | wanted != address or overwrite:
+            st.query_params.from_dict(place | wanted)
         memory.written, memory.edited = wanted, False
         if sharing:
             sharing.hold(self)

@@ -3,8 +3,9 @@
 const followers = new Set();
 let now = 0;
 
-/** The player fills these in. `content` is what the server last sent it, and `preview(shown)` covers that. */
-export const stage = { flight: null, content: null, preview: null };
+/** The player fills these in. `content` is what the server last sent it, and `preview(shown)` covers that.
+While a preview is shown, `previewed` holds its metrics. */
+export const stage = { flight: null, content: null, preview: null, previewed: null };
 
 export function setPlayhead(time) {
   now = time;

@@ -117,7 +117,8 @@ export function mount(host, context) {
     const { shot, pinned } = content;
     const ghost = pinned ?? (made ? shot : before);
     const earlier =
-      ghost && Object.assign(new Flight(ghost.flight), { curves: ghost.curves, label: pinned ? "pinned" : "before" });
+      ghost &&
+      Object.assign(new Flight(ghost.flight), { curves: ghost.curves, label: pinned ? content.pinned_as : "before" });
     const sound = preview?.runs.filter((run) => !run.bad).map((run) => run.shot) ?? [];
     const { flight, ...rest } = made?.shot ?? shot;
     shown = {
@@ -129,7 +130,7 @@ export function mount(host, context) {
       framed: [shot, ...(pinned ? [pinned] : []), ...sound],
       theme,
     };
-    shared.flight = shown.flight;
+    Object.assign(shared, { flight: shown.flight, previewed: made?.values });
     badge.hidden = !made;
     if (made) {
       preview.due = false;
