@@ -101,11 +101,20 @@ def test_switching_to_the_mpc_lowers_the_count_of_worlds_and_says_so():
     assert "at most 995" in app.toast[0].value
 
 
-def test_a_typed_decimal_comma_is_named_and_changes_nothing():
+def test_a_typed_decimal_comma_is_read_unless_it_may_mark_thousands():
     app = open_page("arena", {"_type_values": True}, altitude_kp="6")
     app.text_input(key="altitude_kp").set_value("6,5").run()
+    assert (warnings(app), app.text_input(key="altitude_kp").value) == ("", "6.5")
+    app.text_input(key="altitude_kp").set_value("6,500").run()
     assert "decimals with a point" in warnings(app)
-    assert app.text_input(key="altitude_kp").value == "6"
+    assert app.text_input(key="altitude_kp").value == "6.5"
+
+
+def test_an_estimated_default_is_shown_to_three_digits():
+    tab = {"_arena_controls": "World"}
+    slider = open_page("arena", tab, vehicle="freestyle-5in").slider(key="motor_lag_ms")
+    box = open_page("arena", tab | {"_type_values": True}, vehicle="freestyle-5in").text_input(key="motor_lag_ms")
+    assert slider.proto.format % slider.value == box.value == f"{slider.value:.3g}" != f"{slider.value:g}"
 
 
 @pytest.mark.parametrize("group", CONTROLS)

@@ -139,6 +139,18 @@ def test_a_map_fills_in_and_a_click_flies_that_point(visit):
     assert [float(visitor.query[name]) for name in ("position_kp", "position_kd")] == approx([7.5, 11.25], abs=0.6)
 
 
+def test_a_goals_link_opens_on_its_map_whose_saved_picture_names_the_goal(visit):
+    visitor = visit("altitude?goal=overshoot_pct<5&map=settling_time,kd,ki")
+    box = visitor.page.locator(".st-key-explore-map")
+    box.scroll_into_view_if_needed()
+    expect(box.locator(".xtitle")).to_contain_text("Kd")
+    visitor.settle()
+    box.hover()
+    with visitor.page.expect_download() as started:
+        box.get_by_label("Save as SVG").click()
+    assert "Goal: overshoot under 5 %" in started.value.path().read_text(encoding="utf-8")
+
+
 def test_charts_and_pictures_save_as_png_and_svg(visit):
     visitor = visit("cascade")
     for chart in (".ql-scene", ".ql-curves .ql-plot", ".ql-plots .ql-plot"):

@@ -1,10 +1,15 @@
 """Goals, maps, the ranking of parameters, and their tab in every lab."""
 
+import io
+from itertools import islice
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, strategies
 from pytest import approx
 
+import quadlab
 from quadlab.base.result import Metric
 from quadlab.charts.explore import explore_figure
 from quadlab.labs import TITLES, find_lab
@@ -29,6 +34,7 @@ def explored(lab, settings, names, metrics):
     [
         "overshoot under 5 %, settling under 2 s, margin over 45°",
         "Overshoot < 5% and Settling time below 2s; phase margin above 45 deg.",
+        "overshoot under 5,0 %, settling under 2,0 s, margin over 45,0.",
         "overshoot_pct<5,settling_time<2.0,phase_margin_deg>45",
     ],
 )
@@ -39,7 +45,7 @@ def test_a_goal_reads_as_people_write_it(lab, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("settling under 2,5 s", "decimals with a point"),
+        ("settling under 2,500 s", "decimals with a point"),
         ("settling under 200 ms", "settling time is in s"),
         ("wobble under 3", "no metric here"),
         ("noise under 3", "could be thrust noise"),
@@ -152,6 +158,38 @@ def test_a_goal_lives_in_the_link_ticks_the_metrics_and_survives_reset():
     assert ("✓" in shown["Overshoot"], "✗" in shown["Spare delay"], "[" in shown["Peak"]) == (True, True, False)
     press(page, "Reset")
     assert query(page) == {"goal": "overshoot_pct<50,delay_margin_ms>9999"}
+
+
+def test_a_goals_link_holds_the_teachers_map_and_opens_on_it():
+    teacher = open_page("altitude", {"_altitude_section": "Explore"})
+    for widget, value in (("metric", "settling_time"), ("across", "ki"), ("up", "")):
+        teacher.session_state["_altitude_section"] = "Explore"
+        teacher.selectbox(key=f"_explore:altitude:{widget}").set_value(value).run()
+    teacher.session_state["_altitude_section"] = "Explore"
+    teacher.text_input[-1].set_value("settling under 2 s").run()
+    assert query(teacher) == {"goal": "settling_time<2", "map": "settling_time,ki"}
+    student = open_page("altitude", **query(teacher))
+    assert [box.value for box in student.selectbox][-3:] == ["settling_time", "ki", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("peak", "metric,across"), ("wobble,kp", "unknown metric 'wobble'"), ("stable,kp,kdd", "did you mean kd")],
+)
+def test_a_map_that_cannot_be_read_is_named_and_the_rest_is_kept(text, cause):
+    page = open_page("altitude", kp="5", goal="overshoot_pct<5", map=text)
+    assert cause in page.warning[0].value.replace("\\", "")
+    assert query(page) == {"kp": "5", "goal": "overshoot_pct<5"}
+
+
+def test_a_maps_table_names_its_goal_and_says_where_it_is_met():
+    axes = tuple(axis_of(ALTITUDE.params.build({}), name) for name in ("kp", "kd"))
+    _, _, finer = islice(levels(ALTITUDE, {}, axes, [limit.metric for limit in GOAL]), 3)
+    table = pd.read_csv(io.StringIO(finer.work_out().as_sweep(ALTITUDE, GOAL).csv()))
+    met = table["goal met: overshoot under 5 %, settling time under 2 s, phase margin over 45°"]
+    link = f"altitude?goal={goal_key(GOAL)}"
+    assert met.tolist() == [quadlab.run(link, kp=row.kp, kd=row.kd).goal_met for row in table.itertuples()]
+    assert 0 < met.sum() < len(met)
 
 
 def test_a_mistyped_goal_keeps_the_old_one_and_the_text():

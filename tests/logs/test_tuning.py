@@ -199,8 +199,8 @@ def test_the_page_measures_an_upload_and_keeps_none_of_it():
         parts_of([one.found.axes for one in page.session_state["_craft"].shelf[-1].log.flights.reports]).size < 200_000
     )
     assert not any(isinstance(part, bytes) for cache in CACHES for key in cache for part in key)
-    page.text_input[0].set_value("0,3").run()
-    assert "decimals with a point" in page.warning[0].value
+    page.text_input[0].set_value("1,3").run()
+    assert "1.3 is outside" in page.warning[0].value.replace("\\", "")
 
 
 def test_a_file_that_is_no_log_leaves_the_simulated_flight_in_place():

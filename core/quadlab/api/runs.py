@@ -31,6 +31,8 @@ class Result:
         self.metrics: dict[str, Any] = deepcopy(dict(run.metrics))
         """Plain JSON values. A number that does not exist is None."""
         self.verdict: str = run.verdict.text
+        self.goal_met: bool | None = None
+        """Whether it meets the goal of the link that it came from. None without one."""
         self.warnings: list[str] = list(warnings)
         """A line for each setting that had no effect."""
         self.units: dict[str, str] = {name: run.units.get(name, "") for name in run.signals}
@@ -91,11 +93,19 @@ class Result:
 def run(lab: str, /, preset: str | Sequence[str] | None = None, **params: Any) -> Result:
     """Run a lab with its defaults, changed by any presets and then by `params`.
 
+    `lab` may also be a link to one, such as "altitude?kp=5" or a whole address. The run then starts from the link's
+    settings, and `goal_met` says whether it meets the link's goal. Nothing is fetched.
+
     Raises InputError, naming the cause, for an unknown name or a value out of range. An unstable flight is a result.
     A setting that has no effect gives a UserWarning.
     """
-    done = find_lab(lab).run(params, _presets(preset))
-    return Result(lab, done, warned(done.warnings(params)))
+    from quadlab.labs.address import read_lab_link
+
+    linked = read_lab_link(lab)
+    done, warnings = linked.run(params, _presets(preset))
+    result = Result(linked.lab.name, done, warned(warnings))
+    result.goal_met = linked.is_met_by(done)
+    return result
 
 
 def _presets(preset: Any) -> list[Any]:

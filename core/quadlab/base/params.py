@@ -89,6 +89,10 @@ class Param:
     def _read(self, raw: object) -> Any:
         raise NotImplementedError
 
+    def as_typed(self, raw: Any) -> Any:
+        """What was typed into its box, made ready for `parse`."""
+        return raw
+
     def as_text(self, value: Any) -> str:
         """The value as a URL or `--set` would hold it."""
         return str(value)
@@ -135,6 +139,14 @@ def with_point(typed: str) -> str:
     return typed
 
 
+def with_point_if_clear(typed: str) -> str:
+    """The same, except that a number with two readings stays as it is, to be refused when it is read."""
+    try:
+        return with_point(typed)
+    except ValueError:
+        return typed
+
+
 def two_readings(digits: str) -> ValueError:
     """The error for a number such as 1,250, whose one mark may stand for thousands or for decimals."""
     whole, fraction = re.split("[.,]", digits)
@@ -162,6 +174,9 @@ class Number(Param):
         if self.whole and value != math.floor(value):
             raise ValueError(f"{value:g} is not a whole number")
         return int(value) if self.whole else value
+
+    def as_typed(self, raw: Any) -> Any:
+        return with_point_if_clear(raw) if isinstance(raw, str) and not self.commas else raw
 
     def as_text(self, value: float) -> str:
         return _number_text(value)

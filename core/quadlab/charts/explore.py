@@ -1,6 +1,7 @@
 """A map or a curve of a metric, and the parameters that move it most."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,21 +12,28 @@ from quadlab.base.result import NO_VALUE, Metric
 from quadlab.charts.figure import Figure, axis, figure, rule, trace
 from quadlab.charts.palette import COLOURS, faint
 from quadlab.labs.explore import Axis, Effect, Explored, Nudge
-from quadlab.labs.goal import Goal
+from quadlab.labs.goal import Goal, goal_text
 from quadlab.labs.lab import Lab
 
 HEIGHT = 480
 MOST_BARS = 6
+CAPTION_WIDTH = 130  # characters across a saved picture
 _SYMBOLS = ("x-thin", "y-down")  # of a lab's troubles, in turn
 _HERE = {"symbol": "circle-open-dot", "size": 20, "color": COLOURS["second"], "line": {"width": 3.5}}
 
 
 def explore_figure(lab: Lab, found: Explored, name: str, goal: Goal, params: Params, now: Mapping[str, Any]) -> Figure:
     """`params` and `now` are the present run's parameters and metrics."""
+    is_map = len(found.axes) > 1
+    drawn = _map(lab, found, name, goal, params) if is_map else _curve(lab, found, name, goal, params, now)
+    # The page shows the goal beside the chart. A saved picture has it under its title.
+    lines = textwrap.wrap(f"Goal: {goal_text(goal, lab.metrics)}", CAPTION_WIDTH) if goal else []
+    return drawn | {"layout": drawn["layout"] | {"meta": {"caption": lines}}}
+
+
+def _map(lab: Lab, found: Explored, name: str, goal: Goal, params: Params) -> Figure:
     here = [one.place_of(getattr(params, one.name)) for one in found.axes]
     values = np.where(found.void(lab.troubles), np.nan, found.values[name])
-    if len(found.axes) == 1:
-        return _curve(lab, found, values[0], name, goal, (here[0], now[name]))
     metric, (across, up) = lab.metrics[name], np.meshgrid(*found.places)
     size = min(9, 170 / len(found.places[0]))
     data = [_shading(found, values, metric)]
@@ -115,8 +123,10 @@ def _pointer_layer(lab: Lab, found: Explored, values: Any, metric: Metric) -> di
     return clear | {"text": _texts(lab, found, values, metric).tolist(), "hoverinfo": None, "hovertemplate": hover}
 
 
-def _curve(lab: Lab, found: Explored, values: Any, name: str, goal: Goal, here: tuple[float, Any]) -> Figure:
+def _curve(lab: Lab, found: Explored, name: str, goal: Goal, params: Params, now: Mapping[str, Any]) -> Figure:
     metric, (along,), (places,) = lab.metrics[name], found.axes, found.places
+    here = along.place_of(getattr(params, along.name)), now[name]
+    values = np.where(found.void(lab.troubles), np.nan, found.values[name])[0]
     finite = values[np.isfinite(values)]
     is_log = bool(finite.size and finite.min() > 0 and finite.max() > 1000 * finite.min())
     mode = "markers" if along.options or metric.kind == "flag" else "lines+markers" if len(places) < 30 else "lines"

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from quadlab.base.cache import cached, is_cached
 from quadlab.base.numeric import Array
 from quadlab.base.params import Choice, InputError, Number, Param, Params, Settings, Switch
+from quadlab.base.result import Metric
 from quadlab.base.sliders import slider_range
 from quadlab.labs import find_lab
-from quadlab.labs.goal import Goal
+from quadlab.labs.goal import Goal, goal_text
 from quadlab.labs.lab import Lab, Trouble
 from quadlab.labs.sweep import Sweep, measure
 from quadlab.model.gains import significant
@@ -57,7 +58,12 @@ class Axis(NamedTuple):
         return [option for option, _ in self.options].index(value) if self.options else value
 
 
-def explorable(params: Params) -> dict[str, Param]:
+def mappable(metrics: Mapping[str, Metric]) -> dict[str, Metric]:
+    """The metrics that a map can show."""
+    return {name: metric for name, metric in metrics.items() if metric.kind != "other"}
+
+
+def explorable(params: Params | type[Params]) -> dict[str, Param]:
     """The parameters that can be an axis."""
     declared = params.declared().items()
     return {
@@ -98,11 +104,17 @@ class Explored(NamedTuple):
         """Whether the metric has no value at some point that no trouble accounts for."""
         return bool((np.isnan(self.values[metric]) & ~self.void(troubles)).any())
 
-    def as_sweep(self) -> Sweep:
+    def as_sweep(self, lab: Lab, goal: Goal = ()) -> Sweep:
+        """A row for each point. A goal adds a column that names it, and says where it is met."""
         grids = zip(self.axes, np.meshgrid(*self.places), strict=True)
         columns = {axis.name: [axis.value_at(place) for place in grid.ravel().tolist()] for axis, grid in grids}
         cells = {name: values.ravel().tolist() for name, values in self.values.items()}
-        return Sweep(columns | {name: [None if math.isnan(one) else one for one in cells[name]] for name in cells}, [])
+        for name, values in cells.items():
+            plain = bool if lab.metrics[name].kind == "flag" else float
+            columns[name] = [None if math.isnan(one) else plain(one) for one in values]
+        if goal:
+            columns[f"goal met: {goal_text(goal, lab.metrics)}"] = self.meets(goal, lab.troubles).ravel().tolist()
+        return Sweep(columns, [])
 
     def meets(self, goal: Goal, troubles: Sequence[Trouble]) -> NDArray[np.bool_]:
         tests: list[Any] = [~self.void(troubles), *(limit.is_met(self.values) for limit in goal)]
@@ -112,6 +124,11 @@ class Explored(NamedTuple):
 def trouble_of(lab: Lab, metrics: Mapping[str, Any]) -> Trouble | None:
     """What makes a run's numbers meaningless, if anything does."""
     return next((one for one in lab.troubles if one.voids and metrics[one.metric] == one.value), None)
+
+
+def meets_goal(lab: Lab, goal: Goal, metrics: Mapping[str, Any]) -> bool:
+    """Whether a run meets every limit, and neither crashed nor was unstable."""
+    return not trouble_of(lab, metrics) and all(limit.is_met(metrics) for limit in goal)
 
 
 def levels(lab: Lab, settings: Settings, axes: tuple[Axis, ...], metrics: Sequence[str]) -> Iterator["Level"]:

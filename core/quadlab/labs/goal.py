@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from quadlab.base.params import DECIMAL, InputError, quoted
+from quadlab.base.params import DECIMAL, InputError, quoted, with_point_if_clear
 from quadlab.base.result import Metric, listed
 
 LONGEST = 500  # characters
@@ -78,6 +78,7 @@ def read_goal(text: str, metrics: Mapping[str, Metric]) -> tuple[Goal, list[str]
 
 def _limit(text: str, metrics: Mapping[str, Metric]) -> Limit:
     parts = [part.strip() for part in _COMPARISON.split(text)]
+    parts[-1] = with_point_if_clear(parts[-1].rstrip(".")) if "," in parts[-1] else parts[-1]
     number = DECIMAL.match(parts[-1])
     if len(parts) != 3 or not parts[0] or not number or abs(float(number[0])) > 1e12:
         raise InputError("write a metric, then “under” or “over”, then a number, with a comma before the next metric")

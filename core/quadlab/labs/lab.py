@@ -72,10 +72,10 @@ class Lab:
     def run(self, settings: Settings, presets: Iterable[str] = ()) -> Run:
         return cached_run(self.simulate, self.params.build(self.with_presets(settings, presets)))
 
-    def with_presets(self, settings: Settings, presets: Iterable[str]) -> dict[str, Any]:
-        """Apply the presets in turn, then the settings."""
+    def with_presets(self, settings: Settings, presets: Iterable[str], start: Settings | None = None) -> dict[str, Any]:
+        """Apply the presets in turn, then the settings, to the defaults or to the parsed settings of `start`."""
         given = self.params.parse(settings)
-        chosen = given
+        chosen = {**(start or {}), **given}
         for name in presets:
             if not isinstance(name, str) or name not in self.presets:
                 raise unknown("preset", name, self.presets)

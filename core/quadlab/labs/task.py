@@ -11,7 +11,7 @@ from typing import Any
 from quadlab.base.cache import cached
 from quadlab.base.params import Number, Params, Settings, only, params_from
 from quadlab.base.result import Run
-from quadlab.labs.explore import Axis, axis_of, trouble_of
+from quadlab.labs.explore import Axis, axis_of, meets_goal
 from quadlab.labs.goal import Goal
 from quadlab.labs.lab import Lab
 
@@ -44,7 +44,7 @@ class Task:
 
     def passes(self, metrics: Mapping[str, Any]) -> bool:
         """Whether a run meets every limit, and neither crashed nor was unstable."""
-        return not trouble_of(self.lab, metrics) and all(limit.is_met(metrics) for limit in self.goal)
+        return meets_goal(self.lab, self.goal, metrics)
 
     @property
     def judged(self) -> list[str]:

@@ -12,7 +12,8 @@ from quadlab.base.params import InputError
 from quadlab.base.result import Run
 from quadlab.charts.explore import explore_figure, matters_figure
 from quadlab.charts.figure import Figure
-from quadlab.labs.explore import NUDGE, Axis, Explored, axis_of, explorable, levels, what_matters
+from quadlab.labs.address import MapChoice
+from quadlab.labs.explore import NUDGE, Axis, Explored, axis_of, explorable, levels, mappable, what_matters
 from quadlab.labs.goal import LONGEST, goal_text
 from quadlab.ui import internals, site, widgets
 from quadlab.ui.browser import Message, lean, mount, plots
@@ -59,25 +60,31 @@ def _key(page: LabPage, part: str) -> str:
     return f"_explore:{page.lab.name}:{part}"
 
 
-def _choices(page: LabPage) -> tuple[str, tuple[Axis, ...]]:
-    lab, opening = page.lab, page.lab.opening
+def _shown(page: LabPage) -> MapChoice:
+    """The map that has been chosen, or else the lab's own."""
+    lab, opening, key = page.lab, page.lab.opening, _key(page, "opening")
     assert opening
-    metrics = {name: metric.label for name, metric in lab.metrics.items() if metric.kind != "other"}
+    if key not in st.session_state:  # It is kept, so that a click on the map cannot turn it into another.
+        # The usual metric may have no value, as the overshoot has none on a moving path.
+        others = (name for name, metric in mappable(lab.metrics).items() if metric.better)
+        valued = (name for name in (opening.metric, *others) if page.run.metrics[name] is not None)
+        st.session_state[key] = MapChoice(next(valued, opening.metric), opening.across, opening.up)
+    return page.state.map or st.session_state[key]
+
+
+def _choose(page: LabPage, part: str, name: str) -> None:
+    page.state.set_map(_shown(page)._replace(**{part: name}))
+
+
+def _choices(page: LabPage) -> tuple[str, tuple[Axis, ...]]:
+    shown = _shown(page)
+    metrics = {name: metric.label for name, metric in mappable(page.lab.metrics).items()}
     labels = {name: param.label for name, param in explorable(page.params).items()}
-
-    if page.run.metrics[opening.metric] is None:  # such as the overshoot on a moving path
-        numbers = (name for name in metrics if lab.metrics[name].better and page.run.metrics[name] is not None)
-        opening = opening._replace(metric=next(numbers, opening.metric))
-
-    def menu(label: str, part: str, options: Mapping[str, str]) -> str:
-        st.session_state.setdefault(_key(page, part), getattr(opening, part))
-        return st.selectbox(
-            label, list(options), format_func=options.__getitem__, key=_key(page, part), persist_state="session"
-        )
-
-    metric, across = menu("Show", "metric", metrics), menu("Across", "across", labels)
-    up = menu("Up", "up", {_NO_AXIS: "Nothing: draw a curve"} | labels)
-    return metric, tuple(axis_of(page.params, name) for name in dict.fromkeys((across, up)) if name != _NO_AXIS)
+    menus = (("Show", metrics), ("Across", labels), ("Up", {_NO_AXIS: "Nothing: draw a curve"} | labels))
+    for part, name, (label, options) in zip(shown._fields, shown, menus, strict=True):
+        take = partial(_choose, page, part)
+        widgets.bound(st.selectbox, label, _key(page, part), name, take, options=list(options), format_func=options.get)
+    return shown.metric, tuple(axis_of(page.params, name) for name in dict.fromkeys(shown[1:]) if name != _NO_AXIS)
 
 
 def _goal_box(page: LabPage) -> None:
@@ -85,7 +92,9 @@ def _goal_box(page: LabPage) -> None:
     assert page.lab.opening
 
     def take(text: str) -> None:
-        st.session_state[_GOAL_PROBLEM] = state.set_goal(text)
+        st.session_state[_GOAL_PROBLEM] = problem = state.set_goal(text)
+        if state.goal and not problem:
+            state.set_map(_shown(page))
 
     def use() -> None:
         if key in st.session_state:  # The visitor may have gone on to another page.
@@ -100,8 +109,8 @@ def _goal_box(page: LabPage) -> None:
             key=key,
             max_chars=LONGEST,
             placeholder=example,
-            help="Limits on any metrics, joined by commas. The goal is part of the link, so you can set it as an "
-            "exercise.",
+            help="Limits on any metrics, joined by commas. The link holds the goal and opens on this map, so you can "
+            "set it as an exercise.",
             on_change=lambda: take(st.session_state[key]),
         )
         st.button("Use this", on_click=use)
@@ -142,7 +151,7 @@ def _show_map(page: LabPage, metric: str, axes: tuple[Axis, ...]) -> None:
     st.caption(site.plain(_caption(page, found, metric)))
     widgets.download(
         "These points as a table",
-        lambda: found.as_sweep().csv(),
+        lambda: found.as_sweep(lab, goal).csv(),
         f"quadlab-{lab.name}-explore.csv",
         "text/csv",
         type="tertiary",
@@ -172,10 +181,8 @@ def _show_what_matters(page: LabPage, name: str) -> None:
         return
 
     def put_across(click: Message) -> None:
-        if click.get("value") in [effect.name for effect in effects]:
-            across, up = (_key(page, part) for part in ("across", "up"))
-            if st.session_state[up] != click["value"]:
-                st.session_state[across] = click["value"]
+        if click.get("value") in [effect.name for effect in effects if effect.name != _shown(page).up]:
+            _choose(page, "across", click["value"])
 
     plots("explore-matters", [matters_figure(effects, page.params, metric)], put_across)
     st.caption(

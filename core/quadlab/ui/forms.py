@@ -61,7 +61,7 @@ def typed_form(
     def submitted() -> None:
         if not all(one in st.session_state for one in keys.values()):  # The visitor has gone on to another page.
             return
-        typed = {name: st.session_state[one] for name, one in keys.items()}
+        typed = {name: params[name].as_typed(st.session_state[one]) for name, one in keys.items()}
         filled = {name: value for name, value in typed.items() if value not in ("", None, [])}
 
         def checked() -> str:

@@ -14,14 +14,15 @@ import streamlit as st
 from quadlab.base.links import MOST_KEYS, without_tracking
 from quadlab.base.params import LONGEST_VALUE, InputError, Pairs, Params, Settings, without
 from quadlab.base.result import Metric
+from quadlab.labs.address import GOAL_KEY, MAP_KEY, PIN_KEY, MapChoice, read_exercise
 from quadlab.labs.goal import Goal, goal_key, read_goal
 from quadlab.ui import internals
 from quadlab.ui.site import sentence
 
 P = TypeVar("P", bound=Params)
 
-PIN_KEY, NOTHING_SET = "pin", "defaults"
-GOAL_KEY = "goal"
+NOTHING_SET = "defaults"
+OPEN_TAB_KEY, MAP_TAB = "_open_tab", "Explore"  # A link with a goal or a map asks `widgets.tabs` to open that tab.
 _CRAFT = ("vehicle", "start")  # the settings that the others are relative to
 _REFUSED = "Nothing was changed"
 MOST_NOTICES = 5
@@ -58,6 +59,7 @@ class _Memory:
     settings: dict[str, Any] = field(default_factory=dict)
     pinned: dict[str, Any] | None = None
     goal: Goal = ()
+    map: MapChoice | None = None
     seen: list[Seen] = field(default_factory=list)  # the present run, and the one before it
     passed_on: dict[str, str] = field(default_factory=dict)
     own: set[str] = field(default_factory=set)  # the settings that are the visitor's work, and not a preset's
@@ -89,7 +91,7 @@ class PageState(Generic[P]):
         """`check` may raise InputError for what the library allows and a shared site cannot afford.
 
         The keys named `passed_on` mean nothing here, but stay in the address for a link to take along. Those named
-        `as_set` count as set even where they equal their default. With `metrics`, the address may hold a goal for them.
+        `as_set` count as set even where they equal their default. With `metrics`, a link may hold a goal and a map.
         `place` is the part of the address that says what the page shows, such as which challenge. It stays as it is.
         """
         self.kind, self._check, self._passed_on, self._as_set = kind, check, passed_on, as_set
@@ -100,6 +102,8 @@ class PageState(Generic[P]):
         arrived = st.session_state.get("_arrived")
         if arrived and memory.refused:  # It was about an entry that the visitor has since left behind.
             memory.notices, memory.refused = [], False
+        if arrived:
+            st.session_state.pop(OPEN_TAB_KEY, None)
         pairs = [(key, value) for key in query for value in st.query_params.get_all(key)]
         is_a_step_back = query and internals.came_from_history()
         if sharing and arrived and not is_a_step_back and query.keys() <= kind.declared().keys() & sharing.names:
@@ -117,6 +121,8 @@ class PageState(Generic[P]):
             wanted[PIN_KEY] = kind.as_query(memory.pinned) or NOTHING_SET
         if memory.goal:
             wanted[GOAL_KEY] = goal_key(memory.goal)
+        if memory.map:
+            wanted[MAP_KEY] = memory.map.key
         if arrived:
             memory.seen = []
         if place | wanted != address or overwrite:
@@ -162,12 +168,13 @@ class PageState(Generic[P]):
         }
         own = [pair for pair in pairs if pair[0] not in (PIN_KEY, *memory.passed_on)]
         if self._metrics:
-            goals = [value for key, value in own if key == GOAL_KEY]
-            own = [pair for pair in own if pair[0] != GOAL_KEY]
+            own = [pair for pair in own if pair[0] not in (GOAL_KEY, MAP_KEY)]
         settings, problems = self._salvage(own, "the link")
         if self._metrics:
-            memory.goal, unread = read_goal(";".join(goals), self._metrics)
-            problems += [f"Left out of the link's goal: {problem}" for problem in unread]
+            memory.goal, memory.map, unread = read_exercise(pairs, self.kind, self._metrics)
+            problems += unread
+            if (memory.goal or memory.map) and not internals.came_from_history():
+                st.session_state[OPEN_TAB_KEY] = MAP_TAB
         if memory.passed_on:
             problems.append(f"Not used on this page, but kept for the arena: {', '.join(memory.passed_on)}")
         if not internals.came_from_history():
@@ -210,6 +217,14 @@ class PageState(Generic[P]):
             return problems[0]
         self._memory.goal, self._memory.edited = goal, True
         return None
+
+    @property
+    def map(self) -> MapChoice | None:
+        """What Explore shows, if the visitor or their link has chosen."""
+        return self._memory.map
+
+    def set_map(self, choice: MapChoice) -> None:
+        self._memory.map, self._memory.edited = choice, True
 
     def note_run(self, metrics: Mapping[str, Any]) -> list[Seen]:
         """Record that the present settings gave these metrics. Returns this run, and the one before it if any."""

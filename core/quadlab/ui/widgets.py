@@ -7,11 +7,12 @@ from zlib import crc32
 import streamlit as st
 
 from quadlab.base.files import MOST_BYTES
-from quadlab.base.params import Choice, Number, Span, Switch
+from quadlab.base.params import DERIVED, Choice, Number, Span, Switch
 from quadlab.base.sliders import decades, slider_range, tidied
+from quadlab.model.gains import significant
 from quadlab.ui import internals
 from quadlab.ui.site import plain
-from quadlab.ui.state import PageState
+from quadlab.ui.state import OPEN_TAB_KEY, PageState
 
 TYPING_KEY = "_type_values"
 MOST_STOPS = 5000
@@ -43,6 +44,10 @@ def control(
             form |= _default(widget, shown, form)
         widget(param.title, key=name, help=param.help, disabled=disabled, on_change=_take, args=(state, name), **form)
 
+    # A default that is worked out from the craft's figures is an estimate, and three digits say all that is known.
+    default = state.defaults[name]
+    is_estimate = param.default is DERIVED and isinstance(default, float) and significant(default, 3) != default < 1000
+    number_format = "%.3g" if is_estimate else "%g"
     typing = st.session_state.get(TYPING_KEY, False)
     if isinstance(param, Choice):
         labels = param.options
@@ -60,13 +65,13 @@ def control(
     elif isinstance(param, Switch):
         show(st.toggle, value)
     elif isinstance(param, Number | Span) and not typing:
-        low, high, step = slider_range(param, value, state.defaults[name], reach or state.params.reaches().get(name))
+        low, high, step = slider_range(param, value, default, reach or state.params.reaches().get(name))
         if isinstance(param, Number) and param.log:
             show(st.select_slider, value, options=sorted({*decades(low, high), value}), format_func="{:g}".format)
         else:
-            show(st.slider, value, min_value=low, max_value=high, step=step, format="%g")
+            show(st.slider, value, min_value=low, max_value=high, step=step, format=number_format)
     else:  # Typed numbers are text too. A number box would drop a decimal comma, and read 6,5 as 65.
-        show(st.text_input, param.as_text(value))
+        show(st.text_input, number_format % value if is_estimate and value == default else param.as_text(value))
 
 
 def bound(
@@ -104,7 +109,7 @@ def _default(widget: Callable[..., Any], shown: Any, form: Mapping[str, Any]) ->
 
 def _take(state: PageState[Any], name: str) -> None:
     if (value := st.session_state.get(name)) is not None:
-        state.update({name: tidied(value)})
+        state.update({name: state.kind.declared()[name].as_typed(tidied(value))})
 
 
 def typing_toggle() -> None:
@@ -117,6 +122,8 @@ def typing_toggle() -> None:
 
 def tabs(key: str, *labels: str) -> tuple[str, Any]:
     """The label and the container of the open tab. Fill only that one: a closed tab then costs nothing."""
+    if st.session_state.get(OPEN_TAB_KEY) in labels:
+        st.session_state[key] = st.session_state.pop(OPEN_TAB_KEY)
     containers = st.tabs(labels, key=key, on_change="rerun")
     return next(
         ((label, tab) for label, tab in zip(labels, containers, strict=True) if tab.open), (labels[0], containers[0])

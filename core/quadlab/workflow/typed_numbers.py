@@ -1,6 +1,6 @@
 """Gains that are typed in a firmware's own units, as in "roll_p:44,pitch_angle:15". They are written as they are."""
 
-from quadlab.base.params import InputError, Number, list_items, unknown
+from quadlab.base.params import InputError, Number, list_items, unknown, with_point_if_clear
 from quadlab.firmware.releases.release import PEAK_SLOTS, SLOTS, Release, Setting
 
 NONE = "none"
@@ -34,7 +34,9 @@ def with_number(release: Release, text: str, slot: str, name: str, typed: str) -
     # Betaflight has one angle gain for roll and pitch.
     twins = [one for one in release.gains if slot in release.gains and release.gains[one] == setting]
     others = [f"{one}:{number}" for one, number in read_numbers(text).items() if one not in (slot, *twins)]
-    return numbers_text(",".join([*others, f"{slot}:{_parse(release, setting._replace(name=name), typed)}"]))
+    return numbers_text(
+        ",".join([*others, f"{slot}:{_parse(release, setting._replace(name=name), with_point_if_clear(typed))}"])
+    )
 
 
 def _setting(release: Release, slot: str) -> Setting:

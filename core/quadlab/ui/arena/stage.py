@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from quadlab.base.params import with_point_if_clear
 from quadlab.charts.arena import CONTROLLER_STYLES, step_figures
 from quadlab.flight.mission import GPS_DROPOUT_S, RECOVERY_S
 from quadlab.labs.arena.metrics import RATE_METRICS
@@ -157,7 +158,7 @@ def _waypoints(page: LabPage) -> None:
         ]
 
         def cells(row: dict[str, Any]) -> list[str]:
-            return [(row.get(name) or "").strip() for name in header]
+            return [with_point_if_clear(row.get(name) or "").strip() for name in header]
 
         # A new row that is still being filled in waits.
         typed = [*map(cells, kept), *filter(all, map(cells, edits["added_rows"]))]

@@ -48,7 +48,7 @@ def _change(hover: str | None = None, shown: Flights | None = None, **changes: A
         return
     hover = now.hover if hover is None else hover
     try:
-        told = HOVER.parse(hover) if hover.strip() else None
+        told = HOVER.parse(HOVER.as_typed(hover)) if hover.strip() else None
     except InputError as error:
         st.session_state[_REFUSED] = f"Nothing was changed. {HOVER.label}{str(error).removeprefix(HOVER.name)}"
         return

@@ -35,12 +35,19 @@ export function movePlayhead(line, graph, time) {
   });
 }
 
-/** `current()` gives {Plotly, data, layout, theme}. A layout with no size of its own is saved at one that suits a slide. */
+/** `current()` gives {Plotly, data, layout, theme}. A layout with no size of its own is saved at one that suits a slide.
+
+The lines of its `meta.caption` go under the title. */
 export function saveButtons(current) {
   async function save(format) {
     const { Plotly, data, layout, theme } = current();
     const size = { width: layout.width ?? SAVED.width, height: layout.height ?? SAVED.height };
     const opaque = { ...themed(layout, theme), ...size, paper_bgcolor: theme.background };
+    const caption = layout.meta?.caption ?? [];
+    if (caption.length) {
+      opaque.title.subtitle = { text: caption.join("<br>"), font: { size: 13, weight: 400 } };
+      opaque.margin = { ...opaque.margin, t: opaque.margin.t + 10 + 17 * caption.length };
+    }
     const options = { format, ...size, scale: format === "png" ? 2 : 1 };
     const image = await Plotly.toImage(structuredClone({ data, layout: opaque }), options);
     download(image, fileName(layout.title?.text ?? "picture", format));
