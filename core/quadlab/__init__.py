@@ -7,6 +7,7 @@
 The names below are the whole public library. Everything in the submodules is internal and may change.
 """
 
+from quadlab.api.assignments import Assignment, assign, grade
 from quadlab.api.kits import KitReport, best_kits, build_kit
 from quadlab.api.logs import Log, read_log, read_logs
 from quadlab.api.runs import Result, fly, run, sweep
@@ -14,16 +15,19 @@ from quadlab.api.tunes import Export, Tune, export, import_settings, tune
 from quadlab.base.params import InputError
 
 __all__ = [
+    "Assignment",
     "Export",
     "InputError",
     "KitReport",
     "Log",
     "Result",
     "Tune",
+    "assign",
     "best_kits",
     "build_kit",
     "export",
     "fly",
+    "grade",
     "import_settings",
     "read_log",
     "read_logs",

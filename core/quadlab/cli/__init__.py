@@ -15,6 +15,8 @@ COMMANDS = {
     "serve": "start the site (the default); options go to `streamlit run`",
     "run": "run a lab and print its metrics",
     "sweep": "run a lab over a grid of settings, and write the metrics as CSV",
+    "assign": "make an assignment's link, and see who can solve it",
+    "grade": "grade the links that a class has handed in",
     "kit": "price and check a build, and predict how it flies",
     "tune": "find all the gains for a vehicle",
     "export": "write gains for Betaflight, PX4 or ArduPilot",

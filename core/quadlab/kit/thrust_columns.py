@@ -1,15 +1,14 @@
 """Finding a thrust file's header, and what its titles mean."""
 
-import csv
 import re
 from typing import NamedTuple
 
 from quadlab.base.params import InputError, quoted
+from quadlab.base.tables import DELIMITERS, split
 from quadlab.kit.propulsion import GRAM_FORCE
 
 EXAMPLE = "Throttle (%),Thrust (g),Current (A),Voltage (V),RPM"
 _HEADER_WITHIN, _LONGEST_HEADER = 50, 20_000  # lines, and characters
-_DELIMITERS = ";\t,|"
 _WORDS = {
     "throttle": {"throttle", "duty", "pwm", "油门"},
     "thrust": {"thrust", "pull", "拉力"},
@@ -68,13 +67,6 @@ class Header(NamedTuple):
         return found
 
 
-def split(line: str, delimiter: str) -> list[str]:
-    try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != "\t"), [])
-    except csv.Error:
-        raise InputError("the table has a cell that is far too long") from None
-
-
 def _words(title: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+|%", re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", title).lower()))
 
@@ -91,7 +83,7 @@ def find_header(lines: list[str]) -> Header:
     """The line and the delimiter that name the most columns. A title may name some too, but sits above."""
     best, found = 2, None
     for index, line in enumerate(lines[:_HEADER_WITHIN]):
-        for delimiter in _DELIMITERS:
+        for delimiter in DELIMITERS:
             cells = [cell.strip() for cell in split(line[:_LONGEST_HEADER], delimiter)]
             names = {named[0] for cell in cells if len(named := _named(cell)) == 1} - {"label", "time"}
             # A later header may be a row of units, or the start of the next run.

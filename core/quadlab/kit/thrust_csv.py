@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from quadlab.base import files, progress
 from quadlab.base.params import InputError, quoted
+from quadlab.base.tables import split
 from quadlab.kit.propulsion import Row
 from quadlab.kit.specs import one_line
-from quadlab.kit.thrust_columns import EXAMPLE, UNITS, Column, Header, find_header, split
+from quadlab.kit.thrust_columns import EXAMPLE, UNITS, Column, Header, find_header
 from quadlab.kit.thrust_runs import Reading, ThrustFile, runs_of
 
 MOST_BYTES, MOST_LINES = 10_000_000, 100_000

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from quadlab.base.links import link
+from quadlab.base.tables import as_text
 from quadlab.kit import instructions
 from quadlab.kit.bill import Bill, Line
 from quadlab.kit.money import USD
@@ -47,10 +48,7 @@ def _cell(value: object) -> object:
         return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.2f}"
-    if isinstance(value, str):
-        # A spreadsheet runs what starts like a formula, and in some countries it starts a new cell at a semicolon.
-        return re.sub(r"""(^|;)(?=[\s"]*[=+\-@])""", r"\1'", value)
-    return value
+    return as_text(value) if isinstance(value, str) else value
 
 
 def to_buy(line: Line) -> str:
