@@ -3,6 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 
+from quadlab.base.links import LOCAL_SITE
 from quadlab.base.params import InputError, quoted
 from quadlab.cli.common import Parser, lab_settings, print_json, print_table, print_warnings, progress_bar
 from quadlab.labs import TITLES, find_lab
@@ -36,14 +37,17 @@ def main(arguments: list[str]) -> None:
     print_warnings(idle_warnings(task))
     with progress_bar():
         found = survey(task)
+    address = assignment_link(task)
     if options.json:
-        print_json({"link": assignment_link(task), **found.as_json()})
+        print_json({"link": address, **found.as_json()})
         return
     with redirect_stdout(sys.stderr):
         print(found.verdict.text)
         print_table([["With", "Students who pass"], *found.rows])
         print(found.caveat)
-    print(assignment_link(task))
+        if address.startswith(LOCAL_SITE):
+            print("This link opens only on this computer. Set QUADLAB_URL to the site that your students will use.")
+    print(address)
 
 
 def _ranges(written: list[str]) -> dict[str, str]:

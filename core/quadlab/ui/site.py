@@ -20,6 +20,7 @@ PAGE_TITLES = {
     "kit": "Kit builder",
     "export": "Export",
     "log": "Flight log",
+    "assignment": "Assignments",
 }
 _STYLE = f"<style>{(STATIC / 'site.css').read_text(encoding='utf-8')}</style>"
 

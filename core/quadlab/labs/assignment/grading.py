@@ -12,7 +12,7 @@ from quadlab.base.params import InputError, Settings, only, quoted
 from quadlab.base.result import listed
 from quadlab.base.tables import as_text
 from quadlab.labs.assignment.identity import seed_of
-from quadlab.labs.assignment.link import STUDENT, task_keys
+from quadlab.labs.assignment.link import NEEDED_KEYS, STUDENT, task_keys
 from quadlab.labs.assignment.setting import most_work
 from quadlab.labs.assignment.submissions import Submission, keys_in, read_submissions
 from quadlab.labs.explore import trouble_of
@@ -100,7 +100,7 @@ def _settings(task: Task, row: Submission, remarks: list[str]) -> Settings:
     if not row.student:
         raise InputError(f"line {row.line} names no student")
     seed, keys, own = seed_of(row.student), keys_in(row.link), task_keys(task)
-    if "v" not in keys or "lab" not in keys:
+    if not keys.keys() >= set(NEEDED_KEYS):
         raise InputError("the link is cut short")
     if keys["lab"] != own["lab"] or keys["v"] != own["v"]:
         raise InputError(

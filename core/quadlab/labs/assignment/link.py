@@ -1,6 +1,6 @@
 """An assignment as a link. A student's link is the same, with their ID and their free settings added."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from urllib.parse import parse_qsl, urlencode
 
 from quadlab.base.links import link, read_link
@@ -13,6 +13,7 @@ PAGE, VERSION = "assignment", 1
 STUDENT = "student"
 # The version comes last, so a link that was cut short has none and is refused.
 TASK_KEYS = ("lab", "goal", "free", "vary", "set", "v")
+NEEDED_KEYS = ("lab", "goal", "free", "v")
 
 
 def task_keys(task: Task) -> dict[str, str]:
@@ -38,9 +39,14 @@ def _link(keys: Mapping[str, str], site: str | None) -> str:
     return link(PAGE, urlencode(keys, safe=":"), site)
 
 
+def is_assignment(keys: Container[str]) -> bool:
+    """Whether an address holds an assignment, or what is left of one. A goal alone may be a lab's."""
+    return any(key in keys for key in (STUDENT, *TASK_KEYS) if key != "goal")
+
+
 def task_of(keys: Mapping[str, str]) -> Task:
     """The assignment in a link's keys. Raises InputError if any of it cannot be read, since part of one is another."""
-    if missing := [key for key in ("lab", "goal", "free", "v") if key not in keys]:
+    if missing := [key for key in NEEDED_KEYS if key not in keys]:
         raise InputError(f"the assignment's link has no “{missing[0]}”, so it may have been cut short")
     if keys["v"] != str(VERSION):
         raise InputError(f"the link's version is {quoted(keys['v'])}, and this quadlab reads up to version {VERSION}")

@@ -1,10 +1,12 @@
 """Setting an assignment: from what a teacher writes to a task that has been checked."""
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from quadlab.base.params import InputError, Number, Params, Settings, list_items, quoted, unknown
+from quadlab.base.links import read_link
+from quadlab.base.params import InputError, Number, Params, Settings, list_items, quoted, unknown, without
 from quadlab.labs import find_lab
 from quadlab.labs.explore import explorable
 from quadlab.labs.goal import Goal, read_goal
@@ -33,6 +35,23 @@ def make_task(lab_name: str, goal: str, free: str | Iterable[str], vary: Mapping
             f"one run can be {times:.3g} times the work that an assignment allows; use fewer worlds or a shorter flight"
         )
     return task
+
+
+def read_given(lab: Lab, text: str) -> dict[str, str]:
+    """Settings from one box of text: name=value with spaces between them, or a link to the lab's page."""
+    if "?" in text:
+        page, pairs = read_link(text)
+        if page != lab.name:
+            raise InputError(f"the link is for the page {quoted(page)}, and not for {lab.name}")
+        return without(dict(pairs), ("goal", "pin"))
+    given: dict[str, str] = {}
+    for pair in re.split(r"[,;]? (?=\w+ ?=)", " ".join(text.split())) if text.strip() else ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"{quoted(pair)} is not written as name=value")
+        if given.setdefault(name.strip().lower(), value) != value:
+            raise InputError(f"{quoted(name)} is given two values")
+    return given
 
 
 def choosable(params: Params) -> tuple[list[str], list[str]]:

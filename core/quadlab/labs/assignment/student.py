@@ -2,17 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from quadlab.base.cache import cached
-from quadlab.base.params import InputError, Params, Text, params_from
+from quadlab.base.params import InputError, Params
 from quadlab.base.result import Run, Verdict, listed
-from quadlab.labs.assignment.link import STUDENT, TASK_KEYS
 from quadlab.labs.explore import trouble_of
 from quadlab.labs.goal import goal_text
 from quadlab.labs.lab import Lab
 from quadlab.labs.task import Task
-
-# The link's own keys ride along as parameters, so that the page keeps them in its address. It keeps a goal anyway.
-CARRIED = (*(key for key in TASK_KEYS if key != "goal"), STUDENT)
 
 
 @dataclass(frozen=True)
@@ -23,7 +18,7 @@ class Student:
     seed: str
 
     def lab(self, name: str) -> Lab:
-        return replace(self.task.posed(name, self.seed), params=_carrying(self.task), simulate=self)
+        return replace(self.task.posed(name, self.seed), simulate=self)
 
     def check(self, answer: Params) -> None:
         """Raises InputError for an answer that cannot be flown. The lab's own message might quote a drawn value."""
@@ -46,9 +41,3 @@ class Student:
             return Verdict("bad", f"This run cannot pass: {trouble.label}.")
         missed = (goal_text((limit,), task.lab.metrics) for limit in task.goal if not limit.is_met(run.metrics))
         return Verdict("warn", f"Still to reach: {listed(missed)}.")
-
-
-@cached(megabytes=1)
-def _carrying(task: Task) -> type[Params]:
-    carried = (Text(name=key, default="", check=str, form="", label="", help="") for key in CARRIED)
-    return params_from([*task.posed("").params.declared().values(), *carried])

@@ -12,10 +12,13 @@ const STRAPS = [-0.15, 0.15].map((u) => [
   [u, -0.19],
 ]);
 const CRATE_STAYS_S = 2; // after it is dropped
+const ROUNDING_KG = 0.05; // A signal arrives with fewer digits than the scene's own numbers.
 const IN_TIME = { xaxis: "x2" };
 
 export const create = planeScene(({ flight, earlier, framed, theme, colours, width, height }) => {
-  const { emptyMass, restError, thrustMax } = flight.scene;
+  // In an assignment, the figure on a force or a predicted height would give a drawn value away.
+  const { emptyMass, hidesPlant, thrustMax } = flight.scene;
+  const restError = hidesPlant ? 0 : flight.scene.restError;
   const narrow = width < 500;
   const margin = { l: 44, r: 12, t: 34, b: 40 };
   const share = narrow ? 0.48 : 0.38; // of the width, for the craft
@@ -30,9 +33,11 @@ export const create = planeScene(({ flight, earlier, framed, theme, colours, wid
   const aim = (x, more) => line(x, [target, target], colours.target, { dash: "dash", ...more });
   const rest = (x, more) => line(x, [target - restError, target - restError], colours.target, { dash: "dot", ...more });
 
+  const isLoaded = (time) => flight.signals.mass[flight.index(time)] > emptyMass + ROUNDING_KG;
+
   /** The payload's pose: carried, falling or gone. */
   function crate(pose, time) {
-    if (flight.signals.mass[flight.index(time)] > emptyMass) return [pose];
+    if (isLoaded(time)) return [pose];
     const drop = flight.events.findLast((event) => event.time <= time);
     const since = time - drop?.time;
     return since < CRATE_STAYS_S
@@ -50,7 +55,7 @@ export const create = planeScene(({ flight, earlier, framed, theme, colours, wid
       const label = pose.z + way * size * (from + Math.max(0.6 * length, 0.4));
       return [
         patch(...joined(onCraft(pose, [arrow(0, way * from, 0, way * length, 0.4)])), colour),
-        words([0.24 * size], [label], [`${newtons.toFixed(1)} N${note}`], colour, {
+        words([0.24 * size], [label], [hidesPlant ? "" : `${newtons.toFixed(1)} N${note}`], colour, {
           size: narrow ? 11 : 14,
           weight: 600,
           textposition: "middle right",
@@ -64,7 +69,7 @@ export const create = planeScene(({ flight, earlier, framed, theme, colours, wid
       dots([time], [z], colours.actual, 10, IN_TIME),
       ghost(earlier && aboveGround({ ...pose, z: earlier.at("z", time) }), colours.actual),
       ...force(thrust, 0.34, 1, colours.thrust, thrust >= thrustMax - 1e-3 && !narrow ? ", limit" : ""),
-      ...force(weight, weight > GRAVITY * emptyMass + 0.1 ? LEGS + 0.04 : 0.24, -1, colours.gravity),
+      ...force(weight, isLoaded(time) ? LEGS + 0.04 : 0.24, -1, colours.gravity),
       patch(...crates(CRATE), colours.wind),
       line(...crates(STRAPS), "#00000055", { width: 2 }),
       ...crafts([pose], time, colours.actual, theme),

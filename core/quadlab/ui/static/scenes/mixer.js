@@ -154,7 +154,7 @@ function laidOut(rotors) {
 
 function airframe({ flight, earlier, narrow, colours, theme }) {
   const on = { xaxis: "x2", yaxis: "y2" };
-  const { rotors, wanted, dead_motor: dead, motor_max: top, hover_share: hover } = flight.scene;
+  const { rotors, wanted, dead_motor: dead, motor_max: top, hover_share: hover, hidesPlant } = flight.scene;
   const size = narrow ? 11 : 14;
   const frame = theme.dark ? "#5b667a" : "#465063";
   const [places, disc] = laidOut(rotors);
@@ -202,7 +202,8 @@ function airframe({ flight, earlier, narrow, colours, theme }) {
           [level(newtons), height + half],
         ],
       ]);
-    const remark = isDead ? "dead" : beyond ? `needs ${signed(wanted, 1)}` : "";
+    const remark = isDead ? "dead" : beyond && !hidesPlant ? `needs ${signed(wanted, 1)}` : "";
+    const figure = hidesPlant ? "" : ` <b>${thrust.toFixed(2)} N</b>`;
     return [
       patch(...filled(top), theme.grid, { color: faint(theme.text, 0.3), width: 1, ...on }),
       patch(...filled(thrust), colour, on),
@@ -211,7 +212,7 @@ function airframe({ flight, earlier, narrow, colours, theme }) {
         ? []
         : [dots([level(earlier)], [height], faint(theme.text, 0.6), 9, { marker: { symbol: "x" }, ...on })]),
       line(...(beyond ? tick(wanted, 0.14) : [[], []]), colours.bad, { width: 2.5, ...on }),
-      words([middle], [height + 0.28], [`M${index + 1} <b>${thrust.toFixed(2)} N</b>`], theme.text, { size, ...on }),
+      words([middle], [height + 0.28], [`M${index + 1}${figure}`], theme.text, { size, ...on }),
       words([middle], [height - 0.27], [remark], colours.bad, { size: size - 1, weight: 600, ...on }),
     ];
   }

@@ -28,7 +28,8 @@ export function paintGust(pen, camera, pose, flight, time, colour, ink) {
   const above = y - 0.42 * pose.reach * camera.scale(tail) - 6;
   Object.assign(pen, { fillStyle: faint(ink, strength), textAlign: "center" });
   const force = Number(flight.scene.gustForce.toPrecision(2));
-  pen.fillText(`Gust, ${force} N`, clamp(x, 40, camera.width - 40), clamp(above, 12, camera.height - 12));
+  const label = flight.scene.hidesPlant ? "Gust" : `Gust, ${force} N`;
+  pen.fillText(label, clamp(x, 40, camera.width - 40), clamp(above, 12, camera.height - 12));
 }
 
 /** Its size goes with the view's, so it looks the same around any craft. */
