@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from quadlab.base import progress
@@ -54,15 +55,15 @@ class Survey(NamedTuple):
     @property
     def rows(self) -> list[list[str]]:
         """Each finding: what was tried, and how many students it passes."""
-        lab, passing = self.task.lab, {name: share for name, share in self.presets.items() if share.passed}
-        written = ", ".join(f"{name}={text}" for name, text in lab.params.as_texts(self.best_answer or {}).items())
-        return [
-            ["A solution of their own", str(self.solvable)],
-            *([[f"The best single answer: {written}", str(self.best)]] if written else []),
-            ["The starting point", str(self.start)],
-            *([f"The preset “{lab.presets[name].label}”", str(share)] for name, share in passing.items()),
-            *([["Any preset", str(Share(0, self.start.students))]] if self.presets and not passing else []),
-        ]
+        lab, rows = self.task.lab, [["A solution of their own", str(self.solvable)]]
+        if self.best_answer:
+            written = ", ".join(f"{name}={text}" for name, text in lab.params.as_texts(self.best_answer).items())
+            rows.append([f"The best single answer: {written}", str(self.best)])
+        rows.append(["The starting point", str(self.start)])
+        if self.presets:
+            name, share = max(self.presets.items(), key=itemgetter(1))
+            rows.append([f"The best preset, “{lab.presets[name].label}”" if share.passed else "Any preset", str(share)])
+        return rows
 
     @property
     def caveat(self) -> str:
@@ -81,7 +82,7 @@ class Survey(NamedTuple):
             faults.append("Some students may have no solution: narrow the ranges, or loosen the goal.")
         if self.start.passed:
             faults.append(f"The starting point passes {_who(self.start)}: start elsewhere, or tighten the goal.")
-        if (copied := max(self.presets.values(), default=Share(0, 1))).passed:
+        if (copied := max(self.presets.values(), default=self.start)) > self.start:
             faults.append(f"A preset passes {_who(copied)}: tighten the goal, or change the craft.")
         if not self.task.vary:
             faults.append("Every student has the same plant, so one answer passes all: draw a setting for each.")
