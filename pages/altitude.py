@@ -9,9 +9,8 @@ from quadlab.labs.altitude import LAB
 from quadlab.ui import site, widgets
 from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage
-from quadlab.ui.margins import show_lab_margins
+from quadlab.ui.margins import show_margins
 from quadlab.ui.player import Action
-from quadlab.ui.poles import show_poles
 from quadlab.ui.stages import stage_of
 
 TIME_TO_RECOVER_S = 12
@@ -19,6 +18,7 @@ TIME_TO_RECOVER_S = 12
 site.enter(__file__)
 page = LabPage(LAB)
 
+page.experiments()
 picture, controls = page.stage()
 with picture:
     payload = Action(
@@ -42,22 +42,18 @@ with controls:
 page.metrics()
 page.verdict()
 
-section, tab = widgets.tabs("_altitude_section", "Charts", "Explore", "Margins", "Poles")
+section, tab = widgets.tabs("_altitude_section", "Charts", "Explore", "Margins and poles")
 with tab:
     if section == "Charts":
         page.panels((TERMS, THRUST))
     elif section == "Explore":
         show_explore(page, lambda run: [time_figure(HEIGHT, run)])
-    elif section == "Poles":
-        show_poles(page, page.run.detail.loops)
     else:
-        show_lab_margins(
+        show_margins(
             page,
             "The loop is opened at the thrust command, with the mass at the end of the flight. The delay of sampling "
             "and holding is counted exactly: lower the control rate and watch the phase fall.",
         )
-
-page.experiments()
 
 page.how_it_works(
     r"""

@@ -10,11 +10,11 @@ from quadlab.labs.arena import LAB
 from quadlab.labs.arena.accuracy import TUMBLE_S, measure_accuracy
 from quadlab.labs.arena.params import MOST_WORK_ON_SITE, ArenaParams
 from quadlab.ui import craft, craft_menu, internals, site, widgets
-from quadlab.ui.arena import downloads, robustness, stage, tuner, vehicle
+from quadlab.ui.arena import comparison, downloads, robustness, stage, tuner, vehicle
+from quadlab.ui.experiments import lit_setup
 from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage, show_title
 from quadlab.ui.margins import show_margins
-from quadlab.ui.poles import show_poles
 from quadlab.ui.waiting import taking_turns
 
 site.enter(__file__)
@@ -29,7 +29,7 @@ def open_page() -> LabPage:
 
 def frame_of(page: LabPage) -> object:
     """All that the parts outside the fragment depend on."""
-    return page.params.vehicle, page.state.pinned is None, page.state.last_replaced
+    return page.params.vehicle, page.state.pinned is None, page.state.last_replaced, lit_setup(LAB, page.state)
 
 
 # A slider reruns this part alone, which is what lets one small server keep up with a whole class. A restarted server
@@ -53,57 +53,62 @@ def flight() -> None:
     with results:
         now.metrics()
         now.verdict()
+    if gains_menu.open:
+        with gains_menu:
+            downloads.show_downloads(now)
     with section_tab:
         SECTIONS[section](now)
-
-
-def show_loops(page: LabPage) -> None:
-    show_margins(
-        "arena",
-        page.run.detail.analysis.loops,
-        page.pinned.detail.analysis.loops if page.pinned else None,
-        "Each loop is opened at hover, on all motors, with those inside it closed. One around an unstable loop has no "
-        "margin. All loops share the motors' delay, so the spare delay above is less than any one loop's own.",
-    )
 
 
 def show_charts(page: LabPage) -> None:
     # Unless the attitude controls are open, the position is the curve under the picture.
     page.panels(panels(page.run)[0 if st.session_state.get("_arena_controls") == "Attitude" else 1 :])
+    comparison.show_comparison(page)
+
+
+def show_loops(page: LabPage) -> None:
+    show_margins(
+        page,
+        "Each loop is opened at hover, on all motors, with those inside it closed. One around an unstable loop has no "
+        "margin. All loops share the motors' delay, so the spare delay above is less than any one loop's own.",
+        lambda run: run.detail.analysis.every_loop,
+        page.run.detail.analysis.loops,
+        "altitude",
+    )
+
+
+def show_tuning(page: LabPage) -> None:
+    tuner.show_tuner(page.state)
+    robustness.show_worlds(page)
 
 
 SECTIONS: dict[str, Callable[[LabPage], None]] = {
     "Charts": show_charts,
     "Explore": show_explore,
-    "Margins": show_loops,
-    "Poles": lambda page: show_poles(page, page.run.detail.analysis.every_loop, "altitude"),
-    "Tuner": lambda page: tuner.show_tuner(page.state),
-    "Robustness": robustness.show_worlds,
-    "Compare": robustness.show_comparison,
+    "Margins and poles": show_loops,
+    "Tuner and robustness": show_tuning,
     "Vehicle": vehicle.show_vehicle,
-    "Download gains": downloads.show_downloads,
 }
 
 page = open_page()
-drawn_frame = frame_of(page)
 show_title(LAB)
 top = st.container(key="ql-notices-top")
+page.experiments()
+drawn_frame = frame_of(page)
 picture, controls = page.stage()
 with controls:
-    with st.container(horizontal=True, wrap=False):
+    with st.container(horizontal=True, key="ql-menus"):
         craft_menu.show_menu(page.state, teaches=True)
         page.presets()
     group, group_tab = widgets.tabs("_arena_controls", *stage.CONTROLS)
     with st.container(horizontal=True, wrap=False):
         tuner.tune_button()
-        downloads.download_menu(page)
+        gains_menu = downloads.gains_menu()
     page.toolbar()
 results = st.container()
 section, section_tab = widgets.tabs("_arena_section", *SECTIONS)
 with group_tab:
     flight()
-
-page.experiments()
 
 
 def questions() -> None:
@@ -118,7 +123,7 @@ near 0.9. Then add a small Ki. Do not raise Kp alone "until it oscillates": with
 count, so leave Q position alone and move R: a smaller R is quicker and tilts harder. Away from its limits it acts like
 a PD with Kp ≈ √(Q position / R), so dividing R by 16 doubles its speed. Raise Q velocity if it overshoots. Make the
 horizon longer than the time that it needs to brake from full speed, or it will see the floor too late. Then check the
-Margins tab, and keep 45°.
+margins, and keep 45°.
 
 **Why quaternions?** Roll, pitch and yaw angles break down when the nose points straight up: two of them then turn about
 the same axis, and their rates become infinite. A quaternion has no such point. Angles here are for display only.

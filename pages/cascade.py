@@ -10,9 +10,8 @@ from quadlab.ui import planar, site, widgets
 from quadlab.ui.browser import Message
 from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage, show_badge
-from quadlab.ui.margins import show_lab_margins
+from quadlab.ui.margins import show_margins
 from quadlab.ui.player import Action
-from quadlab.ui.poles import show_poles
 from quadlab.ui.stages import stage_of
 
 site.enter(__file__)
@@ -25,6 +24,7 @@ def set_target(click: Message) -> None:
     page.act(retargeted(params, time, click["x"], click["y"]), time, drops=later)
 
 
+page.experiments()
 picture, controls = page.stage()
 with picture:
     page.player(stage_of(LAB, page.run), [Action("target", set_target)])
@@ -47,22 +47,18 @@ with controls:
 page.metrics()
 page.verdict()
 
-section, tab = widgets.tabs("_cascade_section", "Charts", "Explore", "Margins", "Poles")
+section, tab = widgets.tabs("_cascade_section", "Charts", "Explore", "Margins and poles")
 with tab:
     if section == "Charts":
         page.panels(PANELS)
     elif section == "Explore":
         show_explore(page)
-    elif section == "Poles":
-        show_poles(page, page.run.detail.loops)
     else:
-        show_lab_margins(
+        show_margins(
             page,
             "The position loop is opened at the wanted tilt, with the tilt loop closed inside it. Its phase margin "
             "depends only on ωi / ωo. The delay margin is for an exact delay, $e^{-sT}$.",
         )
-
-page.experiments()
 
 page.how_it_works(
     planar.EQUATIONS

@@ -19,6 +19,7 @@ IN_THE_LOOP = "vehicle=arena&duration=25&estimator=true&gps_dropout_at=8"
 site.enter(__file__)
 page = LabPage(LAB)
 
+page.experiments()
 picture, controls = page.stage()
 with picture:
     actions = [
@@ -58,8 +59,6 @@ with tab:
             "line meets the dashed one. To the left it is overconfident, and to the right it is too cautious. "
             "The lowest error is near the true σ, but the dip is so shallow that luck can move it a little."
         )
-
-page.experiments()
 
 st.markdown("Here the filter only watches. In the arena, one like it flies the craft, which knows nothing else.")
 site.page_link("arena", "Fly on an estimate, and cut the GPS", IN_THE_LOOP, icon=":material/flight_takeoff:")

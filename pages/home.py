@@ -8,7 +8,7 @@ from quadlab.ui.teaser import show_teaser
 
 PATH = {
     "integrators": "What a time step does to physics.",
-    "altitude": "P, I and D on a single axis.",
+    "altitude": ":blue-badge[Start here] P, I and D on a single axis.",
     "cascade": "To move sideways, first tilt.",
     "mixer": "From torques to the motors.",
     "fusion": "GPS, an accelerometer and a Kalman filter.",
@@ -20,18 +20,21 @@ site.enter(__file__)
 hero = st.container(key="ql-hero")
 with hero.container():
     st.title("Learn quadrotor control by playing with it", anchor=False)
-    st.markdown(
-        "Move the slider and watch the craft fly differently. Then pick real parts, fly that very vehicle here, and "
-        "take starting gains to Betaflight, PX4 or ArduPilot. There is nothing to sign up for, and every run is a link."
-    )
-with hero.container(key="ql-starts", gap="small"):
-    site.page_link("arena", "**Just want to fly?** Open the arena")
-    site.page_link("integrators", "**New to control?** Start with lab 1")
-    site.page_link("kit", "**Building one?** Pick its parts")
-    site.page_link("export", "**Ready to fly?** Check or export a tune")
-    site.page_link("log", "**Already flying?** Tune from a flight log")
+    st.markdown("Drag the slider until the craft stops on its target.  \nThere is nothing to sign up for.")
+with hero.container(key="ql-starts", gap="xsmall"):
+    with st.container(key="ql-way-play", horizontal=True):
+        site.page_link("challenges", "**Play** Win stars in short challenges")
+        site.page_link("arena", "Fly freely in the arena")
+    with st.container(key="ql-way-learn", horizontal=True):
+        site.page_link("altitude", "**Learn** Start by holding a height with P, I and D")
+    with st.container(key="ql-way-build", horizontal=True):
+        site.page_link("kit", "**Build and tune** Pick parts, fly them here, and take the gains away")
+        site.page_link("export", "Betaflight, PX4 or ArduPilot gains")
+        site.page_link("log", "Tune from a log")
+    with st.container(key="ql-teachers"):
+        site.page_link("assignment", "Teaching? Set an assignment")
 
-st.subheader("The path, one idea at a time", anchor=False)
+st.subheader("The labs, one idea at a time", anchor=False)
 with st.container(key="ql-path", horizontal=True):
     for name, idea in PATH.items():
         with st.container(border=True, gap=None):

@@ -3,7 +3,6 @@
 import streamlit as st
 
 import quadlab.ui  # noqa: F401 (It must load before the rest.)
-from quadlab.base.result import Verdict
 from quadlab.charts import integrators as charts
 from quadlab.labs.integrators import LAB, theory
 from quadlab.labs.integrators.simulate import NAMES, attitude_badge
@@ -59,6 +58,7 @@ def show_charts() -> None:
         plots("speed", [charts.speed_figure(page.run)])
 
 
+page.experiments()
 picture, controls = page.stage()
 with picture:
     page.player(stage_of(LAB, page.run))
@@ -70,10 +70,8 @@ with controls:
             page.controls("physics_ms", "render_ms", "render_hz", "headless")
         else:
             page.controls("method", "dt_ms", "periods")
-    speed = page.run.metrics["real_time_factor"]
-    with st.container(horizontal=True, gap="xsmall", key="ql-verdict-badges"):
+    with st.container(key="ql-verdict-badges"):
         show_badge(attitude_badge(params, page.run.detail[params.method]))
-        show_badge(Verdict("good" if speed >= 1 else "warn", f"{speed:.3g}× real time"))
     page.toolbar()
 
 page.metrics()
@@ -85,8 +83,6 @@ with tab:
         show_charts()
     else:
         show_explore(page)
-
-page.experiments()
 
 page.how_it_works(
     r"""

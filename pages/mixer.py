@@ -37,6 +37,7 @@ def matrix(rows: Iterable[Iterable[float]], decimals: int) -> str:
     return r"\begin{bmatrix*}[r]" + r" \\ ".join(lines) + r"\end{bmatrix*}"
 
 
+page.experiments()
 picture, controls = page.stage()
 with picture:
     page.player(stage_of(LAB, page.run), [Action("torque", set_torque)])
@@ -80,8 +81,6 @@ with tab:
         )
         st.caption(f"Below, your torques are held while the thrust is swept. PX4 is in air mode {params.air_mode}.")
         page.figures("sweep", sweep_figures(page.run))
-
-page.experiments()
 
 page.how_it_works(
     r"""

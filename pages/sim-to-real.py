@@ -13,9 +13,8 @@ from quadlab.ui import planar, site, widgets
 from quadlab.ui.browser import Message, plots
 from quadlab.ui.explore import show_explore
 from quadlab.ui.lab_page import LabPage
-from quadlab.ui.margins import show_lab_margins
+from quadlab.ui.margins import show_margins
 from quadlab.ui.player import Action
-from quadlab.ui.poles import show_poles
 from quadlab.ui.stages import stage_of
 from quadlab.ui.waiting import patiently
 
@@ -70,6 +69,7 @@ if params.weather and not params.worlds:
         st.button("Back to all the worlds", on_click=leave_world)
         st.button("Back to my own world", on_click=partial(leave_world, worlds=0))
 
+page.experiments()
 picture, controls = page.stage()
 with picture:
     page.player(stage_of(LAB, page.run), [Action("world", visit_world)])
@@ -99,7 +99,7 @@ if params.worlds:
     )
 page.verdict()
 
-section, tab = widgets.tabs("_sim_to_real_section", "Charts", "Explore", "Lag × delay map", "Margins", "Poles")
+section, tab = widgets.tabs("_sim_to_real_section", "Charts", "Explore", "Lag × delay map", "Margins and poles")
 with tab:
     if section == "Charts" and params.worlds:
         plots("charts", worlds_figures(page.run.detail.survey))
@@ -107,10 +107,8 @@ with tab:
         page.charts(flight_figures)
     elif section == "Explore":
         show_explore(page, planar.curves)
-    elif section == "Poles":
-        show_poles(page, page.run.detail.loops)
-    elif section == "Margins":
-        show_lab_margins(
+    elif section == "Margins and poles":
+        show_margins(
             page,
             "The whole loop is opened at the torque command, so it holds both the tilt and the position feedback. The "
             "delay is exact. Holding each command for 1 ms acts like 0.5 ms more, which is not counted here.",
@@ -125,8 +123,6 @@ with tab:
             "where the margin reaches zero. Just past it, the rotors' limits can keep a wobble small enough to pass. "
             "The box holds the ranges of the random worlds."
         )
-
-page.experiments()
 
 page.how_it_works(
     planar.EQUATIONS

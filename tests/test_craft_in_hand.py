@@ -219,7 +219,7 @@ def test_a_new_vehicle_gets_its_own_gains_and_one_click_brings_the_old_ones():
 
 
 def test_undoing_a_tune_never_puts_one_vehicles_gains_on_another():
-    tab = {"_arena_section": "Tuner"}
+    tab = {"_arena_section": "Tuner and robustness"}
     app = open_page("arena", tab, roll_kp="60")
     press(app, "Tune all gains", **tab)
     tuned = query(app)

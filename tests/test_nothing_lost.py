@@ -10,19 +10,24 @@ from quadlab.labs.sim_to_real import LAB as SIM_TO_REAL
 from tests.support import open_page, press, query
 
 
+def set_up(app, experiment, label):
+    app.button_group(key="_experiment:altitude").set_value(experiment).run()
+    press(app, label)
+
+
 def test_one_undo_comes_back_from_several_experiments():
     app = open_page("altitude", kp="22")
-    press(app, "Weak motors")
+    set_up(app, 3, "Weak motors")
     assert "The experiment replaced one of your settings" in app.toast[0].value
-    press(app, "20 Hz")
-    press(app, "1000 Hz")
+    set_up(app, 4, "20 Hz")
+    set_up(app, 4, "1000 Hz")
     press(app, "Undo")
     assert query(app) == {"kp": "22"}
 
 
 def test_undo_keeps_what_was_set_after_the_experiment():
     app = open_page("altitude", kp="22")
-    press(app, "Weak motors")
+    set_up(app, 3, "Weak motors")
     app.slider(key="kd").set_value(9.0).run()
     press(app, "Undo")
     assert query(app) == {"kp": "22", "kd": "9"}
@@ -30,8 +35,8 @@ def test_undo_keeps_what_was_set_after_the_experiment():
 
 def test_nothing_is_said_when_nothing_of_the_visitors_is_replaced():
     app = open_page("altitude")
-    for label in ("Weak motors", "20 Hz", "Reset"):
-        press(app, label)
+    for number, label in ((3, "Weak motors"), (4, "20 Hz"), (4, "Reset")):
+        set_up(app, number, label)
         assert not app.toast
 
 
@@ -44,7 +49,7 @@ def test_another_build_can_be_undone():
 
 
 def test_the_tuner_keeps_the_visitors_pin_and_undo_reaches_their_gains_after_two_tunes():
-    own, tuner = {"altitude_kp": "5", "pin": "position_kd=2"}, {"_arena_section": "Tuner"}
+    own, tuner = {"altitude_kp": "5", "pin": "position_kd=2"}, {"_arena_section": "Tuner and robustness"}
     app = open_page("arena", tuner, **own)
     tuned = []
     for style in ("balanced", "smooth"):
@@ -59,7 +64,7 @@ def test_the_tuner_keeps_the_visitors_pin_and_undo_reaches_their_gains_after_two
 
 @pytest.mark.parametrize("own", [{}, {"gust_at": "5"}])
 def test_to_stop_comparing_takes_away_only_the_comparisons_gust(own):
-    tab = {"_arena_section": "Compare"}
+    tab = {"_arena_section": "Charts"}
     app = open_page("arena", tab, **own)
     press(app, "Compare PID, LQR and MPC", **tab)
     assert query(app) == {"compare": "true", "gust_at": "5"}
@@ -68,7 +73,7 @@ def test_to_stop_comparing_takes_away_only_the_comparisons_gust(own):
 
 
 def test_a_reloaded_comparison_takes_its_gust_away_too():
-    tab = {"_arena_section": "Compare"}
+    tab = {"_arena_section": "Charts"}
     app = open_page("arena", tab, compare="true", gust_at="2,5")
     press(app, "Stop comparing", **tab)
     assert query(app) == {"gust_at": "2"}

@@ -78,19 +78,40 @@ def test_one_visitor_never_sees_anothers_settings():
 @pytest.mark.parametrize(
     ("controls", "section", "expected"),
     [
-        ("Attitude", "Margins", "Roll rate"),
-        ("LQR, MPC", "Robustness", "worlds are good"),
-        ("Flight", "Compare", "RMS error"),
+        ("Attitude", "Margins and poles", "Roll rate"),
+        ("LQR, MPC", "Tuner and robustness", "worlds are good"),
+        ("Flight", "Charts", "RMS error"),
         ("World", "Vehicle", "Wheelbase"),
-        ("Position", "Tuner", "hold attitude best"),
-        ("Position", "Download gains", "have not been flown"),
+        ("Position", "Tuner and robustness", "hold attitude best"),
+        ("Position", "Charts", "have not been flown"),
     ],
 )
 @pytest.mark.parametrize("query", [{}, {"roll_kp": "5000", "controller": "mpc", "world": "3", "altitude_kp": "0"}])
 def test_every_tab_opens_for_a_calm_flight_and_a_wild_one(controls, section, expected, query):
-    session = {"_arena_controls": controls, "_arena_section": section}
+    session = {"_arena_controls": controls, "_arena_section": section, "_arena_gains": "flown" in expected}
     app = open_page("arena", session, worlds="5", compare="true", duration="3", **query)
     assert any(expected in one.value for kind in (app.markdown, app.success, app.warning, app.error) for one in kind)
+
+
+@pytest.mark.parametrize(
+    ("query", "is_shown"),
+    [({}, False), ({"controller": "lqr"}, True), ({"controller": "mpc", "mpc_authority": "0"}, False)],
+)
+def test_the_altitude_cost_is_shown_only_where_a_controller_minimises_it(query, is_shown):
+    app = open_page("arena", {"_arena_controls": "LQR, MPC"}, duration="2", **query)
+    in_charts = any(b"Altitude cost" in one.proto.bytes for one in app.get("bidi_component") if one.key == "charts")
+    in_readouts = any("cost" in one["label"] for one in played(app)["readouts"])
+    assert [any(one.label == "Altitude cost" for one in app.metric), in_charts, in_readouts] == [is_shown] * 3
+
+
+def test_poles_and_files_cost_nothing_until_they_are_asked_for():
+    def offered(**session):
+        app = open_page("arena", {"_arena_section": "Margins and poles", **session}, duration="2")
+        return {one.proto.label for one in app.get("download_button")}
+
+    assert offered() == {"CSV"}
+    assert offered(_loop_view="Poles") == {"CSV", "python-control script", "MATLAB script"}
+    assert "pid-gains.json" in offered(_arena_gains=True)
 
 
 def test_switching_to_the_mpc_lowers_the_count_of_worlds_and_says_so():

@@ -3,8 +3,9 @@ def test_a_link_an_experiment_and_the_payload_key(visit):
     assert visitor.metric("Steady error") == "0.981 m"
     visitor.pause_at(3)
     before = visitor.picture()
+    setups = visitor.experiment(3)
     with visitor.new_run():
-        visitor.page.get_by_role("button", name="Weak motors").click()
+        setups.get_by_role("button", name="Weak motors").click()
     visitor.pause_at(3)
     assert visitor.picture() != before
     assert visitor.metric("Peak") == "4.51 m"

@@ -51,6 +51,7 @@ def test_a_motor_stops_at_the_playhead_and_each_of_the_others_is_heard(visit):
     visitor = visit("arena?vehicle=payload-hexa", viewport={"width": 390, "height": 844})
     page = visitor.page
     page.evaluate("() => { window.tones = 0; OscillatorNode.prototype.start = () => tones++; }")
+    page.get_by_role("button", name="Orbit").click()
     page.get_by_role("button", name="Motor sound").click()
     page.wait_for_function("tones === 6")
     visitor.pause_at(6)
@@ -89,13 +90,13 @@ def test_downloads_and_the_upload_that_restores_a_tune(visit):
     picture = Image.open(io.BytesIO(visitor.download("Save picture")))
     assert (picture.format, picture.size) == ("JPEG", (1280, 720))
     assert len(picture.getcolors(1280 * 720)) > 1000
-    visitor.page.get_by_role("tab", name="Download gains").click()
+    visitor.page.get_by_role("button", name="Download or open gains").click()
     saved = visitor.download("pid-gains.json")
     assert json.loads(saved)["link"] == visitor.page.url
 
     other = visit("arena?target_z=4")
     assert other.query == {"target_z": "4"}
-    other.page.get_by_role("tab", name="Download gains").click()
+    other.page.get_by_role("button", name="Download or open gains").click()
     with other.new_run():
         other.page.locator("input[type=file]").set_input_files({"name": "a.json", "mimeType": "", "buffer": saved})
     assert other.query == {"altitude_kp": "6", "roll_kd": "0.3", "target_z": "4"}

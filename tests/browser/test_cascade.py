@@ -7,8 +7,9 @@ def test_a_link_an_experiment_and_a_click_for_a_new_target(visit):
     expect(visitor.page.get_by_text("Too close")).to_be_visible()
     visitor.pause_at(5)
     before = visitor.picture()
+    setups = visitor.experiment(3)
     with visitor.new_run():
-        visitor.page.get_by_role("button", name="3 N of wind").click()
+        setups.get_by_role("button", name="3 N of wind").click()
     visitor.pause_at(5)
     assert visitor.picture() != before
     assert visitor.metric("Final offset") == "0.750 m"

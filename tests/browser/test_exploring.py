@@ -1,6 +1,7 @@
 """Previews, ghosts, maps and saved charts, as a visitor meets them."""
 
 import io
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -11,6 +12,7 @@ from pytest import approx
 import quadlab
 from quadlab.base.result import Metric
 from quadlab.labs import TITLES
+from tests.support import ROOT
 
 PHONE = {"viewport": {"width": 390, "height": 844}}
 CURVE = ".ql-curves .js-line"
@@ -83,7 +85,8 @@ def test_the_rate_gains_shape_a_curve_on_the_first_screen(visit):
     page = visitor.page
     for control in (
         page.get_by_role("button", name="Tune for me"),
-        page.get_by_role("button", name="Download gains"),
+        page.get_by_role("button", name="Download or open gains"),
+        page.locator(".st-key-ql-experiment"),
         page.locator(".ql-curves"),
         page.locator(".ql-readouts").get_by_text("Yaw"),
         page.locator(".st-key-ql-metrics"),
@@ -109,18 +112,64 @@ def test_a_request_for_previews_does_not_swallow_a_release(visit):
 
 
 @pytest.mark.parametrize("lab", TITLES)
-def test_on_a_phone_the_picture_stays_while_the_controls_scroll_and_a_question_leaves_play_clear(visit, lab):
+def test_on_a_phone_an_experiment_is_in_reach_no_metric_is_doubled_and_the_picture_stays(visit, lab):
     visitor = visit(lab, reduced_motion="reduce", **PHONE)
     page = visitor.page
+    for part in (".st-key-ql-experiment", ".ql-scene", ".ql-strip"):
+        assert in_view(visitor, page.locator(part))
+    assert page.locator(".ql-scene").bounding_box()["height"] > 270
+    in_strip = page.locator(".ql-strip span").all_inner_texts()
+    in_row = page.get_by_test_id("stMetricLabel")
+    assert len(in_strip) == 3
+    assert in_strip + in_row.filter(visible=True).all_text_contents() == in_row.all_text_contents()
     page.get_by_role("button", name="Reset", exact=False).last.evaluate("node => node.scrollIntoView({ block: 'end' })")
     assert in_view(visitor, page.locator(".ql-scene"))
     assert in_view(visitor, page.locator(".ql-strip"))
-    assert page.locator(".ql-strip b").count() == 3
+
+
+def test_on_a_phone_the_arenas_picture_is_clear_of_buttons_and_toasts_and_its_curve_has_a_legend(visit):
+    visitor = visit("arena?altitude_kp=6", **PHONE)
+    page, scene = visitor.page, visitor.page.locator(".ql-scene")
+    expect(page.locator(".ql-key span")).to_have_text(["x", "y", "height", "target"], timeout=30_000)
+    expect(page.get_by_role("button", name="Menu", exact=True)).to_be_visible()
+    for name in ("Orbit", "Chase"):
+        scene.get_by_role("button", name=name).click()
+    expect(scene.get_by_role("button")).to_have_text(["Chase"])
     with visitor.new_run():
-        page.locator(".st-key-try-1-0 button").click()
-    expect(page.locator(".ql-question")).to_be_visible()
-    play = page.locator(".ql-play").bounding_box()
-    assert 55 < play["y"] < page.locator(".ql-question").bounding_box()["y"] - play["height"]
+        page.get_by_role("button", name="Fly the step").click()
+    picture = scene.bounding_box()
+    assert page.get_by_test_id("stToast").bounding_box()["y"] > picture["y"] + picture["height"]
+
+
+def test_a_pictures_place_says_that_it_is_loading(visit, site):
+    page, held = visit("log", ready="[data-testid=stFileUploader]").page, []
+    page.route("**/plotly.min.js", lambda route: held.append(route))
+    with page.expect_request("**/plotly.min.js"):
+        page.goto(f"{site}/altitude")
+    expect(page.locator(".ql-scene")).to_have_text("Loading the picture…")
+    held[0].continue_()
+    page.wait_for_selector(".ql-player[data-revision]")
+    expect(page.get_by_text("Loading the picture")).to_have_count(0)
+
+
+@pytest.mark.parametrize("lab", TITLES)
+def test_the_documented_embed_holds_the_picture_its_controls_and_its_metrics(visit, site, lab):
+    (tag,) = re.findall(r"<iframe.*</iframe>", (ROOT / "docs/explore.md").read_text(encoding="utf-8"))
+    tag = re.sub(r"https://[^?]+\?[^\"]*embed=", f"{site}/{lab}?embed=", tag)
+    page = visit("_stcore/health", ready="body").page
+    page.set_content(f"<body style='margin: 0'>{tag}</body>")
+    frame = page.frame_locator("iframe")
+    frame.locator(".ql-player[data-revision]").wait_for()
+    frame.locator(".st-key-ql-metrics [data-testid=stMetricValue]").last.wait_for()
+    assert page.locator("iframe").bounding_box() == {"x": 0, "y": 0, "width": 760, "height": 600}
+    parts = frame.locator(".ql-player, .st-key-ql-stage [data-testid=stElementContainer], [data-testid=stMetric]")
+    boxes = parts.filter(visible=True).evaluate_all("all => all.map((one) => one.getBoundingClientRect().toJSON())")
+    assert len(boxes) > 10
+    assert [box for box in boxes if box["right"] > 760 or box["bottom"] > 600] == []
+    assert frame.locator(".ql-scene").bounding_box()["height"] >= 250
+    frame.locator(f".st-key-{DRAGS[lab][0]}").get_by_role("slider").press("ArrowRight")
+    page.frames[1].wait_for_url(f"**{DRAGS[lab][0]}=*")
+    assert "embed=true" in page.frames[1].url
 
 
 def test_a_map_fills_in_and_a_click_flies_that_point(visit):
@@ -202,10 +251,19 @@ def test_the_browser_writes_numbers_as_the_server_does(visit):
 
 def test_the_home_page_has_a_slider_that_works_and_a_picture_for_each_lab(visit):
     visitor = visit("")
-    visitor.pause_at(6.0)
+    words = visitor.page.locator(".ql-words")
+    expect(visitor.page.get_by_role("slider")).to_have_count(1)
+    expect(words).to_contain_text("Too little")
+    visitor.pause_at(2.0)
     before = visitor.picture()
+    move = visitor.grab("kd")
+    for share, answer in ((0.95, "Too much"), (0.5, "Just right")):
+        move(share)
+        expect(words).to_contain_text(answer)
+    assert not visitor.query  # The words have followed the thumb, with nothing sent.
     with visitor.new_run():
-        visitor.nudge("kd", "Home")
+        visitor.page.mouse.up()
+    expect(words).to_contain_text("Just right")
     assert visitor.picture() != before
     cards = visitor.page.locator(".st-key-ql-path img")
     assert cards.evaluate_all("all => all.filter((one) => one.naturalWidth).length") == len(TITLES)

@@ -9,7 +9,7 @@ from tests.support import SAMPLES
 def test_a_tune_goes_from_the_arena_to_a_file_and_back(visit):
     visitor = visit("arena?vehicle=freestyle-5in&roll_kp=100&roll_kd=1.2")
     page = visitor.page
-    page.get_by_role("tab", name="Download gains").click()
+    page.get_by_role("button", name="Download or open gains").click()
     assert read_settings(visitor.download("Download for Betaflight")).numbers["roll_p"] == 35
 
     visitor.settle()

@@ -19,8 +19,9 @@ def test_a_link_opens_it_keys_act_at_the_playhead_and_an_experiment_starts_where
     expect(scene).not_to_contain_text("No GPS")
     before = visitor.picture()
 
+    setups = visitor.experiment(2)
     with visitor.new_run():
-        visitor.page.get_by_role("button", name="Cut GPS at 45 s").click()
+        setups.get_by_role("button", name="Cut GPS at 45 s").click()
     visitor.pause()
     assert float(visitor.page.get_by_label("Playhead").input_value()) >= 41
     visitor.pause_at(47)

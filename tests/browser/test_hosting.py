@@ -62,7 +62,7 @@ def test_it_works_in_a_sandboxed_frame_under_a_path_prefix(browser):
         frame.wait_for_selector(".ql-plot .scatterlayer path")
         frame.locator(".st-key-tilt_max_deg").get_by_role("slider").press("End")
         frame.wait_for_url("**/~/+/arena?tilt_max_deg=60&target_z=4")
-        frame.get_by_role("tab", name="Download gains").click()
+        frame.get_by_role("button", name="Download or open gains").click()
         with page.expect_download() as started:
             frame.get_by_role("button", name="pid-gains.json").first.click()
         assert f'"{outer}/arena?tilt_max_deg=60&target_z=4"' in started.value.path().read_text()

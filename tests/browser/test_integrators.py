@@ -10,8 +10,9 @@ def test_a_link_opens_it_and_an_experiment_blows_up_the_attitude_loop(visit):
     before = visitor.picture()
     assert before != early
 
+    setups = visitor.experiment(3)
     with visitor.new_run():
-        visitor.page.get_by_role("button", name="Explicit, 42 ms").click()
+        setups.get_by_role("button", name="Explicit, 42 ms").click()
     visitor.pause_at(2.5)
     assert visitor.picture() != before
     assert visitor.query == {"dt_ms": "42"}
@@ -32,23 +33,25 @@ def test_a_moving_dot_is_where_the_still_axes_say(visit):
         assert abs(dot["x"] + dot["width"] / 2 - label["x"] - label["width"] / 2) < 1.5
 
 
-def test_the_question_follows_its_experiment_up_to_the_picture(visit):
+def test_an_experiment_is_tried_and_answered_beside_the_picture_and_outlasts_a_reload(visit):
     visitor = visit("integrators?dt_ms=20", viewport={"width": 390, "height": 844})
-    page, bar = visitor.page, visitor.page.get_by_role("group", name="This experiment")
-    expect(bar).to_be_hidden()
+    page, lit = visitor.page, visitor.page.locator(".st-key-ql-setups [kind=primary]")
+    expect(lit).to_have_count(0)
     with visitor.new_run():
-        page.get_by_role("button", name="10 ms").click()
-    expect(bar).to_contain_text("Does half the time step cure it?")
-    expect(page.locator(".ql-scene")).to_be_in_viewport(ratio=0.9)
-
-    with visitor.new_run():
-        bar.get_by_role("button", name="5 ms").click()
+        page.get_by_role("button", name="5 ms").click()
     assert visitor.query == {"dt_ms": "5"}
-    expect(bar.get_by_role("button", name="5 ms")).to_have_attribute("aria-pressed", "true")
+    expect(lit).to_contain_text("5 ms")
+    expect(page.locator(".ql-words")).to_be_in_viewport()
     with visitor.new_run():
         visitor.nudge("periods")
-    expect(bar.get_by_role("button", pressed=True)).to_have_count(0)
+    expect(lit).to_have_count(0)
 
-    bar.get_by_role("button", name="Answer").click()
+    page.get_by_text("Answer", exact=True).click()
     expect(page.get_by_text("it only slows the growth")).to_be_in_viewport(timeout=30_000)
-    expect(bar).to_be_hidden()
+    setups = visitor.experiment(3)
+    expect(page.locator(".st-key-ql-answer")).to_have_count(0)
+    with visitor.new_run():
+        setups.get_by_role("button", name="Explicit, 42 ms").click()
+    page.reload()
+    expect(lit).to_contain_text("Explicit, 42 ms", timeout=30_000)
+    page.wait_for_selector(".ql-player[data-revision]")

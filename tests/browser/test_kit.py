@@ -44,7 +44,7 @@ def test_from_swapping_a_motor_to_the_new_total_to_flying_it_to_its_gains(visit)
     visitor.page.get_by_role("link", name="Fly it in the arena").click()
     visitor.page.wait_for_selector(".ql-player[data-revision]")
     assert visitor.query == {"vehicle": "kit:start=freestyle-5in;motor=xing2-2207-1855"}
-    open_tab(visitor, "Download gains")
+    visitor.page.get_by_role("button", name="Download or open gains").click()
     vehicle = json.loads(visitor.download("pid-gains.json"))["vehicle"]
     assert vehicle["mass_kg"] == 0.5823
 

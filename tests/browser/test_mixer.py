@@ -9,8 +9,9 @@ def test_a_link_opens_it_an_experiment_saturates_it_and_a_click_sets_the_torques
     visitor.pause()
     visitor.picture()  # The rotors stand still.
 
+    setups = visitor.experiment(4)
     with visitor.new_run():
-        visitor.page.get_by_role("button", name="32 N, clip").click()
+        setups.get_by_role("button", name="32 N, clip").click()
     expect(scene.get_by_text("needs 9.4")).to_have_count(2)
     assert visitor.query == {"thrust": "32", "roll": "1"}
 

@@ -18,7 +18,7 @@ OWN_PARTS = json.dumps([{"id": f"mine-{n}", "slot": "accessory", "name": f"Mine 
 BUTTONS = ":is([data-testid=stButton], [data-testid=stFormSubmitButton]) button:enabled:visible"
 LAB_TABS = {
     "altitude?kp=12": ["Explore"],
-    "arena?roll_kp=30&path=waypoints&duration=8": ["Flight", "Robustness", "Compare"],
+    "arena?roll_kp=30&path=waypoints&duration=8": ["Flight", "Tuner and robustness"],
 }
 WALKS = {
     **{lab: [] for lab in ("integrators", "cascade", "mixer", "fusion", "sim-to-real", "log")},

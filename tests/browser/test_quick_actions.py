@@ -67,7 +67,9 @@ def test_a_slider_moved_just_after_reset_does_not_bring_the_old_values_back(visi
     ends_with(visitor, {slider: after, "pin": f"{slider}={after}"})
 
 
-@pytest.mark.parametrize(("path", "button", "tab"), [("altitude", "Windup", "Margins"), ("arena", "Kp 9", "Margins")])
+@pytest.mark.parametrize(
+    ("path", "button", "tab"), [("altitude", "Windup", "Margins"), ("arena?altitude_kp=6", "Fly the step", "Margins")]
+)
 def test_a_tab_opened_just_after_a_change_does_not_undo_it(visit, path, button, tab):
     calm = visit(path)
     with calm.new_run():
@@ -132,7 +134,7 @@ def test_a_download_has_what_was_typed_before_the_pages_scripts_arrived(visit, s
 
 def test_other_downloads_and_links_wait_for_the_last_change_too(visit):
     visitor = visit("arena", slow_link=True)
-    visitor.page.get_by_role("tab", name="Download gains").click()
+    visitor.page.get_by_role("button", name="Download or open gains").click()
     visitor.page.wait_for_selector(".st-key-download-export")
     visitor.settle()
     visitor.nudge("altitude_kp", "End")

@@ -90,6 +90,13 @@ class Visitor:
             self.page.wait_for_timeout(150)
         raise AssertionError("the picture keeps moving")
 
+    def experiment(self, number):
+        """Turns to an experiment. Returns the row of its buttons."""
+        self.page.locator(".st-key-ql-experiment").get_by_role("radio", name=str(number)).click()
+        self.page.wait_for_selector(f".st-key-try-{number}-0")
+        self.settle()
+        return self.page.locator(".st-key-ql-setups")
+
     def nudge(self, name, key="ArrowRight"):
         """Moves a parameter's slider from the keyboard."""
         self.page.locator(f".st-key-{name}").get_by_role("slider").first.press(key)

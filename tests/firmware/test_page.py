@@ -164,7 +164,7 @@ def test_the_notes_speak_only_of_loops_in_which_nothing_was_typed():
 
 
 def test_the_arena_offers_the_file_of_the_firmware_that_it_flies():
-    app = open_page("arena", {"_arena_section": "Download gains"}, vehicle="research-x500", roll_kp="30")
+    app = open_page("arena", {"_arena_gains": True}, vehicle="research-x500", roll_kp="30")
     assert "for PX4" in app.code[0].value
     same = quadlab.export(quadlab.Tune("research-x500", roll_kp=30), "px4").text
     assert written(app) == [line for line in same.splitlines() if not line.startswith("#")]

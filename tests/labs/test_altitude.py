@@ -138,7 +138,7 @@ def test_the_answers_quote_their_flights():
 
 def test_the_figure_and_the_margins_tab():
     assert {"height", "P", "I", "D", "feed-forward"} <= {trace.name for trace in fly().figure.data}
-    page = open_page("altitude", {"_altitude_section": "Margins"}, pin="rate_hz=20")
+    page = open_page("altitude", {"_altitude_section": "Margins and poles"}, pin="rate_hz=20")
     assert any("| Altitude | 68°" in text.value for text in page.markdown)
 
 

@@ -146,6 +146,8 @@ def test_the_answers_quote_their_flights():
 
 def test_the_figure_the_badge_and_the_margins_tab():
     assert {"x", "wanted", "real"} <= {trace.name for trace in fly().figure.data}
-    texts = [text.value for text in open_page("cascade", {"_cascade_section": "Margins"}, inner_bw="6").markdown]
+    texts = [
+        text.value for text in open_page("cascade", {"_cascade_section": "Margins and poles"}, inner_bw="6").markdown
+    ]
     assert any("Too close" in text for text in texts)
     assert any("| Position | 16°" in text for text in texts)

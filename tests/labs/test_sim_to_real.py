@@ -161,7 +161,7 @@ def test_the_figures_and_the_margins_tab():
     assert "x" in {trace.name for trace in fly().figure.data}
     overlay = fly(worlds=20)
     assert [trace.name for trace in overlay.figure.data].count("good") == overlay.metrics["good_worlds"]
-    page = open_page("sim-to-real", {"_sim_to_real_section": "Margins"}, motor_lag_ms="25")
+    page = open_page("sim-to-real", {"_sim_to_real_section": "Margins and poles"}, motor_lag_ms="25")
     assert any("| Whole | 10°" in text.value for text in page.markdown)
 
 

@@ -125,10 +125,10 @@ def test_limits_that_cannot_be_met_are_named_and_no_gains_come_back(command):
 
 def test_the_button_sets_the_gains_pins_the_old_flight_and_can_be_undone():
     def click(label):
-        app.session_state["_arena_section"] = "Tuner"
+        app.session_state["_arena_section"] = "Tuner and robustness"
         next(one for one in app.button if one.label == label).click().run()
 
-    app = open_page("arena", {"_arena_section": "Tuner"}, altitude_kp="3")
+    app = open_page("arena", {"_arena_section": "Tuner and robustness"}, altitude_kp="3")
     click("Tune all gains")
     assert app.slider(key="altitude_kp").value == tuned().altitude_kp
     assert "pin" in app.query_params

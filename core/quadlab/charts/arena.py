@@ -32,14 +32,14 @@ PANELS = (
         (Line("roll", "roll", "second"), Line("pitch", "pitch", "third", "dashdot"), Line("yaw", "yaw")),
     ),
     Panel("Motor thrust", "N", MOTOR_LINES),
-    Panel(
-        "Altitude cost",
-        "",
-        (
-            Line("cost", "total"),
-            Line("state_cost", "error, xᵀQx", "second", "dashdot"),
-            Line("input_cost", "effort, uᵀRu", "correction", "dot"),
-        ),
+)
+COST = Panel(
+    "Altitude cost",
+    "",
+    (
+        Line("cost", "total"),
+        Line("state_cost", "error, xᵀQx", "second", "dashdot"),
+        Line("input_cost", "effort, uᵀRu", "correction", "dot"),
     ),
 )
 ERRORS = Panel(
@@ -54,7 +54,7 @@ ERRORS = Panel(
 
 
 def panels(run: ArenaRun) -> tuple[Panel, ...]:
-    return (*PANELS, ERRORS) if run.params.estimator else PANELS
+    return (*PANELS, *[COST] * run.params.config.minimises_cost, *[ERRORS] * run.params.estimator)
 
 
 def step_figures(run: ArenaRun, axis_name: str) -> list[Figure]:

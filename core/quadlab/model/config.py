@@ -48,6 +48,11 @@ class ControllerConfig:
         return 0.0 if self.controller == Controller.PID else self.authority
 
     @property
+    def minimises_cost(self) -> bool:
+        """Whether the LQR or the MPC has a share of the climb. The altitude cost is only theirs."""
+        return self.controller in (Controller.LQR, Controller.MPC) and self.authority > 0
+
+    @property
     def level_authority(self) -> float:
         """The outer controller's share of the level axes. The LQR has none, since it flies altitude only."""
         return self.authority if self.controller in (Controller.MPC, Controller.FUNCTION) else 0.0

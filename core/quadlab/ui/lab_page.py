@@ -1,7 +1,6 @@
 """The parts that every lab's page is made of. A page calls them in the order that it wants them shown."""
 
 import math
-import re
 import threading
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import partial
@@ -14,10 +13,11 @@ from quadlab.base.params import only
 from quadlab.base.result import Run, Verdict, listed
 from quadlab.charts.figure import Figure, Panel, points_csv, time_figure
 from quadlab.labs import TITLES
-from quadlab.labs.lab import Experiment, Lab, cached_run
+from quadlab.labs.lab import Lab, cached_run
 from quadlab.ui import site, widgets
 from quadlab.ui.browser import Message, lean, plots
 from quadlab.ui.diagrams import DIAGRAMS, show_diagram
+from quadlab.ui.experiments import show_experiments
 from quadlab.ui.metrics import for_the_browser, show_goal, show_metrics
 from quadlab.ui.player import Action, Stage, player
 from quadlab.ui.previews import STAGE_KEY, serve_previews
@@ -26,7 +26,6 @@ from quadlab.ui.state import PageState, Sharing
 from quadlab.ui.waiting import patiently
 
 _VERDICTS = {"good": (st.success, "check_circle"), "warn": (st.warning, "error"), "bad": (st.error, "cancel")}
-_BEFORE_UNIT = re.compile(r"(?<=\d) (?=%|(m|cm|ms|s|N|Hz|rad|kg|dB)\b)")  # no place to break a line
 _BADGES: dict[str, Any] = {"good": "green", "warn": "orange", "bad": "red"}
 
 
@@ -247,27 +246,7 @@ class LabPage:
         widgets.download("These points as a table", partial(points_csv, figures), name, "text/csv", type="tertiary")
 
     def experiments(self) -> None:
-        st.header("Try this", anchor="try-this")
-        with st.container(key="ql-experiments", horizontal=True):
-            for number, experiment in enumerate(self.lab.experiments, 1):
-                with st.container(border=True, gap="xsmall"):
-                    self._experiment(number, experiment)
-
-    def _experiment(self, number: int, experiment: Experiment) -> None:
-        st.markdown(f"**{number}.** {experiment.question}")
-        with st.container(horizontal=True, gap="xsmall"):
-            for index, (label, settings) in enumerate(experiment.setups.items()):
-                set_up = partial(
-                    self.state.replace, settings, restart=True, starts_at=experiment.starts_at, by="the experiment"
-                )
-                st.button(label, key=f"try-{number}-{index}", icon=":material/play_arrow:", on_click=set_up)
-        answer = partial(self.lab.answer, experiment)
-        widgets.fold_out(
-            "Answer",
-            f"_answer:{self.lab.name}:{number}",
-            lambda: st.markdown(_BEFORE_UNIT.sub("\u00a0", patiently(answer, f"ql-progress-{number}"))),
-            type="compact",
-        )
+        show_experiments(self.lab, self.state)
 
     def fold_out(self, label: str, content: str | Callable[[], object]) -> None:
         """Markdown, or a function that draws, made only while it is open."""
@@ -297,7 +276,7 @@ class LabPage:
 
 
 def show_title(lab: Lab) -> None:
-    site.heading(site.PAGE_TITLES[lab.name], f"{lab.summary} [Try\u00a0the\u00a0experiments](#try-this).")
+    site.heading(site.PAGE_TITLES[lab.name], lab.summary)
 
 
 def show_verdict(verdict: Verdict) -> None:

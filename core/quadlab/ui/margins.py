@@ -1,17 +1,22 @@
-"""Loops' margins as a table, with the Bode plot of one of them."""
+"""The Margins and poles tab: each loop's margins as a table, with the Bode plot or the poles of one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import streamlit as st
 
 from quadlab.analysis.margins import Margins, OpenLoop
-from quadlab.base.result import NO_VALUE, Metric
+from quadlab.base.result import NO_VALUE, Metric, Run
 from quadlab.charts.bode import bode_figure
 from quadlab.ui.browser import plots
 from quadlab.ui.lab_page import LabPage
+from quadlab.ui.poles import menu, show_poles
 from quadlab.ui.widgets import table
 
+Loops = Mapping[str, OpenLoop]
+
 HEADER = ["Phase margin", "Gain margin", "Delay margin", "Crossover"]
+_BODE, _POLES = "Bode plot", "Poles"
 
 
 def margin_cells(margins: Margins) -> list[str]:
@@ -29,29 +34,27 @@ def margin_cells(margins: Margins) -> list[str]:
 
 
 def show_margins(
-    key: str, loops: Mapping[str, OpenLoop], pinned: Mapping[str, OpenLoop] | None = None, note: str = ""
+    page: LabPage,
+    note: str,
+    loops_of: Callable[[Run], Loops] = lambda run: run.detail.loops,
+    listed: Loops | None = None,
+    first: str = "",
 ) -> None:
+    """The table holds the `listed` loops, or else all. The plot opens on the loop named `first`, or else the first."""
+    loops, lab = loops_of(page.run), page.lab.name
+    with (menus := st.container(horizontal=True, vertical_alignment="bottom")):
+        form: dict[str, Any] = {"key": "_loop_view", "persist_state": "session", "label_visibility": "collapsed"}
+        view = st.segmented_control("Plot", [_BODE, _POLES], default=_BODE, required=True, **form)
+        name = menu("Loop", {one: loop.label for one, loop in loops.items()}, f"_loop:{lab}", first)
     left, right = st.columns(2, gap="medium")
+    if view == _POLES:  # A locus closes the loop many times over, so it is only worked out when it is asked for.
+        show_poles(page, name, loops[name], menus=menus, words=left, plot=right)
+    else:
+        with right:
+            plots(f"bode-{lab}", [bode_figure(loops[name], loops_of(page.pinned).get(name) if page.pinned else None)])
     with left:
-        table(["Loop", *HEADER], [[loop.label, *margin_cells(loop.margins)] for loop in loops.values()])
+        table(["Loop", *HEADER], [[loop.label, *margin_cells(loop.margins)] for loop in (listed or loops).values()])
         st.caption(
             "A margin is how much more lag, gain or delay a loop bears before it oscillates without end. "
             f"Aim for 45° and 6 dB. {note}"
         )
-    with right:
-        names = list(loops)
-        name = names[0]
-        if len(names) > 1:
-            name = st.selectbox(
-                "Bode plot of",
-                names,
-                format_func=lambda one: loops[one].label,
-                key=f"_bode:{key}",
-                persist_state="session",
-            )
-        plots(f"bode-{key}", [bode_figure(loops[name], (pinned or {}).get(name))])
-
-
-def show_lab_margins(page: LabPage, note: str) -> None:
-    """Show the margins of a lab whose runs keep their loops in `detail.loops`."""
-    show_margins(page.lab.name, page.run.detail.loops, page.pinned.detail.loops if page.pinned else None, note)

@@ -54,8 +54,12 @@ def for_the_browser(
             "change": _change(lab.metrics[name], run.metrics[name], earlier[name], False).get("delta")
             if earlier
             else None,
+            "reason": run.reasons.get(name) if run.metrics[name] is None else None,
             "limits": [limit[1:] for limit in goal if limit.metric == name],
-            **{part: getattr(lab.metrics[name], part) for part in ("label", "unit", "decimals", "about", "jumps")},
+            **{
+                part: getattr(lab.metrics[name], part)
+                for part in ("label", "help", "unit", "decimals", "about", "jumps")
+            },
         }
         for name in names
     ]

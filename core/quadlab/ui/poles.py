@@ -1,7 +1,8 @@
-"""The Poles tab: a loop's closed-loop poles, their locus, and the loop as a script."""
+"""A loop's closed-loop poles, their locus, and the loop as a script."""
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -20,17 +21,15 @@ from quadlab.ui.waiting import patiently
 HEADER = ["Pole (1/s)", "Damping ζ", "Frequency ωn", "What it does"]
 
 
-def show_poles(page: LabPage, loops: Mapping[str, OpenLoop], first: str = "") -> None:
-    """`first` is the loop that it opens on, if not the first of `loops`."""
+def show_poles(page: LabPage, name: str, loop: OpenLoop, *, menus: Any, words: Any, plot: Any) -> None:
+    """Adds a menu, a table and a plot to those three containers."""
     internals.stop_holding()
     lab, declared = page.lab, page.params.declared()
-    left, right = st.columns([2, 3], gap="medium")
-    with left:
-        with st.container(horizontal=True, wrap=False):
-            name = _menu("Loop", {one: loop.label for one, loop in loops.items()}, f"_poles:{lab.name}", first)
-            gains = {one: declared[one].label for one in loop_gains(lab, page.params, name)}
-            gain = _menu("Locus as this moves", gains, f"_locus:{lab.name}:{name}")
-        open_loop, crossover = lab.open_loop(page.params, name), loops[name].margins.crossover_rad_s
+    with menus:
+        gains = {one: declared[one].label for one in loop_gains(lab, page.params, name)}
+        gain = menu("Locus as this moves", gains, f"_locus:{lab.name}:{name}")
+    with words:
+        open_loop, crossover = lab.open_loop(page.params, name), loop.margins.crossover_rad_s
         poles = open_loop.closed_loop_poles
         modes, fast = visible_modes(poles, crossover)
         if modes:
@@ -46,7 +45,7 @@ def show_poles(page: LabPage, loops: Mapping[str, OpenLoop], first: str = "") ->
             if len(poles)
             else "This loop has no feedback, so it has no closed-loop poles."
         )
-        about = open_loop, f"the {loops[name].label.lower()} loop", link(lab.name, page.params.query(), site.address())
+        about = open_loop, f"the {loop.label.lower()} loop", link(lab.name, page.params.query(), site.address())
         with st.container(horizontal=True, gap="xsmall"):
             for label, write, ending in (("python-control", python_script, "py"), ("MATLAB", matlab_script, "m")):
                 file_name = f"quadlab_{name}_loop.{ending}"
@@ -56,17 +55,18 @@ def show_poles(page: LabPage, loops: Mapping[str, OpenLoop], first: str = "") ->
         if isinstance(click.get("value"), int | float):
             page.state.update({gain: click["value"]})
 
-    with right:
+    with plot:
         locus = patiently(partial(root_locus, lab, page.state.settings, name, gain), "ql-progress-locus")
         plots("locus", [locus_figure(locus, poles, modes, crossover)], fly)
 
 
-def _menu(label: str, options: Mapping[str, str], key: str, first: str = "") -> str:
+def menu(label: str, options: Mapping[str, str], key: str, first: str = "") -> str:
+    """The chosen option. Where there is only one, no menu is shown."""
     names = list(options)
     if len(names) == 1:
         return names[0]
     index = names.index(first) if first in names else 0
-    return st.selectbox(label, names, index, options.__getitem__, key, persist_state="session")
+    return st.selectbox(label, names, index, options.__getitem__, key, persist_state="session", width=190)
 
 
 def _row(mode: Mode) -> list[str]:

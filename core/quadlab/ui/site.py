@@ -23,6 +23,7 @@ PAGE_TITLES = {
     "assignment": "Assignments",
 }
 _STYLE = f"<style>{(STATIC / 'site.css').read_text(encoding='utf-8')}</style>"
+_EMBEDDED_STYLE = _STYLE.replace("</style>", (STATIC / "embed.css").read_text(encoding="utf-8") + "</style>")
 
 
 def enter(page_file: str) -> None:
@@ -41,7 +42,7 @@ def enter(page_file: str) -> None:
     title = "quadlab: learn quadrotor control" if name == "home" else f"{TITLES.get(name, PAGE_TITLES[name])} · quadlab"
     st.set_page_config(page_title=title, page_icon=str(STATIC / "icon.svg"), layout="wide")
     st.logo(str(STATIC / "logo.svg"), size="large")
-    st.html(_STYLE)
+    st.html(_EMBEDDED_STYLE if st.context.is_embedded else _STYLE)
 
 
 def heading(title: str, sentence: str) -> Any:

@@ -1,6 +1,7 @@
 """Taking a tune away, and bringing one back."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -18,17 +19,9 @@ from quadlab.workflow.export_request import ExportParams, Request, aimed_at
 from quadlab.workflow.tune import Tune, with_tune
 
 
-def download_menu(page: LabPage) -> None:
-    """It is drawn outside the sliders' fragment, so nothing in it may hold a gain's value."""
-    credit, address = st.session_state.get("_credit", True), site.address()
-
-    def content() -> str:
-        return _gains_text(page.state.settings, credit, address)
-
-    with st.popover("Download gains", icon=":material/download:", width="stretch"):
-        site.page_link("export", "For Betaflight, PX4 or ArduPilot", icon=":material/output:")
-        label = f"In physical units, as {gains_file.FILE_NAME}"
-        widgets.download(label, content, gains_file.FILE_NAME, "application/json", key="gains-menu", type="tertiary")
+def gains_menu() -> Any:
+    """The one place for gains to leave and arrive. Fill it with `show_downloads`, and only while it is open."""
+    return st.popover("Download or open gains", width="stretch", key="_arena_gains", on_change="rerun")
 
 
 def _gains_text(settings: Settings, credit: bool, address: str | None) -> str:
@@ -39,7 +32,7 @@ def _gains_text(settings: Settings, credit: bool, address: str | None) -> str:
 def show_downloads(page: LabPage) -> None:
     if page.state.settings.keys() & WorldParams.declared().keys():
         st.caption("The margins in these files are for the nominal vehicle, without your World settings.")
-    left, right = st.columns([2, 3], gap="large")
+    left, right = st.container(key="ql-gains").columns([2, 3], gap="medium")
     with left:
         _show_gains_file(page)
     with right:

@@ -29,7 +29,7 @@ _RATE_AXIS = "_rate_axis"
 def show_flight(page: LabPage, group: str) -> None:
     """The curve and the metrics are those that the open group of controls shapes."""
     params = page.params
-    is_optimal = group == "LQR, MPC" or params.controller != "pid"
+    is_optimal = params.config.minimises_cost
     stage = stage_of(page.lab, page.run)._replace(extra=partial(_extra, beckons=not page.state.settings))
     first, metrics = stage.metrics[:2], [*stage.metrics, *(["cost"] if is_optimal else [])]
     stage = stage._replace(readouts=(*stage.readouts, *(COSTS if is_optimal else ())), metrics=metrics)

@@ -32,10 +32,10 @@ def show_tuner(state: PageState[Any]) -> None:
     flown = state.params.nominal_vehicle.firmware
     stock = f"stock {FIRMWARES[flown]}" if flown else "the default gains"
     st.markdown(
-        "The tuner looks for the rate and angle gains that together hold attitude best, and then for those that hold "
-        "position. Every loop keeps 45° and 6 dB, and stays stable with the inertia halved or raised by half and the "
-        f"lag doubled. The motors get no more gyro noise than with {stock}. *Smooth* keeps more in hand. *Sharp* "
-        "allows more P, and half as much noise again."
+        "**The tuner** looks for the rate and angle gains that together hold attitude best, and then for those that "
+        "hold position. Every loop keeps 45° and 6 dB, and stays stable with the inertia halved or raised by half "
+        f"and the lag doubled. The motors get no more gyro noise than with {stock}. *Smooth* keeps more in "
+        "hand. *Sharp* allows more P, and half as much noise again."
     )
     if state.params.nominal_vehicle.flown:
         st.markdown(
@@ -70,7 +70,7 @@ def _ask() -> None:
 
 def tune_button() -> None:
     """The tuner in one click, in the style last chosen in its tab."""
-    help = "Find all the gains for this vehicle. Your own stay as a ghost, and the Tuner tab shows what changed."
+    help = "Find all the gains for this vehicle. Your own stay as a ghost, and the tuner's tab shows what changed."
     st.button("Tune for me", icon=":material/auto_fix_high:", type="primary", help=help, on_click=_ask, width="stretch")
 
 

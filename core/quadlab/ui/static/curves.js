@@ -5,6 +5,9 @@ import { element } from "./dom.js";
 import { loadPlotly, themed } from "./plotly.js";
 import { slider } from "./slide.js";
 
+const NARROW_PX = 500;
+const KEY_PX = 14;
+
 export function createCurves(host, context) {
   const cells = [];
   let Plotly, shown;
@@ -12,7 +15,9 @@ export function createCurves(host, context) {
   function addCell() {
     const cell = { graph: element("div"), line: element("div", { className: "ql-playhead", hidden: true }) };
     const save = saveButtons(() => ({ Plotly, ...cell.figure, theme: shown.theme }));
-    cell.box = host.appendChild(element("div", { className: "ql-plot", role: "figure" }, cell.graph, cell.line, save));
+    cell.key = element("div", { className: "ql-key" });
+    const parts = [cell.graph, cell.line, cell.key, save];
+    cell.box = host.appendChild(element("div", { className: "ql-plot", role: "figure" }, ...parts));
     cell.show = slider(Plotly, cell.graph, { staticPlot: true });
     return cell;
   }
@@ -24,7 +29,9 @@ export function createCurves(host, context) {
     cells.forEach((cell, index) => {
       const figure = (cell.figure = withGhost(curves[index], earlier?.curves[index], earlier?.label));
       if (!shown.isPreview || !cell.size) cell.size = { width: cell.box.clientWidth, height: cell.box.clientHeight };
-      const { size } = cell;
+      const keyed = cell.size.width < NARROW_PX && figure.layout.showlegend !== false;
+      showKey(cell.key, keyed ? figure.data : []);
+      const size = { ...cell.size, height: cell.size.height - (keyed ? KEY_PX : 0) };
       const title = figure.layout.title.text;
       const alike = framed.map((shot) => shot.curves[index]).filter((one) => one?.layout.title.text === title);
       cell.box.ariaLabel = `Chart: ${title}`;
@@ -52,12 +59,26 @@ export function createCurves(host, context) {
   };
 }
 
+/** A legend in one row under a narrow chart. Plotly's own would take several, and cover the lines. */
+function showKey(host, traces) {
+  const entries = traces
+    .filter(({ name, showlegend }) => name && showlegend !== false)
+    .map(({ name, mode, line, marker }) => {
+      const stroke = { solid: "solid", dot: "dotted" }[line?.dash ?? "solid"] ?? "dashed";
+      const dot = `width: 0; border: 3px solid ${marker?.color}; border-radius: 50%`;
+      return [name, mode === "markers" ? dot : `border-top: 2px ${stroke} ${line?.color}`];
+    });
+  if (host.shows === String(entries)) return;
+  host.shows = String(entries);
+  host.replaceChildren(...entries.map(([name, style]) => element("span", {}, element("i", { style }), name)));
+}
+
 const withX = ({ x0, dx, ...trace }) => ({ ...trace, x: trace.x ?? trace.y.map((_, index) => x0 + index * dx) });
 
 /** A layout for a low strip: the units move into the title and the ticks, and the y axis holds all the `figures`. */
 function compact(layout, figures, size) {
   const unit = layout.xaxis.title.text.match(/\((.*)\)/)?.[1] ?? "";
-  const narrow = size.width < 500;
+  const narrow = size.width < NARROW_PX;
   const spanOf = (name, given) => given.range ?? span(figures, name, given.autorangeoptions?.include ?? []);
   return {
     ...layout,

@@ -3,7 +3,7 @@
 import { element, setText } from "./dom.js";
 import { withTick } from "./numbers.js";
 
-const IN_STRIP = 3;
+const IN_STRIP = 3; // site.css leaves as many out of the row
 
 /** `values` are a preview's, or null for the exact run's. */
 export function showMetrics(strip, metrics, values) {
@@ -13,11 +13,13 @@ export function showMetrics(strip, metrics, values) {
   const few = metrics.slice(0, IN_STRIP);
   if (strip.children.length !== few.length)
     strip.replaceChildren(...few.map(() => element("div", {}, element("span"), element("b"), element("small"))));
-  few.forEach(({ label, limits, change }, index) => {
+  few.forEach(({ label, limits, change, reason, help }, index) => {
     const [name, value, moved] = strip.children[index].children;
     setText(name, [label, ...limits.map(([sign, bound]) => `${sign} ${bound}`)].join(" "));
     setText(value, texts[index]);
-    setText(moved, !values && /^[+-]/.test(change) ? change.split(" ")[0].replace("-", "−") : "");
+    const difference = /^[+-]/.test(change) ? change.split(" ")[0].replace("-", "−") : "";
+    setText(moved, values ? "" : (reason ?? difference));
+    name.title = help;
     value.dataset.tick = texts[index].at(-1);
   });
   // React owns the row's text, so a preview is laid over it by the style sheet.

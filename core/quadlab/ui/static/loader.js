@@ -36,6 +36,7 @@ export default function ({ data: bytes, parentElement, setTriggerValue }) {
   slot.view
     .then((view) => slot.content === data.content && view.update(data.content))
     .catch((error) => {
+      slot.host.role = "alert";
       slot.host.textContent = "This picture could not be drawn. Reloading the page should bring it back.";
       throw error;
     });

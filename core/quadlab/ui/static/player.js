@@ -17,7 +17,6 @@ import { clamp, element, icon, readTheme, reducedMotion, setText } from "./dom.j
 import { Flight } from "./flight.js";
 import { showMetrics } from "./headline.js";
 import { show } from "./numbers.js";
-import { carryQuestions } from "./question.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 const HOLD_S = 1.2; // on the last frame, before playing again
@@ -27,7 +26,9 @@ export function mount(host, context) {
   let content, before, preview, shown, theme, sceneLoading, scene, frame, lastFrame;
   let [time, held, playing, scrubbing, visible, revision, previews] = [0, 0, false, false, true, 0, 0];
 
-  const stage = element("div", { className: "ql-scene", role: "group" });
+  const loading = element("div", { className: "ql-loading", role: "status" }, "Loading the picture…");
+  const stage = element("div", { className: "ql-scene", role: "group" }, loading);
+  const words = element("div", { className: "ql-words", role: "status" });
   const play = element("button", { className: "ql-play", onclick: () => setPlaying(!playing) });
   const scrub = element("input", { type: "range", min: 0, step: "any", "aria-label": "Playhead" });
   const marks = element("div", { className: "ql-marks" });
@@ -45,7 +46,7 @@ export function mount(host, context) {
   const badge = element("div", { className: "ql-badge", hidden: true });
   const curves = createCurves(curveBox, context);
   const transport = element("div", { className: "ql-transport" }, ...timeControls, actions, badge);
-  host.append(stage, curveBox, transport, readouts, strip);
+  host.append(stage, curveBox, transport, readouts, strip, words);
   // A preview is {held, runs, make}. It is made at most once a frame, however often the pointer moves.
   shared.preview = (next) => {
     if (!preview && !next?.make) return;
@@ -61,7 +62,6 @@ export function mount(host, context) {
   onScreen.observe(host);
   resized.observe(stage);
   document.addEventListener("keydown", onKey);
-  const questions = carryQuestions();
   setPlaying(!reducedMotion());
 
   function setPlaying(now) {
@@ -139,6 +139,9 @@ export function mount(host, context) {
       host.dataset.previews = ++previews; // for the benchmark to count
     }
     showMetrics(strip, content.metrics ?? [], made?.values);
+    const { level = "", text = content.description } = shown.extra.verdict ?? {};
+    setText(words, text);
+    if (words.dataset.level !== level) words.dataset.level = level;
     curves.update(shown);
     return to?.update(shown);
   }
@@ -187,14 +190,13 @@ export function mount(host, context) {
       theme = readTheme(host);
       host.classList.toggle("ql-with-curves", next.shot.curves.length > 0);
       showControls(next.shot.flight, previous);
-      const restarted = previous && previous.take !== next.take;
-      if (restarted) restart();
-      questions.update({ verdict: next.description, theme, restarted });
+      if (previous && previous.take !== next.take) restart();
       sceneLoading ??= import(`./scenes/${next.scene}.js`).then((module) => module.create(stage, { ...context, act }));
       const loaded = await sceneLoading;
       await present(loaded);
       if (!host.isConnected) return;
       scene = loaded;
+      loading.remove();
       frame ??= requestAnimationFrame(tick);
       // Counts the runs that have reached the screen, for tests and benchmarks to wait on.
       requestAnimationFrame(() => (host.dataset.revision = ++revision));
@@ -202,7 +204,6 @@ export function mount(host, context) {
     destroy() {
       cancelAnimationFrame(frame);
       document.removeEventListener("keydown", onKey);
-      questions.destroy();
       curves.destroy();
       showMetrics(strip, [], null);
       if (shared.content === content) Object.assign(shared, { flight: null, content: null, preview: null });

@@ -39,6 +39,7 @@ export function create(host, { colours, act }) {
     element("div", {}, ...cameraButtons),
     element("div", {}, soundButton, photoButton),
   );
+  overlay.onclick = () => overlay.classList.toggle("ql-open"); // A small picture has one button until it is tapped.
   host.append(canvas, overlay);
   choose("Orbit");
 
