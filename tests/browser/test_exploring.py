@@ -131,7 +131,8 @@ def test_on_a_phone_the_arenas_picture_is_clear_of_buttons_and_toasts_and_its_cu
     visitor = visit("arena?altitude_kp=6", **PHONE)
     page, scene = visitor.page, visitor.page.locator(".ql-scene")
     expect(page.locator(".ql-key span")).to_have_text(["x", "y", "height", "target"], timeout=30_000)
-    expect(page.get_by_role("button", name="Menu", exact=True)).to_be_visible()
+    menu = page.get_by_test_id("stExpandSidebarButton")
+    assert menu.evaluate("button => getComputedStyle(button, '::after').content") == '"Menu"'
     for name in ("Orbit", "Chase"):
         scene.get_by_role("button", name=name).click()
     expect(scene.get_by_role("button")).to_have_text(["Chase"])
