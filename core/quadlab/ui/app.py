@@ -20,7 +20,7 @@ def navigate(folder: Path) -> None:
         name: st.Page(folder / f"{name}.py", title=title, default=name == "home") for name, title in PAGE_TITLES.items()
     }
     st.session_state["_pages"] = pages
-    groups = {"": ["home", "arena", "kit", "export", "log"], "Labs": [*LABS, "assignment"]}
+    groups = {"": ["home", "challenges", "arena", "kit", "export", "log"], "Labs": [*LABS, "assignment"]}
     menu = {group: [pages[name] for name in names] for group, names in groups.items()}
     page = st.navigation(menu, position="top")
     with taking_turns():

@@ -16,6 +16,7 @@ LABS = [name for name in TITLES if name != "arena"]
 PAGE_TITLES = {
     "home": "Home",
     **{name: f"{number}. {TITLES[name]}" for number, name in enumerate(LABS, 1)},
+    "challenges": "Challenges",
     "arena": "Arena",
     "kit": "Kit builder",
     "export": "Export",

@@ -69,6 +69,7 @@ class _Memory:
     toast: str = ""  # shown once, since the notices may be scrolled out of sight
     written: dict[str, str] | None = None  # the query as this session last left it
     edited: bool = False  # since then
+    has_moved: bool = False  # since the address was last read
     take: int = 0  # counts the times that playback should start again
     starts_at: float = 0.0  # s, of the latest take
 
@@ -162,7 +163,7 @@ class PageState(Generic[P]):
     def _read(self, pairs: Pairs) -> None:
         memory = self._memory
         pairs = without_tracking(pairs)
-        pin = dict(pairs).get(PIN_KEY)
+        pin, memory.has_moved = dict(pairs).get(PIN_KEY), False
         memory.passed_on = {
             key: value for key, value in pairs if key in self._passed_on and len(value) <= LONGEST_VALUE
         }
@@ -239,6 +240,11 @@ class PageState(Generic[P]):
         return self._memory.edited
 
     @property
+    def has_moved(self) -> bool:
+        """Whether the settings are the visitor's own change, and not those of the last link that they opened."""
+        return self._memory.has_moved
+
+    @property
     def take(self) -> int:
         return self._memory.take
 
@@ -292,6 +298,7 @@ class PageState(Generic[P]):
         else:
             memory.own |= {name for name in new if new[name] != memory.settings.get(name)}
         memory.settings, memory.notices, memory.refused, memory.edited = new, [], False, True
+        memory.has_moved = True
         if restart:
             memory.take, memory.starts_at = memory.take + 1, starts_at
         if self._sharing:  # The visitor may be on another page before this one runs again.

@@ -11,18 +11,21 @@ from typing import Any, NamedTuple
 from quadlab.base.params import Number, Params, Settings, params_from
 from quadlab.base.result import Metric, Run
 from quadlab.base.sliders import tidied
+from quadlab.labs import find_lab
 from quadlab.labs.explore import trouble_of
-from quadlab.labs.lab import Lab
+from quadlab.labs.goal import Goal
+from quadlab.labs.lab import UNSTABLE, Lab
 from quadlab.labs.task import Task
 
 RECORDS = Path(__file__).with_name("records.json")  # the best answers that a search has found
 MOST_STARS = 3
 _LAST_MOMENT_S = 0.03  # flown after the end, so that the record holds the end itself
-STARS = Metric("Stars", decimals=0, jumps=True)
+_STARS = Metric("Stars", decimals=0, jumps=True)
 
 
 class Slider(NamedTuple):
     label: str
+    start: float
     low: float
     high: float
     step: float
@@ -49,35 +52,43 @@ class _Stop(Number):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Challenge:
-    name: str
+    name: str  # in its address, and in the stars that a browser keeps
     title: str
-    aim: str  # one or two sentences
+    aim: str
     hint: str
     why: str  # two sentences on why the answer works
-    task: Task  # Its goal holds what a flight must meet to have a score at all.
-    sliders: Mapping[str, Slider]  # one for each of the task's free settings
+    lab: str
+    given: Settings
+    sliders: Mapping[str, Slider]  # by the parameter that each sets
+    rules: Goal = ()  # what a flight must meet to have a score at all
     score: Metric
     judge: Callable[[Run], Outcome]
-    allowances: tuple[float, float, float]  # for one, two and three stars, as multiples of the record's score
-    starts_at: float = 0.0  # s: where playback begins
     ends: Callable[[Run], float | None] = lambda run: None  # s: when a flight is over, if before its duration
+    allowances: tuple[float, float, float]  # for one, two and three stars, as multiples of the record's score
 
     @cached_property
-    def lab(self) -> Lab:
-        """The challenge as a lab of its own. Its runs have the metrics `score` and `stars`."""
-        start, declared = self.task.lab.params.build(self.task.given), self.task.lab.params.declared()
-        stops = [
-            _Stop(
-                name=name,
-                default=getattr(start, name),
-                help=declared[name].help,
-                unit=declared[name].unit,
-                **self.sliders[name]._asdict(),
+    def task(self) -> Task:
+        lab, starts = find_lab(self.lab), {name: slider.start for name, slider in self.sliders.items()}
+        return Task(lab=lab, goal=self.rules, free=tuple(starts), given=lab.params.parse({**self.given, **starts}))
+
+    @cached_property
+    def game(self) -> Lab:
+        """A lab whose only parameters are the sliders. Its runs also have the metrics `score` and `stars`."""
+        lab, stops = self.task.lab, []
+        for name, (label, start, low, high, step) in self.sliders.items():
+            help, unit = (getattr(lab.params.declared()[name], part) for part in ("help", "unit"))
+            stops.append(
+                _Stop(name=name, label=label, help=help, unit=unit, default=start, low=low, high=high, step=step)
             )
-            for name in self.task.free
-        ]
-        metrics = {**self.task.lab.metrics, "score": self.score, "stars": STARS}
+        metrics = {**lab.metrics, "score": self.score, "stars": _STARS}
         return Lab(name=self.name, summary=self.aim, params=params_from(stops), simulate=self._play, metrics=metrics)
+
+    @cached_property
+    def bars(self) -> tuple[float, ...]:
+        """The highest scores that earn one, two and three stars. The record is flown, so they follow the model."""
+        best = self.fly(json.loads(RECORDS.read_text(encoding="utf-8"))[self.name])[1].score
+        assert best is not None
+        return tuple(round(best * allowance, self.score.decimals) for allowance in self.allowances)
 
     def fly(self, answer: Settings) -> tuple[Run, Outcome]:
         """The score is rounded as it is shown, so two that look alike are a tie."""
@@ -86,42 +97,28 @@ class Challenge:
         if (end := self.ends(run)) is not None:
             run = lab.simulate(lab.params.build(settings | {"duration": round(end + _LAST_MOMENT_S, 2)}))
         outcome = self.judge(run)
-        if fault := self._broken_rule(run) or outcome.fault:
-            return run, outcome._replace(score=None, fault=fault)
-        assert outcome.score is not None
+        if (fault := self._broken_rule(run)) or outcome.score is None:
+            return run, outcome._replace(score=None, fault=fault or outcome.fault)
         return run, outcome._replace(score=round(outcome.score, self.score.decimals))
 
     def _broken_rule(self, run: Run) -> str:
         lab = self.task.lab
         if trouble := trouble_of(lab, run.metrics):
-            return "It crashes." if trouble.metric == "crashed" else "It is unstable."
-        for limit in self.task.goal:
+            return f"It {'is ' * (trouble is UNSTABLE)}{trouble.label}."
+        for limit in self.rules:
             if not limit.is_met(run.metrics):
                 metric = lab.metrics[limit.metric]
-                found = metric.show(run.metrics[limit.metric])
+                found = metric._replace(decimals=metric.decimals + 1).show(run.metrics[limit.metric])
                 return f"Its {metric.label.lower()} is {found}, and must be {limit.wording(metric)}."
         return ""
 
-    @property
-    def record(self) -> dict[str, float]:
-        return json.loads(RECORDS.read_text(encoding="utf-8"))[self.name]
-
-    @cached_property
-    def bars(self) -> tuple[float, ...]:
-        """The highest score that earns one, two and three stars."""
-        best = self.fly(self.record)[1].score
-        assert best is not None
-        return tuple(round(best * allowance, self.score.decimals) for allowance in self.allowances)
-
-    def stars(self, score: float | None) -> int:
-        return 0 if score is None else sum(score <= bar for bar in self.bars)
-
     def _play(self, answer: Params) -> Run:
-        run, outcome = self.fly(vars(answer))
-        stars = self.stars(outcome.score)
+        run, (score, fault, aim) = self.fly(vars(answer))
+        stars = 0 if score is None else sum(score <= bar for bar in self.bars)
+        said = fault or f"{self.score.label} {self.score.show(score)}: {stars} of {MOST_STARS} stars."
         return replace(
             run,
-            metrics={**run.metrics, "score": outcome.score, "stars": stars},
-            reasons={**run.reasons, **({"score": outcome.fault} if outcome.fault else {})},
-            scene={**run.scene, "aim": dict(outcome.aim)},
+            metrics={**run.metrics, "score": score, "stars": stars},
+            verdict=run.verdict._replace(text=said),
+            scene={**run.scene, "aim": {**aim, "fault": fault, "bars": self.bars}},
         )

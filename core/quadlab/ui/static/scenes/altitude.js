@@ -31,6 +31,9 @@ export const create = planeScene(({ flight, earlier, framed, theme, colours, wid
   const perPixel = highest / (up - below - above);
   const [size, half] = [sizePx * perPixel, (across * perPixel) / 2];
   const aim = (x, more) => line(x, [target, target], colours.target, { dash: "dash", ...more });
+  const band = flight.scene.aim?.band; // a challenge's, to either side of the target
+  const stripe = (left, right, more) =>
+    patch(...joined([box(left, target - band, right, target + band)]), faint(colours.good, 0.28), more);
   const rest = (x, more) => line(x, [target - restError, target - restError], colours.target, { dash: "dot", ...more });
 
   const isLoaded = (time) => flight.signals.mass[flight.index(time)] > emptyMass + ROUNDING_KG;
@@ -93,6 +96,7 @@ export const create = planeScene(({ flight, earlier, framed, theme, colours, wid
     still: [
       ...ground(-half, half, theme),
       ...ground(0, 2 * flight.duration, theme, IN_TIME),
+      ...(band ? [stripe(-half, half), stripe(0, flight.duration, IN_TIME)] : []),
       aim([-half, half], { name: "target" }),
       aim([0, flight.duration], IN_TIME),
       ...(restError

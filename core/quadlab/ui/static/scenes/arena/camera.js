@@ -38,7 +38,7 @@ export class Rig {
   frame({ flight, earlier }, width, height) {
     this.staysPut &&= flight.scene.trips.length > 0;
     if (this.staysPut && this.whole && this.camera(width, height).holds(flight)) return;
-    const pinned = earlier?.label === "pinned" ? earlier : null;
+    const pinned = earlier?.label === "before" ? null : earlier;
     const series = (axis) => [flight.signals[axis], flight.signals[`target_${axis}`], pinned?.signals[axis] ?? []];
     const low = ["x", "y", "z"].map((axis) => Math.min(0, ...series(axis).map((values) => Math.min(...values))));
     const high = ["x", "y", "z"].map((axis) => Math.max(...series(axis).map((values) => Math.max(...values))));

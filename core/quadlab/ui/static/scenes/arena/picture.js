@@ -2,6 +2,7 @@
 
 import { faint } from "../../dom.js";
 import { Flight } from "../../flight.js";
+import { paintAim, paintDial } from "./aims.js";
 import { paintCraft, paintOutline, paintShadow, poseOf } from "./craft.js";
 import { paintGust } from "./gust.js";
 import { paintLandscape } from "./landscape.js";
@@ -26,6 +27,7 @@ export function paint(pen, camera, { flight, earlier, extra, theme, colours, cap
   paintShadow(pen, camera, pose, theme.dark);
   camera.stroke(pen, [pose.centre, onGround(pose.centre)], faint(ink, 0.16));
   paintTarget(pen, camera, flight, time, ink);
+  paintAim(pen, camera, flight, time, colours, ink);
 
   const ghosts = (extra.rivals ?? []).map(({ label, role, data }) => [new Flight(data), colours[role], label]);
   if (earlier) ghosts.push([earlier, theme.dark ? "#aab4cc" : "#66728c", earlier.label]);
@@ -48,6 +50,7 @@ export function paint(pen, camera, { flight, earlier, extra, theme, colours, cap
   const isSmall = !captioned && innerWidth <= 640; // There the camera's buttons are in the key's place.
   if (title && !isSmall) paintTitle(pen, camera, title, ink, isFirst);
   if (!isFirst) return;
+  paintDial(pen, camera, flight, time, colours, theme);
   const key = [
     ["thrust", colours.thrust],
     ["gravity", colours.gravity],

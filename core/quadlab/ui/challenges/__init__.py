@@ -1,0 +1,1 @@
+"""The challenges' page: the list, and one challenge in play."""

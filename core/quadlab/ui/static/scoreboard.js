@@ -1,0 +1,58 @@
+// A challenge's score and stars. They follow a dragged slider, and the exact run's are kept if they are the best yet.
+
+import { followPlayhead, stage } from "./clock.js";
+import { element, setText } from "./dom.js";
+import { show } from "./numbers.js";
+import { keep, savedBests, showStars, starRow } from "./stars.js";
+
+export function mount(host, { send }) {
+  let content, best, shownFor;
+  const stars = starRow();
+  const [score, next, friend] = ["b", "span", "span"].map((tag) => element(tag));
+  const back = element("button", { title: "Set the sliders to your best answer", hidden: true });
+  back.onclick = () => send({ answer: best.answer });
+  host.className = "ql-scoreboard";
+  host.append(
+    stars,
+    element("div", { role: "status" }, score, next),
+    element("div", { className: "ql-rivals" }, friend, back),
+  );
+
+  /** `previewed` holds a preview's metrics, or nothing for the exact run. */
+  function present(previewed) {
+    const { metric, bars } = content;
+    const value = previewed ? previewed.score : content.score;
+    const count = value === null ? 0 : bars.filter((bar) => value <= bar).length;
+    const fault = previewed ? stage.flight.scene.aim.fault : content.fault;
+    const goal = count < bars.length && `${count ? "Next" : "First"} star: ${show(bars[count], metric)} or less`;
+    showStars(stars, count);
+    setText(score, value === null ? "No score" : `${metric.label} ${previewed ? "≈ " : ""}${show(value, metric)}`);
+    setText(next, fault || goal || "All three stars!");
+    if (content.friend) setText(friend, against(value, content.friend.score, metric));
+    else setText(friend, "");
+  }
+
+  const stopFollowing = followPlayhead(() => {
+    if (content && shownFor !== stage.previewed) present((shownFor = stage.previewed));
+  });
+
+  return {
+    update(latest) {
+      content = latest;
+      const { name, score, stars: count, answer, metric, isPlayed } = content;
+      const isNew = isPlayed && score !== null && keep(name, { score, stars: count, answer });
+      best = savedBests()?.[name];
+      back.hidden = !best;
+      back.disabled = best?.answer === answer;
+      if (best) setText(back, `${isNew ? "New best" : "Your best"}: ${show(best.score, metric)}`);
+      present((shownFor = null));
+    },
+    destroy: stopFollowing,
+  };
+}
+
+function against(yours, theirs, metric) {
+  if (theirs === null) return "Friend: no score";
+  const outcome = yours === null || yours > theirs ? "To beat" : yours < theirs ? "✓ You beat" : "You tie";
+  return `${outcome}: ${show(theirs, metric)}`;
+}

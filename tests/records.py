@@ -1,0 +1,50 @@
+"""Searches each challenge's sliders for its best score. `python -m tests.records` writes the answers that it finds."""
+
+import json
+
+from scipy.optimize import differential_evolution
+
+from quadlab.base.cache import scratch
+from quadlab.base.sliders import tidied
+from quadlab.labs.challenges import CHALLENGES
+from quadlab.labs.challenges.challenge import RECORDS
+
+NO_SCORE = 1e6
+
+
+def stops(challenge):
+    """The values that each slider can take."""
+    return {
+        name: [tidied(float(low + index * step)) for index in range(round((high - low) / step) + 1)]
+        for name, (_, _, low, high, step) in challenge.sliders.items()
+    }
+
+
+def cost(challenge, answer):
+    with scratch():
+        score = challenge.fly(answer)[1].score
+    return NO_SCORE if score is None else score
+
+
+def search(challenge, seed=0, population=25, generations=60):
+    values = stops(challenge)
+
+    def answer(places):
+        return {name: values[name][round(place)] for name, place in zip(values, places, strict=True)}
+
+    found = differential_evolution(
+        lambda places: cost(challenge, answer(places)),
+        [(0, len(one) - 1) for one in values.values()],
+        strategy="rand1bin",
+        integrality=[True] * len(values),
+        popsize=population,
+        maxiter=generations,
+        tol=0,
+        polish=False,
+        seed=seed,
+    )
+    return answer(found.x)
+
+
+if __name__ == "__main__":
+    RECORDS.write_text(json.dumps({name: search(one) for name, one in CHALLENGES.items()}, indent=2) + "\n")
