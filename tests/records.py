@@ -4,7 +4,6 @@ import json
 
 from scipy.optimize import differential_evolution
 
-from quadlab.base.cache import scratch
 from quadlab.base.sliders import tidied
 from quadlab.labs.challenges import CHALLENGES
 from quadlab.labs.challenges.challenge import RECORDS
@@ -21,19 +20,23 @@ def stops(challenge):
 
 
 def cost(challenge, answer):
-    with scratch():
-        score = challenge.fly(answer)[1].score
+    score = challenge.fly(answer)[1].score
     return NO_SCORE if score is None else score
 
 
-def search(challenge, seed=0, population=25, generations=60):
-    values = stops(challenge)
+def search(challenge, seed=0, population=15, generations=50):
+    values, known = stops(challenge), {}
 
     def answer(places):
         return {name: values[name][round(place)] for name, place in zip(values, places, strict=True)}
 
+    def cost_at(places):
+        if (key := tuple(places)) not in known:
+            known[key] = cost(challenge, answer(places))
+        return known[key]
+
     found = differential_evolution(
-        lambda places: cost(challenge, answer(places)),
+        cost_at,
         [(0, len(one) - 1) for one in values.values()],
         strategy="rand1bin",
         integrality=[True] * len(values),
