@@ -110,3 +110,10 @@ def test_a_second_press_is_one_that_comes_soon_and_on_the_same_spot(js):
         presses,
     )
     assert found == [True, True, False, False]
+
+
+def test_damaged_stars_are_left_out_and_the_rest_kept(js):
+    good = {"score": 1.5, "stars": 2, "answer": "kp=5"}
+    damaged = {"dive": good | {"stars": 9}, "storm": None, "gates": good | {"score": "1"}}
+    texts = [json.dumps({"bests": {"bounce": good, **damaged}}), "{", "7", None]
+    assert js("stars", "x.map(m.readBests)", texts) == [{"bounce": good}, {}, {}, {}]

@@ -42,6 +42,7 @@ _ALL = (
         },
         score=Metric("Stops in", "s", 2, jumps=True),
         judge=judges.pulling_out,
+        has_curve=True,
         allowances=(1.4, 1.15, 1.05),
     ),
     Challenge(

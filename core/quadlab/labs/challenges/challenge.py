@@ -64,6 +64,7 @@ class Challenge:
     score: Metric
     judge: Callable[[Run], Outcome]
     ends: Callable[[Run], float | None] = lambda run: None  # s: when a flight is over, if before its duration
+    has_curve: bool = False  # whether the position against time is shown under the scene
     allowances: tuple[float, float, float]  # for one, two and three stars, as multiples of the record's score
 
     @cached_property

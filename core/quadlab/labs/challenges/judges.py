@@ -46,7 +46,7 @@ def pulling_out(run: Run) -> Outcome:
     target = run.params.target_z
     level = settling_time(run.signals["time"], run.signals["z"] - target, DIVE_BAND_M)
     hoops = [[0, 0, target + side * DIVE_BAND_M] for side in (-1, 1)]
-    return _timed(level, "It is not between the hoops by the end.", hoops=hoops)
+    return _timed(level, "It is not between the hoops by the end.", hoops=hoops, room=1.0)
 
 
 def straying(run: Run, plane: str = "xy") -> Outcome:
@@ -61,7 +61,10 @@ def touchdown_s(run: Run) -> float | None:
 
 def landing(run: Run) -> Outcome:
     """How far from the middle of the deck the craft touches down."""
-    aim, landed = {"spot": DECK, "dial": "xy", "deckRadius": DECK_RADIUS_M}, touchdown_s(run)
+    aim, landed = (
+        {"spot": DECK, "dial": "xy", "deckRadius": DECK_RADIUS_M, "room": 0.6 * DECK_RADIUS_M},
+        touchdown_s(run),
+    )
     if landed is None:
         return Outcome(None, "It is still in the air at the end.", aim)
     x, y, vz = (float(np.interp(landed, run.signals["time"], run.signals[name])) for name in ("x", "y", "vz"))
@@ -86,7 +89,7 @@ def race(run: Run) -> Outcome:
         at, off = crossing(time, places - centre, facing, now, reach=size / 2)
         now = now if at is None else at
         gates.append({"centre": centre.tolist(), "facing": facing.tolist(), "at": at, "hit": off <= GATE_RADIUS_M})
-    aim = {"gates": gates, "gateRadius": GATE_RADIUS_M}
+    aim = {"gates": gates, "gateRadius": GATE_RADIUS_M, "room": GATE_RADIUS_M}
     missed = [str(number) for number, gate in enumerate(gates, 1) if not gate["hit"]]
     if missed:
         return Outcome(None, f"It misses {'gate ' + missed[0] if len(missed) == 1 else f'{len(missed)} gates'}.", aim)

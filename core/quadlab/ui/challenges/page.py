@@ -10,7 +10,6 @@ from quadlab.base.links import link
 from quadlab.base.params import LONGEST_VALUE, unknown
 from quadlab.labs.challenges import CHALLENGES
 from quadlab.labs.challenges.challenge import MOST_STARS, Challenge
-from quadlab.labs.goal import goal_text
 from quadlab.ui import site
 from quadlab.ui.browser import Message, mount
 from quadlab.ui.lab_page import LabPage
@@ -50,7 +49,11 @@ def _list(asked_for: str | None) -> None:
 
 def _play(challenge: Challenge) -> None:
     page = LabPage(challenge.game, begin=False, place={PLAY_KEY: challenge.name})
-    rules = f" Keep a {goal_text(challenge.rules, challenge.game.metrics)}." if challenge.rules else ""
+    metrics = challenge.game.metrics
+    rules = "".join(
+        f" Keep the {metrics[limit.metric].label.lower()} {limit.wording(metrics[limit.metric])}."
+        for limit in challenge.rules
+    )
     site.heading(challenge.title, challenge.aim + rules)
     page.begin()
     with st.container(key=f"ql-challenge-{challenge.name}"):  # Another challenge's picture then starts afresh.
@@ -58,7 +61,9 @@ def _play(challenge: Challenge) -> None:
     with picture:
         _scoreboard(challenge, page)
         stage = stage_of(challenge.task.lab, page.run)
-        page.player(stage._replace(metrics=("score",), readouts=(), curves=lambda run: (), pinned_as="friend"))
+        stage = stage if challenge.has_curve else stage._replace(curves=lambda run: ())
+        judged = ("score", *(limit.metric for limit in challenge.rules))
+        page.player(stage._replace(metrics=judged, readouts=(), pinned_as="friend"))
     with controls:
         page.controls(*challenge.sliders)
         _words(challenge, page)
@@ -73,7 +78,11 @@ def _scoreboard(challenge: Challenge, page: LabPage) -> None:
     metrics = page.run.metrics
     data = {
         "name": challenge.name,
-        "metric": {part: getattr(challenge.score, part) for part in ("label", "unit", "decimals")},
+        "metric": challenge.score._asdict(),
+        "ruled": [
+            {"name": name, "value": metrics[name], **challenge.game.metrics[name]._asdict()}
+            for name, *_ in challenge.rules
+        ],
         "bars": challenge.bars,
         "score": metrics["score"],
         "stars": metrics["stars"],

@@ -27,9 +27,9 @@ export function mount(host, { send }) {
     const goal = count < bars.length && `${count ? "Next" : "First"} star: ${show(bars[count], metric)} or less`;
     showStars(stars, count);
     setText(score, value === null ? "No score" : `${metric.label} ${previewed ? "≈ " : ""}${show(value, metric)}`);
-    setText(next, fault || goal || "All three stars!");
-    if (content.friend) setText(friend, against(value, content.friend.score, metric));
-    else setText(friend, "");
+    const ruled = content.ruled.map((one) => `${one.label} ${show(previewed?.[one.name] ?? one.value, one)}`);
+    setText(next, fault || [goal || "All three stars!", ...ruled].join(" · "));
+    setText(friend, content.friend ? against(value, content.friend.score, metric) : "");
   }
 
   const stopFollowing = followPlayhead(() => {

@@ -5,7 +5,7 @@ import { arrow, box, dots, joined, key, line, patch, planeScene, trail, words } 
 import { aboveGround, crafts, ghost, ground, LEGS, onCraft } from "./side/craft.js";
 
 const GRAVITY = 9.81;
-const ARROW_PER_N = 0.105; // in half-spans of the craft
+const ARROW_PER_N = 0.105; // in half-spans of a craft of 1 kg
 const CRATE = [box(-0.29, -LEGS, 0.29, -0.19)];
 const STRAPS = [-0.15, 0.15].map((u) => [
   [u, -LEGS],
@@ -54,7 +54,7 @@ export const create = planeScene(({ flight, earlier, framed, theme, colours, wid
     const pose = aboveGround({ x: 0, z, size, stopped: z === 0 && thrust === 0 });
     const crates = (strokes) => joined(crate(pose, time).flatMap((one) => onCraft(one, strokes)));
     const force = (newtons, from, way, colour, note = "") => {
-      const length = clamp(newtons * ARROW_PER_N, 0, 3);
+      const length = clamp((newtons * ARROW_PER_N) / emptyMass, 0, 3);
       const label = pose.z + way * size * (from + Math.max(0.6 * length, 0.4));
       return [
         patch(...joined(onCraft(pose, [arrow(0, way * from, 0, way * length, 0.4)])), colour),

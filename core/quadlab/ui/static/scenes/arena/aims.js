@@ -59,6 +59,10 @@ export function paintDial(pen, { width, height }, flight, time, colours, theme) 
   };
   disc([x, y], size, faint(theme.background, 0.85));
   for (const bar of bars) disc([x, y], radiusOf(bar / CM), faint(colours.good, 0.24));
+  pen.save();
+  Object.assign(pen, { font: `9px ${theme.font}`, fillStyle: faint(theme.text, 0.7), textAlign: "center" });
+  if (size > 60) bars.forEach((bar, index) => pen.fillText("★".repeat(index + 1), x, y - radiusOf(bar / CM) + 7));
+  pen.restore();
   pen.beginPath();
   for (let moment = 0; moment < time; moment += 0.04) pen.lineTo(...placeAt(moment));
   pen.lineTo(...placeAt(time));

@@ -39,7 +39,8 @@ export class Rig {
     this.staysPut &&= flight.scene.trips.length > 0;
     if (this.staysPut && this.whole && this.camera(width, height).holds(flight)) return;
     const pinned = earlier?.label === "before" ? null : earlier;
-    const series = (axis) => [flight.signals[axis], flight.signals[`target_${axis}`], pinned?.signals[axis] ?? []];
+    const flown = flight.scene.aim?.gates ? [] : [flight, pinned]; // A race's course stays in view, whoever leaves it.
+    const series = (axis) => [flight.signals[`target_${axis}`], ...flown.map((one) => one?.signals[axis] ?? [])];
     const low = ["x", "y", "z"].map((axis) => Math.min(0, ...series(axis).map((values) => Math.min(...values))));
     const high = ["x", "y", "z"].map((axis) => Math.max(...series(axis).map((values) => Math.max(...values))));
     const half = scaled(add(high, low, -1), 0.5);

@@ -22,7 +22,8 @@ const SMALLEST = 0.17; // of the picture's height, centre to tip: any less and a
 
 /** A craft's place in the picture. It is drawn larger than life when it would be too small. */
 export function poseOf(flight, time, camera) {
-  const magnified = Math.max(1, (SMALLEST * 2.25 * camera.radius) / reachOf(flight));
+  const room = flight.scene.aim?.room ?? Infinity; // m. It must still fit through a gate, or on a deck.
+  const magnified = Math.max(1, Math.min(SMALLEST * 2.25 * camera.radius, room) / reachOf(flight));
   const [centre, rotate] = [vectorAt(flight, "", time), rotationAt(flight, time)];
   const hubs = flight.scene.rotors.map(([forward, left]) => [forward, left, 0]);
   const place = (point) => add(centre, rotate(point), magnified);
