@@ -16,7 +16,7 @@ from quadlab.labs.challenges import CHALLENGES, judges
 from quadlab.labs.challenges.challenge import RECORDS
 from quadlab.ui.site import STATIC
 from tests import records
-from tests.support import SAMPLES, assert_presentable, go_to, open_page, query, words
+from tests.support import ROOT, SAMPLES, assert_presentable, go_to, open_page, query, words
 
 BEST = json.loads(RECORDS.read_text(encoding="utf-8"))
 every_challenge = pytest.mark.parametrize("challenge", CHALLENGES.values(), ids=CHALLENGES)
@@ -86,8 +86,9 @@ def test_the_bounces_score_is_that_of_the_linear_loop():
     """With gains this soft the thrust meets no limit, so SciPy's step response holds."""
     kp, kd, mass, lag = 7, 6, 2.5, 0.06 + 0.01  # Sampling and differencing add about one step of 10 ms.
     time, z = signal.step(([kp], [mass * lag, mass + 0.15 * lag, 0.15 + kd, kp]), T=np.linspace(0, 6, 6001))
-    settled = time[np.flatnonzero(abs(z - 1) > 0.05)[-1]]
-    assert CHALLENGES["bounce"].game.run({"kp": kp, "kd": kd}).metrics["score"] == approx(settled, abs=0.04)
+    lift_off = 0.06 * math.log(1 + mass * 9.81 / (3 * kp))  # The thrust must first rise to the weight.
+    settled = lift_off + time[np.flatnonzero(abs(z - 1) > 0.05)[-1]]
+    assert CHALLENGES["bounce"].game.run({"kp": kp, "kd": kd}).metrics["score"] == approx(settled, abs=0.02)
 
 
 def test_a_gate_is_crossed_only_forward_nearby_and_after_the_one_before():
@@ -156,3 +157,10 @@ def test_a_bad_link_says_what_is_wrong_with_it():
     app = open_page("challenges", play="bounce", kd="9", mass="0.5", pin="kp=19&kd=9.5&score=0.1")
     assert all(cause in words(app) for cause in ("'mass'", "between two", "'score'"))
     assert app.slider(key="kd").value == 9
+
+
+@every_challenge
+def test_the_docs_give_the_scores_that_earn_stars(challenge):
+    rows = (ROOT / "docs" / "challenges.md").read_text(encoding="utf-8").splitlines()
+    (row,) = (one for one in rows if one.startswith(f"| `{challenge.name}`"))
+    assert row.endswith(f"| {challenge.score.show(list(challenge.bars))} |")

@@ -120,6 +120,7 @@ class Challenge:
         return replace(
             run,
             metrics={**run.metrics, "score": score, "stars": stars},
+            reasons={**run.reasons, **({"score": fault} if fault else {})},
             verdict=run.verdict._replace(text=said),
             scene={**run.scene, "aim": {**aim, "fault": fault, "bars": self.bars}},
         )

@@ -8,13 +8,13 @@ import streamlit as st
 
 from quadlab.base.links import link
 from quadlab.base.params import LONGEST_VALUE, unknown
+from quadlab.labs.address import PIN_KEY
 from quadlab.labs.challenges import CHALLENGES
 from quadlab.labs.challenges.challenge import MOST_STARS, Challenge
 from quadlab.ui import site
 from quadlab.ui.browser import Message, mount
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.stages import stage_of
-from quadlab.ui.state import PIN_KEY
 
 PAGE, PLAY_KEY = "challenges", "play"
 _STYLE = f"<style>{(Path(__file__).parent / 'challenges.css').read_text(encoding='utf-8')}</style>"
