@@ -41,8 +41,10 @@ def test_the_library_and_the_command_tune_and_export_alike(command, tmp_path):
     export = quadlab.export(tune, to="betaflight", current=DIFF)
     flags = ("--to", "betaflight", "--current", DIFF, "--undo", tmp_path / "undo.txt")
     _, text, warnings = command("export", "--gains", saved, *flags)
+    said = warnings.splitlines()
     assert (export.text, export.undo) == (text, (tmp_path / "undo.txt").read_text())
-    assert [f"warning: {one}" for one in export.warnings] == warnings.splitlines()
+    assert [f"{'note' if one.level == 'note' else 'warning'}: {one.text}" for one in export.findings] == said
+    assert command("export", "--gains", saved, *flags[2:])[1] == text  # The settings name their own firmware.
     assert "set p_roll = 41" in export.undo
 
 
@@ -242,3 +244,10 @@ def test_every_verdict_on_stability_agrees_with_the_flight():
                 quadlab.export(tune.replace(**tune.gains), firmware)
     assert min(verdicts.count(True), verdicts.count(False)) >= 20
     assert len(verdicts) >= 85
+
+
+def test_a_run_takes_a_kit_as_its_vehicle_and_a_flight_takes_a_preset():
+    kit = quadlab.build_kit("research-x500", payload_g=300)
+    realistic = quadlab.run("arena", "realistic", vehicle=kit, altitude_kp=6)
+    assert (realistic.params["vehicle"], realistic.params["noise"]) == (kit.vehicle, 1)
+    assert quadlab.fly(Tune(kit, altitude_kp=6), preset="realistic").metrics == realistic.metrics

@@ -1,6 +1,7 @@
 """Reading the links that people hand back."""
 
 import json
+import shlex
 import socket
 
 import pytest
@@ -88,3 +89,21 @@ def test_a_link_that_cannot_be_flown_says_why(link, cause, command):
         quadlab.run(link)
     status, _, error = command("run", link)
     assert (status, cause in error) == (2, True)
+
+
+def test_a_sweep_of_a_tunes_link_varies_one_gain_and_keeps_the_rest(command):
+    tune = quadlab.Tune("whoop-75", position_kp=5, position_kd=3)
+    swept = quadlab.sweep(tune.link, {"position_kp": [2, 4]}, "rms_error")["rms_error"].tolist()
+    assert swept == pytest.approx([quadlab.fly(tune, position_kp=kp).metrics["rms_error"] for kp in (2, 4)])
+    table = command("sweep", tune.link, "position_kp=2,4", "--metric", "rms_error")[1]
+    assert [float(row.split(",")[1]) for row in table.splitlines()[1:]] == swept
+
+
+def test_a_kits_link_opens_that_kit(command):
+    kit = quadlab.build_kit("research-x500", payload_g=300)
+    assert quadlab.build_kit(kit.link).as_json() == kit.as_json()
+    assert quadlab.build_kit(kit.link, payload_g=0).vehicle == "research-x500"
+    (line,) = (one for one in command("kit", kit.link)[1].splitlines() if one.startswith("For its first flight: "))
+    assert "payload_g=300" in command(*shlex.split(line)[5:])[1]
+    with pytest.raises(InputError, match="no link to the kit builder"):
+        quadlab.build_kit("https://example.org/arena?altitude_kp=5")

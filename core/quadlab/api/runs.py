@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 from warnings import catch_warnings
 
-from quadlab.api.tunes import Tune, settings_of, warned
+from quadlab.api.tunes import Tune, settings_of, vehicle_text_of, warned
 from quadlab.base.links import link
 from quadlab.base.params import InputError, unknown
 from quadlab.labs import find_lab, module_name
@@ -102,10 +102,15 @@ def run(lab: str, /, preset: str | Sequence[str] | None = None, **params: Any) -
     from quadlab.labs.address import read_lab_link
 
     linked = read_lab_link(lab)
-    done, warnings = linked.run(params, _presets(preset))
+    done, warnings = linked.run(_with_vehicle_text(params), _presets(preset))
     result = Result(linked.lab.name, done, warned(warnings))
     result.goal_met = linked.is_met_by(done)
     return result
+
+
+def _with_vehicle_text(params: Mapping[str, Any]) -> dict[str, Any]:
+    """A vehicle may be a kit or a file here, as in every other call."""
+    return {name: vehicle_text_of(value) if name == "vehicle" else value for name, value in params.items()}
 
 
 def _presets(preset: Any) -> list[Any]:
@@ -125,13 +130,14 @@ def sweep(
 
     Returns a row for each, with a column for each axis and each metric. The values equal those of single runs, and a
     number that does not exist is NaN. Naming only the `metrics` that you need can make it many times faster.
+    `lab` may be a link, such as a tune's. The axes then take the place of its values.
     """
     import pandas as pd
 
-    from quadlab.labs.sweep import sweep as sweep_lab
+    from quadlab.labs.address import read_lab_link
 
-    found = find_lab(lab)
-    swept = sweep_lab(found, axes, metrics, fixed, _presets(preset))
+    linked = read_lab_link(lab)
+    found, swept = linked.lab, linked.sweep(axes, metrics, _with_vehicle_text(fixed), _presets(preset))
     warned(swept.warnings)
     frame = pd.DataFrame(swept.columns)
     empty = [name for name in frame if name in found.metrics and frame[name].isna().all()]
@@ -146,9 +152,12 @@ def fly(
     *,
     command: str = "acceleration",
     vectorized: bool = False,
+    preset: str | Sequence[str] | None = None,
     **params: Any,
 ) -> Result:
     """Fly a tune in the arena, for 10 s by default. `params` are any of the arena's others, such as `worlds`.
+
+    A `preset`, such as "realistic", goes over the tune, and `params` over both.
 
     `path(t)` returns the target's x, y and z in metres, with z up. The craft starts where the path does.
     Either it or `controller` may also be one of the arena's own, by name.
@@ -174,7 +183,7 @@ def fly(
 
     named = {"path": path, "controller": controller, "duration": duration}
     given = params | {name: value for name, value in named.items() if value is not None and not callable(value)}
-    settings = settings_of(tune) | given
+    settings = LAB.with_presets(_with_vehicle_text(given), _presets(preset), LAB.params.parse(settings_of(tune)))
     own_path, own_controller = (one if callable(one) else None for one in (path, controller))
     if command not in [*Command]:
         raise unknown("command", command, Command)

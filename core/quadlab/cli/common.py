@@ -3,7 +3,7 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
@@ -39,7 +39,8 @@ class Parser(argparse.ArgumentParser):
         )
 
     def add_first_flight(self) -> None:
-        help = "for a new craft: no gain above stock, and on ArduPilot the filters and limits for its props and pack"
+        help = "for a new craft: no gain above stock but ArduPilot's yaw P, and on ArduPilot the filters and limits "
+        help += "for its props and pack"
         self.add_argument("--first-flight", action="store_true", help=help)
 
     def add_json_or_csv(self, csv_holds: str) -> None:
@@ -68,9 +69,10 @@ def lab_settings(written: Iterable[str], kind: type[Params]) -> dict[str, str]:
     return settings
 
 
-def print_warnings(warnings: Iterable[str]) -> None:
+def print_warnings(warnings: Iterable[str], notes: Container[str] = ()) -> None:
+    """Those that are only `notes` are called so, or they would drown the others."""
     for warning in warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        print(f"{'note' if warning in notes else 'warning'}: {warning}", file=sys.stderr)
 
 
 def print_json(content: object) -> None:

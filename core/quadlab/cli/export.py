@@ -6,6 +6,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from quadlab.base import files
+from quadlab.base.params import InputError
 from quadlab.cli.common import Parser, assignments, print_warnings, progress_bar
 from quadlab.cli.log import add_log, chosen_craft
 from quadlab.firmware import CAUTION, FIRMWARES
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 def main(arguments: list[str]) -> None:
     parser = Parser(
-        "export", f"Print a tune as a file for a flight controller. Warnings go to standard error.\n{CAUTION}"
+        "export", f"Print a tune as a file for a flight controller. Warnings and notes go to standard error.\n{CAUTION}"
     )
     parser.add_argument("--vehicle", metavar="V", help="a built-in vehicle, or a kit or vehicle file")
     parser.add_argument(
@@ -27,7 +28,8 @@ def main(arguments: list[str]) -> None:
     )
     parser.add_set("name=value", "set a gain, under the arena's name for it")
     parser.add_argument("--style", choices=list(STYLES), type=str.lower, help=f"the tuner's (default: {USUAL_STYLE})")
-    parser.add_argument("--to", required=True, type=str.lower, choices=("json", *FIRMWARES), help="what to write")
+    help = "what to write; the default is the firmware of --current or --log"
+    parser.add_argument("--to", type=str.lower, choices=("json", *FIRMWARES), help=help)
     parser.add_argument(
         "--firmware-version", metavar="X", help="such as 4.5; the default is that of --current, or the newest"
     )
@@ -43,6 +45,8 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     if options.vehicle is None and options.gains is None and options.log is None:
         parser.error("name a vehicle with --vehicle, or give a --log")
+    if options.to is None and options.current is None and options.log is None:
+        parser.error(f"say what to write with --to: json, {', '.join(FIRMWARES)}")
     if options.to == "json" and (options.firmware_version or options.current):
         parser.error("--firmware-version and --current are for a firmware, and not for --to json")
     if options.style and options.gains:
@@ -87,7 +91,10 @@ def _export(options: Namespace) -> None:
         return
     version = options.firmware_version
     current = None if options.current is None else read_settings_file(options.current, version)
-    target = target_for(tune, options.to, version, current)
+    to = options.to or (current.release.firmware if current else craft and craft.vehicle.firmware)
+    if not to:
+        raise InputError("the log does not say which firmware to write for, so name it with --to")
+    target = target_for(tune, to, version, current)
     tune = tune if options.gains else as_requested(tune, options.style, target)
     with progress_bar():
         plan = plan_export(tune, target)
@@ -97,7 +104,8 @@ def _export(options: Namespace) -> None:
         remarks += filter(None, [writing.undo_gap(plan)])
     elif options.undo is not None:
         remarks.append("No undo file was written, since the log's settings are not those of this firmware and version.")
-    print_warnings(dict.fromkeys([*remarks, *unused, *unused_settings(given, options.to), *plan.warnings]))
+    said = dict.fromkeys([*remarks, *unused, *unused_settings(given, to), *plan.warnings])
+    print_warnings(said, [one.text for one in plan.notes])
     sys.stdout.write(export_text(tune, plan))
 
 

@@ -5,6 +5,7 @@ import sys
 
 from quadlab.base.links import link
 from quadlab.cli.common import Parser, assignments, print_json, print_table, progress_bar, write_output
+from quadlab.craft.codec import find_vehicle
 from quadlab.kit.assembly import slot_words
 from quadlab.kit.catalogue import builds, parts
 from quadlab.kit.kit import Kit
@@ -18,7 +19,9 @@ from quadlab.reports.kit_search import COUNT, GOALS, Ranking, rank_kits
 
 def main(arguments: list[str]) -> None:
     parser = Parser("kit", "Price and check a build, and predict how it flies.", epilog=_settings_help())
-    parser.add_argument("build", metavar="BUILD_OR_FILE", help=f"{', '.join(builds())}, or a saved kit file")
+    parser.add_argument(
+        "build", metavar="BUILD_OR_FILE", help=f"{', '.join(builds())}, a saved kit file, or a kit's link"
+    )
     parser.add_set("slot=part", "swap a part, or empty a slot with none")
     parser.add_argument(
         "--table", metavar="FILE", help="a thrust stand's CSV, or a maker's, of the kit's motor and prop"
@@ -116,5 +119,9 @@ def _print(report: Report) -> None:
         print("".join(f"  {doubt}\n" for doubt in documents.open_checks(report)))
     if vehicle := report.flight()[0]:
         print(f"To tune it: quadlab tune --vehicle {shlex.quote(vehicle)}")
+        if firmware := find_vehicle(vehicle).firmware:
+            print(
+                f"For its first flight: quadlab export --vehicle {shlex.quote(vehicle)} --to {firmware} --first-flight"
+            )
     print(f"Parts data: {', '.join(one.url or one.name for one in bill.credits)}")
     print(link("kit", report.kit.link_query()))

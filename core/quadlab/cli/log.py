@@ -111,8 +111,7 @@ def _print(flights: "Flights") -> None:
         _print_comparison(flights)
     found, recordings = report.found, report.recordings
     print(f"{report.title}. {report.verdict.text}")
-    if len(recordings) > 1:
-        flown = [one for one in recordings if one.duration_s >= 1] or recordings
+    if len(flown := [one for one in recordings if one.duration_s >= 1] or recordings) > 1:
         longest = sorted(sorted(flown, key=lambda one: -one.duration_s)[:MOST_LISTED])
         print(f"The longest recordings: {', '.join(f'{one.number} ({one.duration_s:.0f} s)' for one in longest)}.")
     if found.settings and not found.settings.other_frame:
@@ -126,7 +125,7 @@ def _print(flights: "Flights") -> None:
         print(f"\n{found.usable_s:.0f} s are used.{hover}\n")
         print_table([HEADER, *report.rows()])
         styles = "; ".join(f"{complaint.lower()}: {style}" for style, complaint in COMPLAINTS.items())
-        print(f"\n{ABOUT_THE_PLANT}\n\nFor the next step, run `quadlab tune --log` with a --style ({styles}).")
+        print(f"\n{ABOUT_THE_PLANT}\n\nFor the next step, run `quadlab export --log` with a --style ({styles}).")
     print_warnings(report.warnings)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from quadlab.base.params import InputError, Number, Param, list_items, quoted, unknown
 from quadlab.base.sliders import tidied
 from quadlab.cli.common import Parser, lab_settings, print_warnings, progress_bar, write_output
-from quadlab.labs import TITLES, find_lab
-from quadlab.labs.sweep import MOST_POINTS, sweep
+from quadlab.labs import TITLES
+from quadlab.labs.address import read_lab_link
+from quadlab.labs.sweep import MOST_POINTS
 
 _DESCRIPTION = """Run a lab at every combination of some values, and write a CSV row for each.
 
@@ -20,7 +21,7 @@ A parameter's values are a list, or FIRST:LAST:COUNT for evenly spaced numbers.
 
 def main(arguments: list[str]) -> None:
     parser = Parser("sweep", _DESCRIPTION)
-    parser.add_argument("lab", metavar="LAB", help=", ".join(TITLES))
+    parser.add_argument("lab", metavar="LAB", help=f"{', '.join(TITLES)}; or a link to one, in quotes")
     parser.add_argument("axes", nargs="*", metavar="name=values", help="a parameter to vary, and its values")
     help = "a metric to write, or several joined by commas; may be repeated (default: all, which is slower)"
     parser.add_argument("--metric", "--metrics", action="append", metavar="M", help=help)
@@ -28,7 +29,8 @@ def main(arguments: list[str]) -> None:
     parser.add_set("name=value", "hold a parameter at a value")
     parser.add_argument("--csv", default="-", metavar="FILE", help="write to a file, and not to standard output")
     options = parser.parse_intermixed_args(arguments)
-    lab, axes = find_lab(options.lab), {}
+    linked, axes = read_lab_link(options.lab), {}
+    lab = linked.lab
     if not options.axes:
         parser.error("name a parameter to vary and its values, as name=1,2,3 or name=FIRST:LAST:COUNT")
     for written in options.axes:
@@ -43,7 +45,7 @@ def main(arguments: list[str]) -> None:
         axes[name] = _values(lab.params.declared()[name], values)
     metrics = options.metric and [name.strip().lower() for names in options.metric for name in names.split(",")]
     with progress_bar():
-        swept = sweep(lab, axes, metrics, lab_settings(options.set, lab.params), options.preset)
+        swept = linked.sweep(axes, metrics, lab_settings(options.set, lab.params), options.preset)
     print_warnings(swept.warnings)
     write_output(options.csv, swept.csv())
 

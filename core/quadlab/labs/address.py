@@ -1,15 +1,16 @@
 """What a lab's address holds beside its settings, and reading a whole link to a lab."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from quadlab.base.links import read_link
-from quadlab.base.params import InputError, Params, Settings, only, quoted, unknown
+from quadlab.base.params import InputError, Params, Settings, only, quoted, unknown, without
 from quadlab.base.result import Metric, Run, listed
 from quadlab.labs import TITLES, find_lab
 from quadlab.labs.explore import explorable, mappable, meets_goal
 from quadlab.labs.goal import Goal, read_goal
 from quadlab.labs.lab import Lab
+from quadlab.labs.sweep import Sweep, sweep
 
 PIN_KEY, GOAL_KEY, MAP_KEY = "pin", "goal", "map"
 
@@ -66,9 +67,16 @@ class LabLink(NamedTuple):
     def run(self, changes: Settings, presets: Sequence[str] = ()) -> tuple[Run, list[str]]:
         """The link's run, changed by the presets and then by `changes`, with all that there is to warn of."""
         kind = self.lab.params
-        linked = kind.parse({name: value for name, value in self.settings.items() if name not in changes})
+        linked = kind.parse(without(self.settings, changes))
         done = self.lab.run(kind.with_changes(self.lab.with_presets(changes, presets, linked), kind.parse(changes)))
         return done, [*self.warnings, *done.warnings({*linked, *changes})]
+
+    def sweep(
+        self, axes: Mapping[str, Iterable[Any]], metrics: Iterable[str] | None, fixed: Settings, presets: Sequence[str]
+    ) -> Sweep:
+        """A sweep around the link's run."""
+        swept = sweep(self.lab, axes, metrics, fixed, presets, self.lab.params.parse(without(self.settings, fixed)))
+        return swept._replace(warnings=[*self.warnings, *swept.warnings])
 
     def is_met_by(self, run: Run) -> bool | None:
         """Whether a run meets the link's goal. None if it has none."""

@@ -38,8 +38,12 @@ def sweep(
     metrics: Iterable[str] | None = None,
     fixed: Settings | None = None,
     presets: Sequence[str] = (),
+    start: Settings | None = None,
 ) -> Sweep:
-    """The metrics at every combination of the axes' values. Every point is checked before any is run."""
+    """The metrics at every combination of the axes' values. Every point is checked before any is run.
+
+    Each is the parsed settings of `start`, changed by the presets, and then by `fixed` and the axes.
+    """
     names, fixed, values = _metric_names(lab, metrics), lab.params.parse(fixed or {}), _parsed(lab, axes)
     if twice := [name for name in values if name in fixed]:
         raise InputError(f"{twice[0]} is both swept and fixed", twice)
@@ -47,7 +51,7 @@ def sweep(
     def points() -> Iterator[Settings]:
         for row in product(*values.values()):
             point = fixed | dict(zip(values, row, strict=True))
-            yield lab.with_presets(point, presets) if presets else point
+            yield lab.with_presets(point, presets, start) if presets or start else point
 
     rows, declared = list(product(*values.values())), lab.params.declared()
     warnings = _checked(lab, points(), values, fixed)

@@ -127,11 +127,14 @@ def margins_table(check: MarginCheck) -> list[list[str]]:
         gain_db = margins and margins.least_gain_margin_db
         return (margins.phase_text if margins else NO_VALUE) + ("" if gain_db is None else f", {gain_db:.0f}\u00a0dB")
 
+    def ends(both: tuple[float, float]) -> str:
+        return " to ".join(dict.fromkeys(f"{one:.0f}" for one in both))
+
     def spread(found: MarginRange, worst: Margins) -> str:
         if found.phase_deg is None:
             return worst.phase_text
-        phase = "{:.0f} to {:.0f}°".format(*found.phase_deg)
-        gain = ", {:.0f} to {:.0f}\u00a0dB".format(*found.gain_db) if found.gain_db else ""
+        phase = f"{ends(found.phase_deg)}°"
+        gain = f", {ends(found.gain_db)}\u00a0dB" if found.gain_db else ""
         return phase + gain + ("" if worst.stable else "; some unstable")
 
     places = {

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from quadlab.analysis.attainable import needs, on_the_rest
 from quadlab.base import files
 from quadlab.base.cache import cached
-from quadlab.base.links import link
-from quadlab.base.params import InputError, Settings, unknown
+from quadlab.base.links import link, read_link
+from quadlab.base.params import InputError, Settings, quoted, unknown
 from quadlab.base.result import Verdict, listed
 from quadlab.craft.codec import check_vehicle, names_a_file
 from quadlab.craft.designs import design_text
@@ -256,9 +256,14 @@ def against_payload(report: Report, points: int = 25) -> list[tuple[float, Perfo
 
 
 def open_kit(build_or_file: str, changes: Settings) -> tuple[Kit, list[str]]:
-    """A build or a saved kit with these changes, and what its owner should know about how it was opened."""
+    """A build, a saved kit or a kit's link with these changes, and what its owner should know of how it was opened."""
     if strangers := [name for name in changes if name not in Kit.declared()]:
         raise unknown("slot", strangers[0], Kit.declared())
+    if "?" in build_or_file or "://" in build_or_file:
+        page, pairs = read_link(build_or_file)
+        if page != "kit":
+            raise InputError(f"{quoted(build_or_file)} is no link to the kit builder, whose path ends in /kit")
+        return Kit.build(Kit.with_changes(Kit.parse(dict(pairs)), changes)), Kit.repeats(pairs)
     if names_a_file(build_or_file):
         kit, notes = read_kit(files.read_bytes(build_or_file))
         return Kit.build(Kit.with_changes(kit.settings(), changes)), notes

@@ -94,8 +94,9 @@ class TuneParams(Params):
     first_flight: bool = switch(
         False,
         "First-flight settings",
-        "For a new craft. No gain is raised above stock. ArduPilot gets the filters, thrust curve and limits that suit "
-        "its props and pack, and the gains are made for those. PX4 and Betaflight get notes in the export.",
+        "For a new craft. No gain is raised above stock, except ArduPilot's yaw P. ArduPilot gets the filters, thrust "
+        "curve and limits that suit its props and pack, and the gains are made for those. PX4 and Betaflight get notes "
+        "in the export.",
     )
     motors_cool: bool = switch(
         False,

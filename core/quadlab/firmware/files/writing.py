@@ -188,7 +188,7 @@ def write_export(plan: Plan, vehicle_id: str | None, parts_link: str | None) -> 
         ),
         *_frame(vehicle.frame, conversion, plan.current),
         *_link("Bill of materials", parts_link, form.longest_line),
-        *(_comment(f"Its response is from {flight}, on {', '.join(measured)}.") if measured else ()),
+        *(_comment(f"Its response is from {flight}, on {listed(measured)}.") if measured else ()),
         *_comment(CAUTION),
         *(line for one in findings if one.level != "note" for line in _comment(f"WARNING: {one.text}")),
         *_section("Notes", (f"- {one.text}" for one in findings if one.level == "note")),
