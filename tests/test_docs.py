@@ -2,11 +2,15 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
 from docs import reference
-from tests.support import ROOT
+from tests.logs import writers
+from tests.logs.flights import good_log, settings_in
+from tests.logs.plant import RACER, betaflight_pid, fly
+from tests.support import ROOT, SAMPLES
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -42,3 +46,57 @@ def test_the_readmes_examples_run(command, tmp_path, monkeypatch):
             (tmp_path / output.strip()).write_text(out, encoding="utf-8")
     (example,) = blocks(PAGES[0], "python")
     exec(example, {})
+
+
+def follow(tour, command, capsys, after_a_step=lambda: None):
+    """Run a tour's commands and code in turn. Each line of a `text` block must be one that the block before it gave.
+
+    A line that ends in "…" is the start of one.
+    """
+    names, given, checked = {}, [], 0
+    page = (ROOT / "docs" / "tours" / f"{tour}.md").read_text(encoding="utf-8")
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "python":
+            exec(block, names)
+            given = capsys.readouterr().out.splitlines()
+        elif language == "sh":
+            call, _, output = block.partition(" > ")
+            status, out, err = command(*shlex.split(call)[1:])
+            assert status == 0, f"{block}: {err}"
+            if output:
+                Path(output.strip()).write_text(out, encoding="utf-8")
+            given = (err + out).splitlines()
+            after_a_step()
+        else:
+            for line in block.splitlines():
+                pattern = re.escape(line.removesuffix("…")) + ".*" * line.endswith("…")
+                assert any(re.fullmatch(pattern, one.rstrip()) for one in given), "\n".join([line, "is not in", *given])
+                checked += 1
+    assert checked
+
+
+@pytest.mark.parametrize("tour", ["builder", "researcher"])
+def test_a_tour_gives_the_outputs_that_it_shows(tour, command, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow(tour, command, capsys)
+
+
+def test_the_pilots_tour_gives_the_outputs_that_it_shows(command, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("monday.bbl").write_bytes(good_log("betaflight"))
+    Path("diff-all.txt").write_bytes((SAMPLES / "betaflight-simulated-racer.txt").read_bytes())
+
+    def fly_the_new_tune():
+        if Path("tune.txt").exists() and not Path("tuesday.bbl").exists():
+            new = settings_in(Path("tune.txt").read_text(encoding="utf-8"))
+            roll = betaflight_pid(new["p_roll"], new["i_roll"], new["d_min_roll"])
+            yaw = betaflight_pid(new["p_yaw"], 2.5 * new["i_yaw"], 0)
+            header = {
+                "rollPID": "{p_roll},{i_roll},{d_roll}".format(**new),
+                "yawPID": "{p_yaw},{i_yaw},0".format(**new),
+                "d_min": "{d_min_roll},34,0".format(**new),
+            }
+            flown = fly(RACER._replace(pids=(roll, RACER.pids[1], yaw)), seed=1)
+            Path("tuesday.bbl").write_bytes(writers.blackbox(flown, header=header))
+
+    follow("pilot", command, capsys, fly_the_new_tune)

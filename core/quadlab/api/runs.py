@@ -1,5 +1,6 @@
 """Running a lab, and flying a tune."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property
@@ -110,7 +111,9 @@ def run(lab: str, /, preset: str | Sequence[str] | None = None, **params: Any) -
 
 def _with_vehicle_text(params: Mapping[str, Any]) -> dict[str, Any]:
     """A vehicle may be a kit or a file here, as in every other call."""
-    return {name: vehicle_text_of(value) if name == "vehicle" else value for name, value in params.items()}
+    vehicle = params.get("vehicle", "")
+    is_text = isinstance(vehicle, str) and not os.path.isfile(vehicle)
+    return dict(params) if is_text else {**params, "vehicle": vehicle_text_of(vehicle)}
 
 
 def _presets(preset: Any) -> list[Any]:
