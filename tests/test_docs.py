@@ -3,9 +3,11 @@
 import re
 import shlex
 from pathlib import Path
+from string import Template
 
 import pytest
 
+import quadlab
 from docs import reference
 from tests.logs import writers
 from tests.logs.flights import good_log, settings_in
@@ -53,16 +55,20 @@ def follow(tour, command, capsys, after_a_step=lambda: None):
 
     A line that ends in "…" is the start of one.
     """
-    names, given, checked = {}, [], 0
+    names, variables, given, checked = {}, {}, [], 0
     page = (ROOT / "docs" / "tours" / f"{tour}.md").read_text(encoding="utf-8")
     for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
         if language == "python":
             exec(block, names)
             given = capsys.readouterr().out.splitlines()
         elif language == "sh":
-            call, _, output = block.partition(" > ")
+            kept = re.fullmatch(r"(\w+)=\$\((.*)\)\n", block, re.DOTALL)  # as in LINK=$(quadlab …)
+            line = Template(kept[2] if kept else block).safe_substitute(variables).replace("\\\n", "")
+            call, _, output = line.partition(" > ")
             status, out, err = command(*shlex.split(call)[1:])
             assert status == 0, f"{block}: {err}"
+            if kept:
+                variables[kept[1]] = out.strip()
             if output:
                 Path(output.strip()).write_text(out, encoding="utf-8")
             given = (err + out).splitlines()
@@ -100,3 +106,22 @@ def test_the_pilots_tour_gives_the_outputs_that_it_shows(command, capsys, tmp_pa
             Path("tuesday.bbl").write_bytes(writers.blackbox(flown, header=header))
 
     follow("pilot", command, capsys, fly_the_new_tune)
+
+
+@pytest.mark.slow
+def test_the_lecturers_tour_gives_the_outputs_that_it_shows(command, capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    follow("lecturer", command, capsys)
+
+
+def test_the_command_in_the_assignments_manual_runs(command):
+    (line,) = blocks(ROOT / "docs/assignments.md", "sh")
+    assert command(*shlex.split(line)[1:])[0] == 0
+
+
+def test_the_exercise_in_explore_can_be_solved_and_by_no_preset():
+    (written,) = re.findall(
+        r"^/altitude\?.*goal=([^&\n]*)", (ROOT / "docs/explore.md").read_text("utf-8"), re.MULTILINE
+    )
+    found = quadlab.assign("altitude", written, "kp,ki,kd").survey
+    assert found["solvable"]["passed"] and not any(share["passed"] for share in found["presets"].values())

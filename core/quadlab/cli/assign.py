@@ -13,7 +13,7 @@ from quadlab.labs.assignment.survey import survey
 
 _DESCRIPTION = """Make an assignment, in which each student's ID draws a plant of their own.
 
-  quadlab assign altitude --goal "overshoot under 5 %, settling under 2 s" --free kp,ki,kd --vary mass=0.6:1.8
+  quadlab assign altitude --goal "overshoot under 5 %, settling under 2 s" --free kp,ki,kd --vary mass=0.6:1.5
 
 The link goes to standard output, and what a search finds of the assignment to standard error.
 Set QUADLAB_URL to the address of the site that the students will use.

@@ -100,7 +100,7 @@ def _settings(task: Task, row: Submission, remarks: list[str]) -> Settings:
     if not row.student:
         raise InputError(f"line {row.line} names no student")
     seed, keys, own = seed_of(row.student), keys_in(row.link), task_keys(task)
-    if not keys.keys() >= set(NEEDED_KEYS):
+    if not all(map(keys.get, NEEDED_KEYS)):
         raise InputError("the link is cut short")
     if keys["lab"] != own["lab"] or keys["v"] != own["v"]:
         raise InputError(

@@ -46,7 +46,7 @@ def is_assignment(keys: Container[str]) -> bool:
 
 def task_of(keys: Mapping[str, str]) -> Task:
     """The assignment in a link's keys. Raises InputError if any of it cannot be read, since part of one is another."""
-    if missing := [key for key in NEEDED_KEYS if key not in keys]:
+    if missing := [key for key in NEEDED_KEYS if not keys.get(key)]:
         raise InputError(f"the assignment's link has no “{missing[0]}”, so it may have been cut short")
     if keys["v"] != str(VERSION):
         raise InputError(f"the link's version is {quoted(keys['v'])}, and this quadlab reads up to version {VERSION}")

@@ -43,7 +43,7 @@ def read_given(lab: Lab, text: str) -> dict[str, str]:
         page, pairs = read_link(text)
         if page != lab.name:
             raise InputError(f"the link is for the page {quoted(page)}, and not for {lab.name}")
-        return without(dict(pairs), ("goal", "pin"))
+        return without(dict(pairs), ("goal", "map", "pin"))
     given: dict[str, str] = {}
     for pair in re.split(r"[,;]? (?=\w+ ?=)", " ".join(text.split())) if text.strip() else ():
         name, equals, value = pair.partition("=")

@@ -33,12 +33,13 @@ def read_submissions(data: bytes | str) -> list[Submission]:
     header_line, delimiter, titles = _header(files.lines_of(text))
     places = [_place(name, titles) for name in _COLUMNS]
     lines, found = io.StringIO(text).readlines()[header_line:], []
+    has_a_lone_quote = text.count('"') % 2
     for number, cells in rows_of(lines, delimiter):
         student, link = (cells[place].strip() if place < len(cells) else "" for place in places)
         # A quote that is never closed would swallow the students below it.
-        if any(_swallows_rows(cell, delimiter) for cell in cells):
+        if has_a_lone_quote and any(_swallows_rows(cell, delimiter) for cell in cells):
             raise InputError(f"line {header_line + number} opens a quotation mark that it does not close")
-        is_remark = student.startswith("#") and not _LINK.search(link)
+        is_remark = student.startswith(("#", "```")) and not _LINK.search(link)
         if (student or link) and not is_remark and [student, link] != [titles[place] for place in places]:
             found.append(Submission(header_line + number, student, link, any(map(str.strip, cells[len(titles) :]))))
     if not found:

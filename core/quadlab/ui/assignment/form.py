@@ -33,10 +33,10 @@ class _Filled(NamedTuple):
 
 _EXAMPLES = {
     "altitude": _Filled(
-        "overshoot under 2 %, settling under 1.5 s, margin over 50°",
+        "overshoot under 2 %, settling under 2 s, margin over 45°",
         ("kp", "ki", "kd"),
-        {"mass": (0.6, 2.0)},
-        "feed_forward=false thrust_max=40 motor_lag_ms=50 duration=10",
+        {"mass": (0.6, 2.5)},
+        "feed_forward=false thrust_max=40 motor_lag_ms=80 duration=10",
     )
 }
 
