@@ -8,6 +8,7 @@ from typing import Any
 from quadlab.base.links import read_link
 from quadlab.base.params import InputError, Number, Params, Settings, list_items, quoted, unknown, without
 from quadlab.labs import find_lab
+from quadlab.labs.address import GOAL_KEY, MAP_KEY, PIN_KEY
 from quadlab.labs.explore import explorable
 from quadlab.labs.goal import Goal, read_goal
 from quadlab.labs.lab import Lab
@@ -43,7 +44,7 @@ def read_given(lab: Lab, text: str) -> dict[str, str]:
         page, pairs = read_link(text)
         if page != lab.name:
             raise InputError(f"the link is for the page {quoted(page)}, and not for {lab.name}")
-        return without(dict(pairs), ("goal", "map", "pin"))
+        return without(dict(pairs), (GOAL_KEY, MAP_KEY, PIN_KEY))
     given: dict[str, str] = {}
     for pair in re.split(r"[,;]? (?=\w+ ?=)", " ".join(text.split())) if text.strip() else ():
         name, equals, value = pair.partition("=")

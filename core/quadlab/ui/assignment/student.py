@@ -8,6 +8,7 @@ import streamlit as st
 from quadlab.base.params import InputError, Switch, without
 from quadlab.base.result import listed
 from quadlab.labs import TITLES
+from quadlab.labs.address import GOAL_KEY
 from quadlab.labs.assignment.identity import LONGEST_ID, seed_of
 from quadlab.labs.assignment.link import STUDENT, answer_link, assignment_link, task_keys, task_of
 from quadlab.labs.assignment.student import Student
@@ -17,7 +18,6 @@ from quadlab.ui import site, widgets
 from quadlab.ui.assignment.parts import NOT_SECRET, show_error, show_link
 from quadlab.ui.lab_page import LabPage, show_verdict
 from quadlab.ui.stages import stage_of
-from quadlab.ui.state import GOAL_KEY
 
 _TYPED, _PROBLEM = "_assignment_id", "_assignment_id_problem"
 
