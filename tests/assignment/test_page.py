@@ -4,19 +4,8 @@ import quadlab
 from quadlab.labs import find_lab
 from quadlab.labs.assignment.grading import grade
 from quadlab.labs.assignment.link import read_assignment
-from tests.assignment.support import LINK, SOLVED, keys_of
+from tests.assignment.support import LINK, OF_EACH_LAB, SOLVED, keys_of
 from tests.support import go_to, open_page, press, query, words
-
-# Each draws what its lab's own verdict, metrics or readouts would quote.
-OF_EACH_LAB = {
-    "integrators": ("energy at the end under 2", "method,dt_ms", {"physics_ms": (1, 9)}),
-    "altitude": ("settling under 2", "kp,kd,feed_forward", {"thrust_max": (5, 9)}),
-    "cascade": ("settling under 2", "outer_bw", {"wind": (1, 3)}),
-    "mixer": ("tilt error under 0.01", "strategy", {"thrust": (20, 30)}),
-    "fusion": ("fused under 0.5", "assumed_gps_noise", {"accel_bias": (0.1, 0.4)}),
-    "sim-to-real": ("spare delay over 40", "inner_bw", {"delay_ms": (10, 40)}),
-    "arena": ("margin over 45", "position_kp,rate_hz", {"delay_ms": (10, 40)}),
-}
 
 
 @pytest.mark.parametrize("lab", OF_EACH_LAB)

@@ -1,4 +1,5 @@
-from tests.assignment.support import LINK, SOLVED
+import quadlab
+from tests.assignment.support import LINK, OF_EACH_LAB, SOLVED
 
 SCENE_WORDS = "[...document.querySelectorAll('.ql-player text')].map((one) => one.textContent).join(' ')"
 
@@ -26,3 +27,10 @@ def test_a_student_copies_a_link_that_the_teacher_grades(visit):
     teacher.page.keyboard.press("Enter")
     _, passed, absent = teacher.download("Grades as CSV").decode("utf-8-sig").splitlines()
     assert passed.startswith("41207,yes,") and absent == "'=Zoë,,,,,no link was handed in"
+
+
+def test_each_labs_picture_is_drawn_for_a_student(visit):
+    for lab, assignment in OF_EACH_LAB.items():
+        student = visit(f"{quadlab.assign(lab, *assignment).link.split('/')[-1]}&student=ada")
+        student.settle()
+        student.pause()

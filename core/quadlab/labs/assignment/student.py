@@ -31,7 +31,7 @@ class Student:
     def __call__(self, answer: Params) -> Run:
         """The answer's run. The lab's own verdict gives way to the goal's, since it quotes weights, lags and winds."""
         run = self.task.posed("", self.seed).simulate(answer)
-        return replace(run, verdict=self._verdict(run), scene={**run.scene, "hidesPlant": bool(self.task.vary)})
+        return replace(run, verdict=self._verdict(run), scene={**run.scene, "inAssignment": True})
 
     def _verdict(self, run: Run) -> Verdict:
         task = self.task

@@ -104,8 +104,9 @@ def _show_work(student: Student, typed: str) -> None:
     picture, controls = page.stage()
     with picture:
         # Only the goal's metrics show. Of the others and the readouts, many would give a drawn value away.
-        stage = stage_of(task.lab, page.run)._replace(metrics=())
-        page.player(stage._replace(readouts=()) if task.vary else stage)
+        stage = stage_of(task.lab, page.run)
+        signals = (*stage.signals, *(readout.signal for readout in stage.readouts))  # A scene may draw those too.
+        page.player(stage._replace(signals=signals, readouts=(), metrics=()))
     with controls:
         page.controls(*task.free)
         _toolbar(page, typed)

@@ -8,7 +8,7 @@
 // lists the {flight, extra} that the axes should hold, the exact run first, so that they stand still during a drag.
 // While it `isPreview`, a scene keeps its size: measuring would make the browser lay the page out in every frame.
 // Its `actions` name what the page lets a visitor do. A scene offers nothing else.
-// If `flight.scene.hidesPlant`, it writes no figure from which a student could read a value that their ID drew.
+// If `flight.scene.inAssignment`, it writes no figure from which a student could read a value that their ID drew.
 // `context` has colours, plotly (the address for loadPlotly) and act(name, details).
 
 import { setPlayhead, stage as shared } from "./clock.js";

@@ -17,8 +17,8 @@ const IN_TIME = { xaxis: "x2" };
 
 export const create = planeScene(({ flight, earlier, framed, theme, colours, width, height }) => {
   // In an assignment, the figure on a force or a predicted height would give a drawn value away.
-  const { emptyMass, hidesPlant, thrustMax } = flight.scene;
-  const restError = hidesPlant ? 0 : flight.scene.restError;
+  const { emptyMass, inAssignment, thrustMax } = flight.scene;
+  const restError = inAssignment ? 0 : flight.scene.restError;
   const narrow = width < 500;
   const margin = { l: 44, r: 12, t: 34, b: 40 };
   const share = narrow ? 0.48 : 0.38; // of the width, for the craft
@@ -58,7 +58,7 @@ export const create = planeScene(({ flight, earlier, framed, theme, colours, wid
       const label = pose.z + way * size * (from + Math.max(0.6 * length, 0.4));
       return [
         patch(...joined(onCraft(pose, [arrow(0, way * from, 0, way * length, 0.4)])), colour),
-        words([0.24 * size], [label], [hidesPlant ? "" : `${newtons.toFixed(1)} N${note}`], colour, {
+        words([0.24 * size], [label], [inAssignment ? "" : `${newtons.toFixed(1)} N${note}`], colour, {
           size: narrow ? 11 : 14,
           weight: 600,
           textposition: "middle right",

@@ -154,7 +154,7 @@ function laidOut(rotors) {
 
 function airframe({ flight, earlier, narrow, colours, theme }) {
   const on = { xaxis: "x2", yaxis: "y2" };
-  const { rotors, wanted, dead_motor: dead, motor_max: top, hover_share: hover, hidesPlant } = flight.scene;
+  const { rotors, wanted, dead_motor: dead, motor_max: top, hover_share: hover, inAssignment } = flight.scene;
   const size = narrow ? 11 : 14;
   const frame = theme.dark ? "#5b667a" : "#465063";
   const [places, disc] = laidOut(rotors);
@@ -202,8 +202,8 @@ function airframe({ flight, earlier, narrow, colours, theme }) {
           [level(newtons), height + half],
         ],
       ]);
-    const remark = isDead ? "dead" : beyond && !hidesPlant ? `needs ${signed(wanted, 1)}` : "";
-    const figure = hidesPlant ? "" : ` <b>${thrust.toFixed(2)} N</b>`;
+    const remark = isDead ? "dead" : beyond && !inAssignment ? `needs ${signed(wanted, 1)}` : "";
+    const figure = inAssignment ? "" : ` <b>${thrust.toFixed(2)} N</b>`;
     return [
       patch(...filled(top), theme.grid, { color: faint(theme.text, 0.3), width: 1, ...on }),
       patch(...filled(thrust), colour, on),

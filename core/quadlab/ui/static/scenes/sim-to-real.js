@@ -13,7 +13,7 @@ const mark = (fault) => (fault ? `✗ ${fault}` : "✓ good");
 
 function oneWorld(shown) {
   const { flight, colours } = shown;
-  const { band, fault, judgedFrom } = flight.scene;
+  const { band, fault, inAssignment, judgedFrom } = flight.scene;
   const scene = planarScene(shown, { left: -1.2, right: 3.8, top: 2.7 });
   const { top, right, perPixel } = scene.view;
   const label = (x, text, colour, more) => words([x], [top - 16 * perPixel], [text], colour, more);
@@ -27,7 +27,8 @@ function oneWorld(shown) {
         textposition: "middle left",
         opacity: 0.75,
       }),
-      label(right - 8 * perPixel, mark(fault), colours[fault ? "bad" : "good"], {
+      // An assignment has its own goal, which a "good" flight may miss.
+      label(right - 8 * perPixel, inAssignment ? "" : mark(fault), colours[fault ? "bad" : "good"], {
         size: shown.width < 500 ? 13 : 18,
         weight: 600,
         textposition: "middle left",

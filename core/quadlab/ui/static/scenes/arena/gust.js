@@ -28,7 +28,7 @@ export function paintGust(pen, camera, pose, flight, time, colour, ink) {
   const above = y - 0.42 * pose.reach * camera.scale(tail) - 6;
   Object.assign(pen, { fillStyle: faint(ink, strength), textAlign: "center" });
   const force = Number(flight.scene.gustForce.toPrecision(2));
-  const label = flight.scene.hidesPlant ? "Gust" : `Gust, ${force} N`;
+  const label = flight.scene.inAssignment ? "Gust" : `Gust, ${force} N`;
   pen.fillText(label, clamp(x, 40, camera.width - 40), clamp(above, 12, camera.height - 12));
 }
 
