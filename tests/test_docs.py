@@ -81,7 +81,7 @@ def follow(tour, command, capsys, after_a_step=lambda: None):
     assert checked
 
 
-@pytest.mark.parametrize("tour", ["builder", "researcher"])
+@pytest.mark.parametrize("tour", ["student", "builder", "researcher"])
 def test_a_tour_gives_the_outputs_that_it_shows(tour, command, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     follow(tour, command, capsys)
