@@ -104,6 +104,15 @@ def test_the_altitude_cost_is_shown_only_where_a_controller_minimises_it(query, 
     assert [any(one.label == "Altitude cost" for one in app.metric), in_charts, in_readouts] == [is_shown] * 3
 
 
+@pytest.mark.parametrize("view", ["Bode plot", "Poles"])
+def test_a_loop_around_an_unstable_one_is_drawn_and_given_no_margin(view):
+    session = {"_arena_section": "Margins and poles", "_loop_view": view, "_loop:arena": "roll_angle"}
+    app = open_page("arena", session, duration="2", roll_kp="5000", pin="duration=2")
+    assert app.selectbox(key="_loop:arena").value == "roll_angle"
+    assert not any(b"phase margin" in one.proto.bytes for one in app.get("bidi_component") if one.key == "bode-arena")
+    assert not any("| Roll angle" in one.value for one in app.markdown)
+
+
 def test_poles_and_files_cost_nothing_until_they_are_asked_for():
     def offered(**session):
         app = open_page("arena", {"_arena_section": "Margins and poles", **session}, duration="2")

@@ -66,6 +66,8 @@ def test_it_works_in_a_sandboxed_frame_under_a_path_prefix(browser):
         with page.expect_download() as started:
             frame.get_by_role("button", name="pid-gains.json").first.click()
         assert f'"{outer}/arena?tilt_max_deg=60&target_z=4"' in started.value.path().read_text()
+        frame.locator(".st-key-close-gains button").click()
+        expect(frame.get_by_test_id("stPopoverBody")).to_be_hidden(timeout=30_000)
         frame.get_by_test_id("stTopNavLink").filter(has_text="Kit builder").locator("visible=true").first.click()
         expect(frame.locator("[data-figure=total]")).to_be_visible(timeout=60_000)
 

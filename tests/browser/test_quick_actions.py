@@ -134,10 +134,9 @@ def test_a_download_has_what_was_typed_before_the_pages_scripts_arrived(visit, s
 
 def test_other_downloads_and_links_wait_for_the_last_change_too(visit):
     visitor = visit("arena", slow_link=True)
-    visitor.page.get_by_role("button", name="Download or open gains").click()
-    visitor.page.wait_for_selector(".st-key-download-export")
     visitor.settle()
     visitor.nudge("altitude_kp", "End")
+    visitor.page.get_by_role("button", name="Download or open gains").click()
     saved = json.loads(visitor.download("pid-gains.json"))
     assert saved["gains"]["altitude_kp"] == float(visitor.query["altitude_kp"])
 

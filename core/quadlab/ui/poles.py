@@ -66,7 +66,7 @@ def menu(label: str, options: Mapping[str, str], key: str, first: str = "") -> s
     if len(names) == 1:
         return names[0]
     index = names.index(first) if first in names else 0
-    return st.selectbox(label, names, index, options.__getitem__, key, persist_state="session", width=190)
+    return st.selectbox(label, names, index, options.__getitem__, key, persist_state="session", width=172)
 
 
 def _row(mode: Mode) -> list[str]:

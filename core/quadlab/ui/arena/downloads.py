@@ -18,10 +18,16 @@ from quadlab.workflow.export import plan_export
 from quadlab.workflow.export_request import ExportParams, Request, aimed_at
 from quadlab.workflow.tune import Tune, with_tune
 
+_MENU = "_arena_gains"
+
 
 def gains_menu() -> Any:
     """The one place for gains to leave and arrive. Fill it with `show_downloads`, and only while it is open."""
-    return st.popover("Download or open gains", width="stretch", key="_arena_gains", on_change="rerun")
+    menu = st.popover("Download or open gains", width="stretch", key=_MENU, on_change="rerun")
+    if menu.open:
+        close = partial(st.session_state.update, {_MENU: False})
+        menu.button("Close", "close-gains", icon=":material/close:", on_click=close, type="tertiary")
+    return menu
 
 
 def _gains_text(settings: Settings, credit: bool, address: str | None) -> str:
@@ -32,7 +38,7 @@ def _gains_text(settings: Settings, credit: bool, address: str | None) -> str:
 def show_downloads(page: LabPage) -> None:
     if page.state.settings.keys() & WorldParams.declared().keys():
         st.caption("The margins in these files are for the nominal vehicle, without your World settings.")
-    left, right = st.container(key="ql-gains").columns([2, 3], gap="medium")
+    left, right = st.columns([2, 3], gap="medium")
     with left:
         _show_gains_file(page)
     with right:
@@ -56,17 +62,17 @@ def _show_firmware_file(page: LabPage) -> None:
         version_menu(firmware, label, "_snippet_version", version, choose, 150)
         chosen = only(settings, (*tuned, *its_board))
         query = ExportParams.as_query({"vehicle": page.params.vehicle} | chosen)
-        site.page_link("export", "Open in Export, for the checks and other firmwares", query, icon=":material/output:")
+        site.page_link("export", "Open in Export, for other firmwares", query, icon=":material/output:")
     if request.why_no_tune:
         st.warning(site.plain(request.why_no_tune), icon=":material/warning:")
         return
     if request.obstacle:
         st.warning(site.plain(f"{request.obstacle} For that, open Export."), icon=":material/warning:")
         return
-    tune = Tune.of(tuned)
-    show_file(tune, patiently(lambda: plan_export(tune, request.target), "ql-progress-export"))
     if not flown:
         st.caption("This flight is not on Betaflight's filters. Gains that you have not set are found anew for those.")
+    tune = Tune.of(tuned)
+    show_file(tune, patiently(lambda: plan_export(tune, request.target), "ql-progress-export"))
 
 
 def _show_gains_file(page: LabPage) -> None:
