@@ -50,7 +50,7 @@ def test_charts_come_with_the_next_run_if_plotly_failed_to_load(visit, site):
 
 
 def test_it_works_in_a_sandboxed_frame_under_a_path_prefix(browser):
-    with serve(prefix="~/+") as (address, _), browser.new_context() as context:
+    with serve(prefix="~/+") as (address, _), browser.new_context(viewport={"width": 1280, "height": 1440}) as context:
         page, outer = context.new_page(), address.removesuffix("/~/+")
         sandbox = "allow-forms allow-modals allow-popups allow-same-origin allow-scripts allow-downloads"
         frame_tag = f'<iframe src="{address}/arena?target_z=4" sandbox="{sandbox}" width=1240 height=1400></iframe>'
