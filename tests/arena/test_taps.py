@@ -55,6 +55,12 @@ def test_a_tap_under_the_ground_or_out_of_reach_goes_to_the_nearest_safe_place()
     assert with_trip(LAB.params.build({}), 2, (-80, 0.123, -1))["go_to"] == ((2, -50, 0.12, 0.4),)
 
 
+def test_a_tap_that_comes_twice_drops_no_later_one():
+    params = LAB.params.build({"go_to": "2:1:1:1,4:0:0:2"})
+    assert with_trip(params, 2, (1, 1, 1))["go_to"] == params.go_to
+    assert with_trip(params, 2, (1, 1, 3))["go_to"] == ((2, 1, 1, 3),)
+
+
 def test_sweeps_random_worlds_and_a_users_controller_follow_the_trip():
     settings = {"go_to": "6:-2:0:2", "duration": 13}
     run = quadlab.run("arena", worlds=20, **settings)

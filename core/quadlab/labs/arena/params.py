@@ -355,7 +355,9 @@ def with_trip(params: ArenaParams, time: float, place: Sequence[float]) -> dict[
     Any later trip goes, since it would call the craft away again.
     """
     x, y, z = (round(clamp(value, -REACH_M, REACH_M), 2) for value in place)
-    go_to = (*(point for point in params.go_to if point[0] < time), (time, x, y, max(z, LOWEST_TAP_M)))
+    if (trip := (time, x, y, max(z, LOWEST_TAP_M))) in params.go_to:  # One tap can reach the server twice.
+        return {"go_to": params.go_to, "duration": params.duration}
+    go_to = (*(point for point in params.go_to if point[0] < time), trip)
     _, due = replace(params.mission, go_to=go_to).trips()[-1]
     return {"go_to": go_to, "duration": _lasting(params, due + 1)}
 

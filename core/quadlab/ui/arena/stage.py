@@ -68,7 +68,7 @@ def _send(page: LabPage, tap: Message) -> None:
         return
     time = math.ceil(round(100 * tap["time"], 6)) / 100  # Never before the playhead: what has been seen stays.
     changes = with_trip(params, time, place)
-    drops = len(changes["go_to"]) <= len(params.go_to)
+    drops = not {*params.go_to} <= {*changes["go_to"]}
     leaves = params.path != "step" and not params.go_to
     if time >= changes["duration"] or not (drops or leaves):
         page.act(changes, time, drops=False)
