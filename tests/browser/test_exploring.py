@@ -192,9 +192,9 @@ def test_a_map_fills_in_and_a_click_flies_that_point(visit):
 def test_a_goals_link_opens_on_its_map_whose_saved_picture_names_the_goal(visit):
     visitor = visit("altitude?goal=overshoot_pct<5&map=settling_time,kd,ki")
     box = visitor.page.locator(".st-key-explore-map")
-    box.scroll_into_view_if_needed()
-    expect(box.locator(".xtitle")).to_contain_text("Kd")
+    expect(box.locator(".xtitle")).to_contain_text("Kd", timeout=30_000)
     visitor.settle()
+    expect(box).to_be_in_viewport(ratio=0.9)
     box.hover()
     with visitor.page.expect_download() as started:
         box.get_by_label("Save as SVG").click()

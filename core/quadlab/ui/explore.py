@@ -128,6 +128,9 @@ def _show_map(page: LabPage, metric: str, axes: tuple[Axis, ...]) -> None:
             page.state.update(changes)
 
     name = str(hash((page.params, axes, metric, goal)))
+    # A link with a goal or a map opens on it, unless the page is in a frame that was sized for the picture.
+    is_linked = (goal or page.state.map) and not page.state.has_moved and not st.context.is_embedded
+    opens_on = ".st-key-ql-explore" if is_linked else None
     chart, drawn = st.container(key="ql-map"), False
 
     def draw(found: Explored, side: int) -> None:
@@ -136,7 +139,7 @@ def _show_map(page: LabPage, metric: str, axes: tuple[Axis, ...]) -> None:
             if drawn:
                 mount("refine", f"ql-hidden-map-{side}", {"figures": lean(figures), "name": name, "level": side})
             else:
-                plots("explore-map", figures, fly, name=name, level=side)
+                plots("explore-map", figures, fly, name=name, level=side, opensOn=opens_on)
 
     due = time.monotonic() + REDRAW_S
     last: tuple[Explored, int] | None = None

@@ -77,6 +77,7 @@ export function mount(host, context) {
     update(next) {
       if (next.name && next.name === content?.name && next.level < content.level) next = content; // already finer
       if (content && next.run !== content.run) earlier = content;
+      const opensOn = !content && next.opensOn && document.querySelector(next.opensOn);
       content = next;
       const theme = readTheme(host);
       const before = earlier && earlier.run === content.before ? earlier.figures : [];
@@ -94,6 +95,7 @@ export function mount(host, context) {
         cell.box.style.height = `${figure.layout.height ?? HEIGHT}px`;
         cell.box.ariaLabel = `Chart: ${figure.layout.title?.text ?? ""}`;
       });
+      if (opensOn) opensOn.scrollIntoView();
       drawSoon();
     },
     destroy() {

@@ -58,7 +58,11 @@ export function paintDial(pen, { width, height }, flight, time, colours, theme) 
     pen.fill();
   };
   disc([x, y], size, faint(theme.background, 0.85));
-  for (const bar of bars) disc([x, y], radiusOf(bar / CM), faint(colours.good, 0.24));
+  Object.assign(pen, { strokeStyle: colours.good, lineWidth: 1 });
+  for (const bar of bars) {
+    disc([x, y], radiusOf(bar / CM), faint(colours.good, 0.18));
+    pen.stroke();
+  }
   pen.save();
   Object.assign(pen, { font: `9px ${theme.font}`, fillStyle: faint(theme.text, 0.7), textAlign: "center" });
   if (size > 60) bars.forEach((bar, index) => pen.fillText("★".repeat(index + 1), x, y - radiusOf(bar / CM) + 7));
