@@ -22,7 +22,7 @@ export function mount(host, context) {
   const stopFollowing = followPlayhead((time) =>
     cells.forEach(({ visible, line, graph }) => visible && movePlayhead(line, graph, time)),
   );
-  let timer, Plotly, content, earlier;
+  let timer, Plotly, content, earlier, opensOn;
 
   function addCell(index) {
     const cell = { index, graph: element("div"), line: element("div", { className: "ql-playhead", hidden: true }) };
@@ -71,13 +71,15 @@ export function mount(host, context) {
         context.send({ figure: cell.index, x: point.x, y: point.y, value: point.customdata }),
       );
     movePlayhead(cell.line, cell.graph, playhead());
+    opensOn?.scrollIntoView(); // Once more, since the rest of the page has come meanwhile.
+    opensOn = null;
   }
 
   const view = {
     update(next) {
       if (next.name && next.name === content?.name && next.level < content.level) next = content; // already finer
       if (content && next.run !== content.run) earlier = content;
-      const opensOn = !content && next.opensOn && document.querySelector(next.opensOn);
+      if (!content && next.opensOn) opensOn = document.querySelector(next.opensOn);
       content = next;
       const theme = readTheme(host);
       const before = earlier && earlier.run === content.before ? earlier.figures : [];
@@ -95,7 +97,7 @@ export function mount(host, context) {
         cell.box.style.height = `${figure.layout.height ?? HEIGHT}px`;
         cell.box.ariaLabel = `Chart: ${figure.layout.title?.text ?? ""}`;
       });
-      if (opensOn) opensOn.scrollIntoView();
+      opensOn?.scrollIntoView();
       drawSoon();
     },
     destroy() {
