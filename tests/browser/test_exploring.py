@@ -266,6 +266,9 @@ def test_the_home_page_has_a_slider_that_works_and_a_picture_for_each_lab(visit)
         visitor.page.mouse.up()
     expect(words).to_contain_text("Just right")
     assert visitor.picture() != before
+    ways = visitor.page.locator(".st-key-ql-starts a").evaluate_all("all => all.map((one) => one.pathname.slice(1))")
+    assert ways == ["challenges", "arena", "altitude", "kit", "export", "log", "assignment"]
+    visitor.page.get_by_role("link", name="Tune from a log").click(trial=True)  # Its card's own link lies under it.
     cards = visitor.page.locator(".st-key-ql-path img")
     assert cards.evaluate_all("all => all.filter((one) => one.naturalWidth).length") == len(TITLES)
     box = cards.nth(2).bounding_box()
