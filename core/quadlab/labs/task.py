@@ -60,9 +60,8 @@ class Task:
     def posed(self, name: str, seed: str = "") -> Lab:
         """The task as a lab whose only parameters are the free settings. A page can show it as any other."""
         lab, simulate = self.lab, _Flight(self, seed)
-        return Lab(
-            name=name, summary="", params=_answer(self), simulate=simulate, metrics=lab.metrics, troubles=lab.troubles
-        )
+        params = _answer(lab.params, frozenset(self.given.items()), tuple(self.axes))
+        return Lab(name=name, summary="", params=params, simulate=simulate, metrics=lab.metrics, troubles=lab.troubles)
 
 
 @dataclass(frozen=True)
@@ -77,11 +76,11 @@ class _Flight:
         return lab.simulate(lab.params.build(self.task.settings(vars(answer), self.seed)))
 
 
-@cached(megabytes=1)
-def _answer(task: Task) -> type[Params]:
+@cached(megabytes=0.08)
+def _answer(kind: type[Params], given: frozenset[tuple[str, Any]], axes: tuple[Axis, ...]) -> type[Params]:
     """The free settings, each with its starting value as its default and with its slider's ends as its limits."""
-    start, declared = task.lab.params.build(task.given), []
-    for axis in task.axes:
+    start, declared = kind.build(dict(given)), []
+    for axis in axes:
         param = replace(start.declared()[axis.name], default=getattr(start, axis.name))
         declared.append(
             replace(param, low=axis.low, high=axis.high, slider=None) if isinstance(param, Number) else param
