@@ -4,7 +4,7 @@ import json
 
 from scipy.optimize import differential_evolution
 
-from quadlab.base.sliders import tidied
+from quadlab.base.sliders import stops_of
 from quadlab.labs.challenges import CHALLENGES
 from quadlab.labs.challenges.challenge import RECORDS
 
@@ -13,10 +13,7 @@ NO_SCORE = 1e6
 
 def stops(challenge):
     """The values that each slider can take."""
-    return {
-        name: [tidied(float(low + index * step)) for index in range(round((high - low) / step) + 1)]
-        for name, (_, _, low, high, step) in challenge.sliders.items()
-    }
+    return {name: stops_of(param) for name, param in challenge.game.params.declared().items()}
 
 
 def cost(challenge, answer):

@@ -4,7 +4,7 @@ import math
 from functools import cache
 from typing import Any
 
-from quadlab.base.params import DERIVED, Number, Span
+from quadlab.base.params import DERIVED, Number, Param, Span
 
 _DECADE = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 
@@ -45,3 +45,16 @@ def decades(low: float, high: float) -> tuple[float, ...]:
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     marks = (tidied(mark * 10.0**power) for power in powers for mark in _DECADE)
     return low, *(mark for mark in marks if low < mark < high), high
+
+
+def even_stops(low: float, high: float, step: float) -> tuple[float, ...]:
+    """The stops of a linear slider."""
+    return tuple(tidied(min(low + index * step, high)) for index in range(int((high - low) / step + 1e-6) + 1))
+
+
+def stops_of(param: Param) -> tuple[Any, ...]:
+    """Every value that a parameter's slider, menu or switch can be set to."""
+    if not isinstance(param, Number):
+        return tuple(getattr(param, "options", (False, True)))
+    low, high, step = slider_range(param, param.default, param.default)
+    return decades(low, high) if param.log else even_stops(low, high, step)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from quadlab.base.files import MOST_BYTES
 from quadlab.base.params import DERIVED, Choice, Number, Span, Switch
-from quadlab.base.sliders import decades, slider_range, tidied
+from quadlab.base.sliders import decades, even_stops, slider_range, tidied
 from quadlab.model.gains import significant
 from quadlab.ui import internals
 from quadlab.ui.site import plain
@@ -97,8 +97,7 @@ def slider_stops(name: str) -> tuple[float, ...]:
     if kind != "slider" or isinstance(st.session_state.get(name), tuple | list):
         return ()
     low, high, step = form["min_value"], form["max_value"], form["step"]
-    steps = round((high - low) / step)
-    return tuple(tidied(min(low + index * step, high)) for index in range(steps + 1)) if steps <= MOST_STOPS else ()
+    return even_stops(low, high, step) if high - low <= MOST_STOPS * step else ()
 
 
 def _default(widget: Callable[..., Any], shown: Any, form: Mapping[str, Any]) -> dict[str, Any]:
@@ -153,6 +152,12 @@ def download(label: str, content: Any, file_name: str, mime: str, key: str = "",
     """A download button. `guard.js` finds it again by its key, so give one where the file's name can change."""
     more = {"icon": ":material/download:", **more}
     st.download_button(label, content, file_name, mime, f"download-{key or file_name}", on_click="ignore", **more)
+
+
+def link_to_copy(address: str, key: str) -> None:
+    """A link with a button that copies it."""
+    with st.container(key=f"ql-link-{key}"):
+        st.code(address, language=None, wrap_lines=True)
 
 
 def uploader(

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from quadlab.base import progress
-from quadlab.base.params import InputError, Number, Param, Settings
-from quadlab.base.sliders import decades, slider_range, tidied
+from quadlab.base.params import InputError, Settings
+from quadlab.base.sliders import stops_of
 from quadlab.labs.explore import trouble_of
 from quadlab.labs.sweep import measure
 from quadlab.labs.task import Task
@@ -27,7 +27,7 @@ class Search:
         self._size, students = size, size if task.vary else 1
         self.task, self.first, self.second = task, range(students), range(students, 2 * students)
         self._plants = [tuple(task.plant(f"sample-{number}").values()) for number in range(2 * students)]
-        self._stops = [_stops(param) for param in task.posed("").params.declared().values()]
+        self._stops = [stops_of(param) for param in task.posed("").params.declared().values()]
         self._shortfalls: dict[tuple[Answer, tuple[Any, ...]], float] = {}
         self._best: dict[int, tuple[float, Answer]] = {}  # by student: the least shortfall so far, and its answer
         self._random = random.Random(0)
@@ -150,12 +150,3 @@ def _shortfall(task: Task, metrics: Settings) -> float:
             gap = abs((abs(value) if limit.of_size else value) - limit.bound) + 1e-9
             total += gap / (gap + (abs(limit.bound) or 1))
     return total
-
-
-def _stops(param: Param) -> list[Any]:
-    if not isinstance(param, Number):
-        return list(getattr(param, "options", (False, True)))
-    low, high, step = slider_range(param, param.default, param.default)
-    if param.log:
-        return list(decades(low, high))
-    return [tidied(min(low + index * step, high)) for index in range(int((high - low) / step + 1e-6) + 1)]

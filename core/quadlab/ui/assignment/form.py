@@ -14,7 +14,7 @@ from quadlab.labs.lab import Lab
 from quadlab.labs.task import Task
 from quadlab.ui import site, widgets
 from quadlab.ui.assignment.grader import LINK_KEY
-from quadlab.ui.assignment.parts import NOT_SECRET, show_error, show_link
+from quadlab.ui.assignment.parts import NOT_SECRET, show_error
 from quadlab.ui.lab_page import show_with_warnings
 from quadlab.ui.waiting import patiently
 
@@ -108,7 +108,7 @@ def _show_findings(found: Survey) -> None:
     st.caption(found.caveat)
     address = assignment_link(found.task, site.address())
     st.markdown("**The link for your students.** Keep it: you need it to grade, and the server stores nothing.")
-    show_link(address, "assignment")
+    widgets.link_to_copy(address, "assignment")
     st.link_button("Try it as a student", address, icon=":material/open_in_new:")
     if found.task.vary:
         st.caption(NOT_SECRET)

@@ -7,11 +7,5 @@ from quadlab.ui import site
 NOT_SECRET = "Hidden is not secret: quadlab is open source, so anyone can work out what an ID draws."
 
 
-def show_link(address: str, key: str) -> None:
-    """A link with a button that copies it."""
-    with st.container(key=f"ql-link-{key}"):
-        st.code(address, language=None, wrap_lines=True)
-
-
 def show_error(error: object) -> None:
     st.error(site.sentence(f"This cannot be used: {error}"), icon=":material/cancel:")

@@ -15,7 +15,7 @@ from quadlab.labs.assignment.student import Student
 from quadlab.labs.goal import goal_text
 from quadlab.labs.task import Task
 from quadlab.ui import site, widgets
-from quadlab.ui.assignment.parts import NOT_SECRET, show_error, show_link
+from quadlab.ui.assignment.parts import NOT_SECRET, show_error
 from quadlab.ui.lab_page import LabPage, show_verdict
 from quadlab.ui.stages import stage_of
 
@@ -112,7 +112,7 @@ def _show_work(student: Student, typed: str) -> None:
         _toolbar(page, typed)
         show_verdict(page.run.verdict._replace(text=site.plain(page.run.verdict.text)))
         st.markdown("**Your link to hand in.** Copy it after your last change.")
-        show_link(answer_link(task, typed, vars(page.params), site.address()), "answer")
+        widgets.link_to_copy(answer_link(task, typed, vars(page.params), site.address()), "answer")
     page.metrics()
     if fixed := _fixed(task):
         st.markdown(fixed)

@@ -11,7 +11,7 @@ from quadlab.base.params import LONGEST_VALUE, unknown
 from quadlab.labs.address import PIN_KEY
 from quadlab.labs.challenges import CHALLENGES
 from quadlab.labs.challenges.challenge import MOST_STARS, Challenge
-from quadlab.ui import site
+from quadlab.ui import site, widgets
 from quadlab.ui.browser import Message, mount
 from quadlab.ui.lab_page import LabPage
 from quadlab.ui.stages import stage_of
@@ -121,7 +121,7 @@ def _ways_on(challenge: Challenge, page: LabPage) -> None:
         with st.popover("Challenge a friend", icon=":material/send:", disabled=score is None):
             query = urlencode({PLAY_KEY: challenge.name, PIN_KEY: _answer(page)})
             st.markdown(f"This link dares them to beat **{challenge.score.show(score)}**, against your ghost.")
-            st.code(link(PAGE, query, site.address()), language=None, wrap_lines=True)
+            widgets.link_to_copy(link(PAGE, query, site.address()), "friend")
         start_again = partial(page.state.replace, {}, restart=True, by="Reset")
         st.button("Reset", icon=":material/restart_alt:", on_click=start_again, type="tertiary")
         page.state.show_undo()
