@@ -69,6 +69,7 @@ def test_saved_stars_open_and_the_next_challenge_starts_afresh_on_a_phone(visit)
     page.get_by_role("link", name="Next: Race").click()
     expect(board(visitor)).to_contain_text("It misses gate 5.", timeout=30_000)
     page.wait_for_selector(".ql-player[data-revision] [aria-label=Pause]")
+    expect(page.get_by_role("heading", name="Race through the gates")).to_be_in_viewport()
     page.locator(".st-key-position_kd").scroll_into_view_if_needed()
     for part in (board(visitor), page.locator(".ql-scene"), page.locator(".st-key-position_kd")):
         expect(part).to_be_in_viewport(ratio=0.95)

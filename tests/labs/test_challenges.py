@@ -112,7 +112,7 @@ def test_a_landing_ends_on_the_deck_and_a_hard_one_has_no_score():
     run = landing.game.run(BEST["landing"])
     assert run.signals["z"][-1] == approx(1, abs=0.03)
     assert run.metrics["score"] == approx(100 * math.hypot(run.signals["x"][-1], run.signals["y"][-1]), abs=1)
-    assert "comes down at" in landing.game.run({"altitude_kp": 6, "altitude_kd": 2}).verdict.text
+    assert "too hard" in landing.game.run({"altitude_kp": 6, "altitude_kd": 2}).verdict.text
 
 
 def test_a_thin_margin_has_no_score():

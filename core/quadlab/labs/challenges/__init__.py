@@ -8,6 +8,7 @@ from quadlab.labs.challenges.challenge import Challenge, Slider
 from quadlab.labs.goal import Limit
 
 _SOUND = (Limit("phase_margin_deg", ">=", 30),)
+_SOUND_IN_WORDS = "Keep 30° of phase margin, which is its distance from a wobble."
 _HOVER = {"start_z": 2, "target_x": 0, "target_y": 0, "target_z": 2}
 _STRAYS = Metric("Strays by", "cm", 1)
 
@@ -46,6 +47,27 @@ _ALL = (
         allowances=(1.4, 1.15, 1.05),
     ),
     Challenge(
+        name="storm",
+        title="Hold on in a storm",
+        aim="Stay as near your spot as you can, in a gale with gusts.",
+        hint="A stiffer spring gives way less, but uses up the phase margin. The other two sliders buy it back.",
+        why="A push moves the craft until the spring pushes back as hard, so a stiff Kp with a matching Kd gives way "
+        "least. The craft must tilt before it can push, so a quick tilt loop is what makes room for such gains.",
+        lab="arena",
+        given=_HOVER
+        | {"wind_speed": 18, "turbulence": 1.5, "gust_at": (2, 5), "delay_ms": 10, "tilt_max_deg": 50, "duration": 8},
+        sliders={
+            "position_kp": Slider("Spring, Kp", 2, 1, 41, 1),
+            "position_kd": Slider("Damper, Kd", 2, 1, 17, 0.5),
+            "angle_kp": Slider("Tilt loop's speed", 5, 2, 22, 0.5),
+        },
+        rules=_SOUND,
+        small_print=_SOUND_IN_WORDS,
+        score=_STRAYS,
+        judge=judges.straying,
+        allowances=(3.5, 2, 1.25),
+    ),
+    Challenge(
         name="payload",
         title="Catch the payload",
         aim="Be in the green band when a crate lands on the craft, and get back into it fast.",
@@ -62,46 +84,6 @@ _ALL = (
         score=Metric("Back in", "s", 2, jumps=True),
         judge=judges.recovery,
         allowances=(3, 1.8, 1.25),
-    ),
-    Challenge(
-        name="landing",
-        title="Land without GPS",
-        aim="The GPS is gone and the craft is drifting. Touch down gently, near the middle of the deck.",
-        hint="It cannot see its drift, so no gain can correct that. Be down before the drift has grown.",
-        why="Without GPS, the error in position grows faster with every second, and the controller follows it blindly. "
-        "So the best landing is the quickest that still slows to a gentle touch.",
-        lab="arena",
-        given=_HOVER
-        | {"start_z": 7.5, "target_z": 0.8, "thrust_max_g": 1.4, "altitude_ki": 0}
-        | {"estimator": True, "gps_dropout_at": 0, "sensor_errors": 2, "seed": 7},
-        sliders={
-            "altitude_kp": Slider("Spring, Kp", 1, 0.5, 12.5, 0.25),
-            "altitude_kd": Slider("Damper, Kd", 2, 1, 11, 0.2),
-        },
-        score=Metric("Misses by", "cm", 1),
-        judge=judges.landing,
-        ends=judges.touchdown_s,
-        allowances=(2.5, 1.5, 1.15),
-    ),
-    Challenge(
-        name="storm",
-        title="Hold on in a storm",
-        aim="Stay as near your spot as you can, in a gale with gusts.",
-        hint="A stiffer spring gives way less, but uses up the phase margin. The other two sliders buy it back.",
-        why="A push moves the craft until the spring pushes back as hard, so a stiff Kp with a matching Kd gives way "
-        "least. The craft must tilt before it can push, so a quick tilt loop is what makes room for such gains.",
-        lab="arena",
-        given=_HOVER
-        | {"wind_speed": 18, "turbulence": 1.5, "gust_at": (2, 5), "delay_ms": 10, "tilt_max_deg": 50, "duration": 8},
-        sliders={
-            "position_kp": Slider("Spring, Kp", 2, 1, 41, 1),
-            "position_kd": Slider("Damper, Kd", 2, 1, 17, 0.5),
-            "angle_kp": Slider("Tilt loop's speed", 5, 2, 22, 0.5),
-        },
-        rules=_SOUND,
-        score=_STRAYS,
-        judge=judges.straying,
-        allowances=(3.5, 2, 1.25),
     ),
     Challenge(
         name="wobble",
@@ -122,6 +104,27 @@ _ALL = (
         allowances=(2, 1.45, 1.15),
     ),
     Challenge(
+        name="landing",
+        title="Land without GPS",
+        aim="The GPS is gone and the craft is drifting. Touch down gently, near the middle of the deck.",
+        hint="It cannot see its drift, so no gain can correct that. Be down before the drift has grown.",
+        why="Without GPS, the error in position grows faster with every second, and the controller follows it blindly. "
+        "So the best landing is the quickest that still slows to a gentle touch.",
+        lab="arena",
+        given=_HOVER
+        | {"start_z": 7.5, "target_z": 0.8, "thrust_max_g": 1.4, "altitude_ki": 0}
+        | {"estimator": True, "gps_dropout_at": 0, "sensor_errors": 2, "seed": 7},
+        sliders={
+            "altitude_kp": Slider("Spring, Kp", 1, 0.5, 12.5, 0.25),
+            "altitude_kd": Slider("Damper, Kd", 2, 1, 11, 0.2),
+        },
+        score=Metric("Misses by", "cm", 1),
+        small_print=f"Gently means {judges.GENTLE_M_S:g} m/s at most.",
+        judge=judges.landing,
+        ends=judges.touchdown_s,
+        allowances=(2.5, 1.5, 1.15),
+    ),
+    Challenge(
         name="five-motors",
         title="Stay up on five motors",
         aim="A hexacopter loses a motor, and nobody tells its controller. Keep it near its spot.",
@@ -137,6 +140,7 @@ _ALL = (
             "position_kp": Slider("Position spring, Kp", 1, 0.5, 8.5, 0.25),
         },
         rules=_SOUND,
+        small_print=_SOUND_IN_WORDS,
         score=_STRAYS,
         judge=partial(judges.straying, plane="yz"),
         allowances=(3, 1.7, 1.2),
@@ -157,6 +161,7 @@ _ALL = (
             "position_kd": Slider("Damper, Kd", 2, 0.5, 10.5, 0.25),
         },
         rules=_SOUND,
+        small_print=_SOUND_IN_WORDS,
         score=Metric("Finishes in", "s", 2),
         judge=judges.race,
         allowances=(1.7, 1.35, 1.12),

@@ -61,6 +61,7 @@ class Challenge:
     given: Settings
     sliders: Mapping[str, Slider]  # by the parameter that each sets
     rules: Goal = ()  # what a flight must meet to have a score at all
+    small_print: str = ""  # the rules in words, with any that the judge adds
     score: Metric
     judge: Callable[[Run], Outcome]
     ends: Callable[[Run], float | None] = lambda run: None  # s: when a flight is over, if before its duration

@@ -36,7 +36,7 @@ def recovery(run: Run) -> Outcome:
 
 
 def parking(run: Run) -> Outcome:
-    """Sim to real's scene draws its own band."""
+    """How soon the craft is in the lab's own band for good."""
     low, high = run.scene["band"]
     parked = settling_time(run.signals["time"], run.signals["x"] - (low + high) / 2, (high - low) / 2)
     return _timed(parked if run.metrics["good"] else None, "It does not stay still in the band.")
@@ -69,7 +69,7 @@ def landing(run: Run) -> Outcome:
         return Outcome(None, "It is still in the air at the end.", aim)
     x, y, vz = (float(np.interp(landed, run.signals["time"], run.signals[name])) for name in ("x", "y", "vz"))
     if -vz > GENTLE_M_S:
-        return Outcome(None, f"It comes down at {-vz:.2f} m/s, and may at {GENTLE_M_S:g} at most.", aim)
+        return Outcome(None, f"It comes down too hard, at {-vz:.2f} m/s.", aim)
     if math.hypot(x, y) > DECK_RADIUS_M:
         return Outcome(None, "It has drifted off the deck.", aim)
     return Outcome(100 * math.hypot(x, y), aim=aim)

@@ -49,13 +49,11 @@ def _list(asked_for: str | None) -> None:
 
 def _play(challenge: Challenge) -> None:
     page = LabPage(challenge.game, begin=False, place={PLAY_KEY: challenge.name})
-    metrics = challenge.game.metrics
-    rules = "".join(
-        f" Keep the {metrics[limit.metric].label.lower()} {limit.wording(metrics[limit.metric])}."
-        for limit in challenge.rules
-    )
-    site.heading(challenge.title, challenge.aim + rules)
+    site.heading(challenge.title, f"{challenge.aim} {challenge.small_print}")
     page.begin()
+    if page.pinned and (to_beat := page.pinned.metrics["score"]) is not None:
+        dare = f"Beat your friend's **{challenge.score.show(to_beat)}**. Their flight is the ghost."
+        page.notices.markdown(f":blue-badge[A dare] {dare}")
     with st.container(key=f"ql-challenge-{challenge.name}"):  # Another challenge's picture then starts afresh.
         picture, controls = page.stage()
     with picture:
@@ -113,6 +111,7 @@ def _words(challenge: Challenge, page: LabPage) -> None:
                 site.page_link(
                     challenge.lab, f"Open this flight in {lab}", page.run.params.query(), icon=":material/science:"
                 )
+                st.caption("It is judged there by how closely it follows its target, and not by this score.")
 
 
 def _ways_on(challenge: Challenge, page: LabPage) -> None:

@@ -28,7 +28,9 @@ export function mount(host, { send }) {
     showStars(stars, count);
     setText(score, value === null ? "No score" : `${metric.label} ${previewed ? "≈ " : ""}${show(value, metric)}`);
     const ruled = content.ruled.map((one) => `${one.label} ${show(previewed?.[one.name] ?? one.value, one)}`);
-    setText(next, fault || [goal || "All three stars!", ...ruled].join(" · "));
+    const isBorrowed = !previewed && !content.isPlayed && count > (best?.stars ?? 0);
+    const news = isBorrowed ? "From a link. Move a slider to earn your own." : goal || "All three stars!";
+    setText(next, fault || [news, ...ruled].join(" · "));
     setText(friend, content.friend ? against(value, content.friend.score, metric) : "");
   }
 
@@ -38,6 +40,8 @@ export function mount(host, { send }) {
 
   return {
     update(latest) {
+      // Streamlit keeps the scroll position when only the query changes, which would hide the aim and a slider.
+      if (latest.name !== content?.name) host.closest("[data-testid=stMain]")?.scrollTo(0, 0);
       content = latest;
       const { name, score, stars: count, answer, metric, isPlayed } = content;
       const isNew = isPlayed && score !== null && keep(name, { score, stars: count, answer });

@@ -52,14 +52,20 @@ export function showStars(row, count) {
 
 /** The stars of one challenge, or the count over several. */
 export function mount(host) {
+  let names = [];
+  function present() {
+    const bests = savedBests();
+    const count = names.reduce((sum, name) => sum + (bests?.[name]?.stars ?? 0), 0);
+    if (names.length === 1) showStars(host.firstChild ?? host.appendChild(starRow()), count);
+    else if (bests) setText(host, `You have ${count} of ${MOST_STARS * names.length} stars, kept in this browser.`);
+    else setText(host, "This browser does not let the site keep your stars.");
+  }
+  addEventListener("storage", present); // for stars that are won in another tab
   return {
-    update({ names }) {
-      const bests = savedBests();
-      const count = names.reduce((sum, name) => sum + (bests?.[name]?.stars ?? 0), 0);
-      if (names.length === 1) showStars(host.firstChild ?? host.appendChild(starRow()), count);
-      else if (bests) setText(host, `You have ${count} of ${MOST_STARS * names.length} stars, kept in this browser.`);
-      else setText(host, "This browser does not let the site keep your stars.");
+    update(content) {
+      names = content.names;
+      present();
     },
-    destroy() {},
+    destroy: () => removeEventListener("storage", present),
   };
 }

@@ -13,7 +13,8 @@ const mark = (fault) => (fault ? `✗ ${fault}` : "✓ good");
 
 function oneWorld(shown) {
   const { flight, colours } = shown;
-  const { band, fault, inAssignment, judgedFrom } = flight.scene;
+  const { aim, band, fault, inAssignment, judgedFrom } = flight.scene;
+  const colour = aim ? colours.good : colours.target;
   const scene = planarScene(shown, { left: -1.2, right: 3.8, top: 2.7 });
   const { top, right, perPixel } = scene.view;
   const label = (x, text, colour, more) => words([x], [top - 16 * perPixel], [text], colour, more);
@@ -21,14 +22,14 @@ function oneWorld(shown) {
   return {
     ...scene,
     still: [
-      patch(...joined([strip]), faint(colours.target, 0.16)),
-      line(...joined([strip]), colours.target, { width: 1, dash: "dash" }),
-      label(band[0] - 6 * perPixel, `stay here from ${judgedFrom} s`, shown.theme.text, {
+      patch(...joined([strip]), faint(colour, 0.16)),
+      line(...joined([strip]), colour, { width: 1, dash: "dash" }),
+      label(band[0] - 6 * perPixel, aim ? "park here" : `stay here from ${judgedFrom} s`, shown.theme.text, {
         textposition: "middle left",
         opacity: 0.75,
       }),
-      // An assignment has its own goal, which a "good" flight may miss.
-      label(right - 8 * perPixel, inAssignment ? "" : mark(fault), colours[fault ? "bad" : "good"], {
+      // An assignment or a challenge has its own goal, which a "good" flight may miss.
+      label(right - 8 * perPixel, inAssignment || aim ? "" : mark(fault), colours[fault ? "bad" : "good"], {
         size: shown.width < 500 ? 13 : 18,
         weight: 600,
         textposition: "middle left",

@@ -41,7 +41,8 @@ export function paintDial(pen, { width, height }, flight, time, colours, theme) 
   const { dial, spot, bars, deckRadius } = flight.scene.aim ?? {};
   if (!dial) return;
   const size = Math.min(84, 0.2 * height, 0.15 * width);
-  const [x, y] = [width - size - 10, height - size - (innerWidth <= 640 ? 24 : 50)];
+  const clear = size + (innerWidth <= 640 ? 24 : 50); // of the buttons and the key
+  const [x, y] = [width - size - 10, deckRadius ? clear : height - clear]; // A deck is at the bottom, a spot at the top.
   // By the square root, so that the best ring and a flight far outside the worst both fit.
   const radiusOf = (metres) => size * Math.min(0.66 * Math.sqrt((CM * metres) / bars[0]), 0.95);
   const placeAt = (moment) => {
