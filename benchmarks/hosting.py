@@ -23,7 +23,7 @@ from tests.scripted import visiting
 from tests.serving import serve
 
 VISITORS, CLASS, SOAK = 120, 30, 750
-PAGES = ["", *TITLES, "kit", "export?vehicle=whoop-75", "log"]
+PAGES = ["", *TITLES, "kit", "export?vehicle=whoop-75", "log", "challenges?play=storm", "assignment"]
 
 
 @contextmanager
@@ -84,6 +84,8 @@ def any_visit(rng):
             *(f"integrators?dt_ms=1{gain}", f"fusion?gps_noise={gain}", f"sim-to-real?inner_bw=1{gain}&worlds=20"),
             *(f"arena?vehicle={one}&altitude_kp={gain}" for one in ("arena", vehicle, typed)),
             *(f"arena?altitude_kp={gain}&{more}" for more in ("worlds=100", "controller=mpc", "compare=true")),
+            f"challenges?play=storm&position_kp={rng.randrange(1, 42)}&angle_kp={rng.randrange(2, 23)}",
+            f"assignment?student={gain}&lab=altitude&goal=overshoot_pct<{gain}&free=kp,kd&vary=mass:0.6:1.5&v=1",
             *(f"kit?start={build}&payload_g={gain}", f"export?vehicle={vehicle}", f"export?vehicle={typed}"),
         ]
     )

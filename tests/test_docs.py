@@ -116,7 +116,8 @@ def test_the_lecturers_tour_gives_the_outputs_that_it_shows(command, capsys, mon
 
 def test_the_command_in_the_assignments_manual_runs(command):
     (line,) = blocks(ROOT / "docs/assignments.md", "sh")
-    assert command(*shlex.split(line)[1:])[0] == 0
+    status, _, findings = command(*shlex.split(line.replace("\\\n", ""))[1:])
+    assert status == 0 and findings.startswith("Every student in the sample has a solution")
 
 
 def test_the_exercise_in_explore_can_be_solved_and_by_no_preset():

@@ -78,6 +78,7 @@ def test_what_the_site_leaves_out_of_a_link_gets_a_warning(query, warning):
 @pytest.mark.parametrize(
     ("link", "cause"),
     [
+        ("/assignment?lab=altitude&student=7", "`grade` flies"),
         ("https://example.org/kit?start=whoop-75", "leads to 'kit', which is no lab"),
         ("https://example.org/?kp=5", "names no page"),
         ("altitude?kp=fast", "kp: 'fast' is not a number"),

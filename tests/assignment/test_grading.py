@@ -150,3 +150,10 @@ def test_no_text_becomes_a_formula_or_another_row(name, in_link):
     for delimiter in ",;":
         cells = [cell for row in csv.reader(io.StringIO(written), delimiter=delimiter) for cell in row]
         assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@")) and not DECIMAL.fullmatch(cell)]
+
+
+def test_a_gradebook_whose_student_column_holds_names_is_refused_until_its_ids_have_that_title():
+    book = f"Student,ID,SIS User ID,Link\nPoints Possible,,,\nAda L,5512,0041207,{SOLVED}\nAda L,5512,41207,{SOLVED}\n"
+    with pytest.raises(quadlab.InputError, match="IDs under 'SIS User ID', and not for those under 'Student'"):
+        grade(TASK, book)
+    assert [row.passed for row in grade(TASK, book.replace("SIS User ID", "student")).rows] == [True, True]

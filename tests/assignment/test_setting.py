@@ -151,3 +151,7 @@ def test_the_teacher_is_told_of_a_preset_that_passes_and_of_a_goal_that_nobody_m
     assert "A preset passes everyone" in easy["verdict"] and "the same plant" in easy["verdict"]
     hard = quadlab.assign("altitude", "settling under 0.1", "kp", duration=2).survey
     assert (hard["solvable"]["passed"], hard["best_single"]["answer"]) == (0, None)
+
+
+def test_a_pasted_links_value_gives_way_to_the_draw():
+    assert read_given(find_lab("cascade"), "/cascade?wind=1&outer_bw=1", ["wind"]) == {"outer_bw": "1"}

@@ -16,7 +16,9 @@ def test_a_link_an_experiment_and_a_click_for_a_new_target(visit):
 
     # Where the axes' own labels say that x = 4 m and z = 3 m are.
     scene = visitor.page.locator(".ql-scene")
-    across, up = (scene.locator(f".{axis}tick text", has_text=text).bounding_box() for axis, text in ("x4", "y3"))
+    across, up = (
+        scene.locator(f".{axis}tick text[data-unformatted='{text}']").bounding_box() for axis, text in ("x4", "y3")
+    )
     with visitor.new_run():
         visitor.page.mouse.click(across["x"] + across["width"] / 2, up["y"] + up["height"] / 2)
     assert [float(part) for part in visitor.query["moves"].split(":")] == approx([5, 4, 3], abs=0.05)

@@ -38,7 +38,7 @@ def test_the_score_follows_the_thumb_and_its_stars_outlast_a_reload(visit):
         page.get_by_role("button", name=f"Your best: {score}").click()
     assert visitor.query == {"play": "bounce", "kd": "10"}
 
-    page.get_by_role("link", name="All challenges").click()
+    page.get_by_test_id("stHeader").get_by_role("link", name="Challenges").click()
     page.wait_for_selector(".st-key-ql-all-stars")
     page.reload()
     expect(page.locator(".st-key-stars-bounce .ql-stars")).to_have_attribute("aria-label", "2 of 3 stars")

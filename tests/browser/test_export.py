@@ -19,7 +19,7 @@ def test_a_tune_goes_from_the_arena_to_a_file_and_back(visit):
     menu.click()
     page.get_by_role("option", name="4.5").click()
     page.get_by_role("button", name="Download for Betaflight 4.5").wait_for()
-    page.get_by_role("link", name="Open in Export").click()
+    page.get_by_role("link", name="Other firmwares").click()
     page.get_by_text("The flick is in acro mode").scroll_into_view_if_needed()
     page.wait_for_selector(".js-plotly-plot")
     visitor.settle()

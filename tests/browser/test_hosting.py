@@ -79,9 +79,12 @@ def test_every_page_opens_in_firefox(site):
         "export?vehicle=whoop-75": ".ql-plot",
         "log": "[data-testid=stFileUploader]",
         "arena": ".ql-curves .js-line",
+        "challenges": ".ql-stars",
+        "challenges?play=gates": ".ql-scoreboard b",
+        "assignment": "[data-testid=stSlider]",
     }
     with firefox() as browser:
-        for path in ("", *TITLES, "kit", "export", "export?vehicle=whoop-75", "log"):
+        for path in dict.fromkeys(("", *TITLES, *drawn)):
             problems = browser.problems(f"{site}/{path}", drawn.get(path, ".ql-player[data-revision]"))
             assert not problems, f"/{path}: {problems}"
 

@@ -14,7 +14,7 @@ from quadlab.base.result import Metric
 from quadlab.charts.explore import explore_figure
 from quadlab.labs import TITLES, find_lab
 from quadlab.labs.explore import axis_of, explorable, levels, what_matters
-from quadlab.labs.goal import Limit, goal_key, goal_text, read_goal
+from quadlab.labs.goal import Limit, beside_limits, goal_key, goal_text, read_goal
 from tests.support import open_page, press, query
 
 ALTITUDE = find_lab("altitude")
@@ -237,3 +237,11 @@ def test_a_number_shows_the_digits_that_matter(metric, value, shown):
 def test_the_solvers_source_is_the_packages_own(name):
     page = open_page(name, {f"_fold:{name}:The solver's source": True})
     assert f"def {find_lab(name).solver[0].__name__}(" in page.code[0].value
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [(45.3, "45.3°"), (44.96, "44.96°"), (45.0, "45°"), (46.2, "46°"), (None, "–")]
+)
+def test_a_metric_is_never_rounded_onto_its_limit(value, shown):
+    goal = (Limit("margin", ">", 45), Limit("other", "<", 46))
+    assert beside_limits(Metric("Margin", "°", 0), "margin", value, goal).show(value) == shown

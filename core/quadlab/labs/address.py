@@ -91,6 +91,8 @@ def read_lab_link(text: str) -> LabLink:
     if not isinstance(text, str) or not any(mark in text for mark in "/?"):
         return LabLink(find_lab(text), {}, (), [])
     page, pairs = read_link(text)
+    if page == "assignment":
+        raise InputError("this is an assignment's link, whose plant is hidden; `grade` flies the students' answers")
     if page not in TITLES:
         leads = f"leads to {quoted(page)}, which is no lab" if page else "names no page"
         raise InputError(f"the link {leads}; its path must end in {listed(TITLES, 'or')}")

@@ -10,6 +10,7 @@ from quadlab.base.result import Metric, listed
 
 LONGEST = 500  # characters
 MOST_LIMITS = 6
+_MOST_DECIMALS = 4
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _WORDS = {"<": "under", "<=": "at most", ">": "over", ">=": "at least"}
 _SIGNS = {
@@ -47,6 +48,17 @@ class Limit(NamedTuple):
 
 
 Goal = tuple[Limit, ...]
+
+
+def beside_limits(metric: Metric, name: str, value: Any, goal: Goal) -> Metric:
+    """The metric with as many more decimals as it takes for this value not to be rounded onto or past a limit."""
+    for limit in (one for one in goal if one.metric == name and isinstance(value, float)):
+        size = abs(value) if limit.of_size else value
+        while metric.decimals < _MOST_DECIMALS and size != limit.bound:
+            if (round(size, metric.decimals) - limit.bound) * (size - limit.bound) > 0:
+                break
+            metric = metric._replace(decimals=metric.decimals + 1)
+    return metric
 
 
 def goal_key(goal: Goal) -> str:

@@ -18,6 +18,7 @@ from quadlab.labs.goal import LONGEST, goal_text
 from quadlab.ui import internals, site, widgets
 from quadlab.ui.browser import Message, lean, mount, plots
 from quadlab.ui.lab_page import LabPage
+from quadlab.ui.metrics import show_goal
 from quadlab.ui.waiting import patiently
 
 REDRAW_S = 0.15  # Levels that follow one another more quickly than this are not all drawn.
@@ -34,6 +35,8 @@ def show_explore(page: LabPage, curves: Callable[[Run], Sequence[Figure]] | None
     with st.container(key="ql-notices-goal"):
         if problem := st.session_state.pop(_GOAL_PROBLEM, None):
             st.error(site.sentence(f"The goal was not changed: {problem}"), icon=":material/error:")
+        if page.state.goal:  # The same line at the top of the page is a screen away.
+            show_goal(page.lab, page.run, page.state.goal)
     left, right = st.columns([3, 2], gap="medium")
     with right:
         page.charts(lambda run: [_short((curves or page.shown.curves)(run)[0])], "explore-flight")

@@ -7,7 +7,7 @@ import streamlit as st
 
 from quadlab.base.result import Metric, Run
 from quadlab.labs.explore import trouble_of
-from quadlab.labs.goal import Goal, goal_text
+from quadlab.labs.goal import Goal, beside_limits, goal_text
 from quadlab.labs.lab import Lab
 from quadlab.ui.site import plain
 
@@ -27,7 +27,8 @@ def show_metrics(
             change = _change(metric, value, earlier[name], is_pinned) if earlier else {}
             if value is None and name in run.reasons and not (change and is_pinned):
                 change = {"delta": run.reasons[name], **_NEUTRAL}
-            shown, limits = metric.show(value), [limit for limit in goal if limit.metric == name]
+            shown = beside_limits(metric, name, value, goal).show(value)
+            limits = [limit for limit in goal if limit.metric == name]
             if limits:
                 shown += " :green[✓]" if all(limit.is_met(run.metrics) for limit in limits) else " :red[✗]"
             st.metric(metric.label, shown, help=metric.help or None, **change)
@@ -57,7 +58,7 @@ def for_the_browser(
             "reason": run.reasons.get(name) if run.metrics[name] is None else None,
             "limits": [limit[1:] for limit in goal if limit.metric == name],
             **{
-                part: getattr(lab.metrics[name], part)
+                part: getattr(beside_limits(lab.metrics[name], name, run.metrics[name], goal), part)
                 for part in ("label", "help", "unit", "decimals", "about", "jumps")
             },
         }

@@ -4,14 +4,13 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from quadlab.base import progress
 from quadlab.base.params import InputError, Settings, only, quoted
 from quadlab.base.result import listed
 from quadlab.base.tables import as_text
-from quadlab.labs.assignment.identity import seed_of
+from quadlab.labs.assignment.identity import seed_of, seed_or_none
 from quadlab.labs.assignment.link import NEEDED_KEYS, STUDENT, task_keys
 from quadlab.labs.assignment.setting import most_work
 from quadlab.labs.assignment.submissions import Submission, keys_in, read_submissions
@@ -111,7 +110,7 @@ def _settings(task: Task, row: Submission, remarks: list[str]) -> Settings:
         raise InputError("this is an assignment's own link, with no answer in it")
     if other := [part for key, part in _PARTS.items() if keys.get(key) != own.get(key)]:
         remarks.append(f"the link was made for another assignment, which differs in its {listed(other)}")
-    if _seed_or_none(keys.get(STUDENT, "")) != seed:
+    if seed_or_none(keys.get(STUDENT, "")) != seed:
         made_for = f"another ID, {quoted(keys[STUDENT])}" if keys.get(STUDENT) else "no ID"
         remarks.append(f"the link was made for {made_for}")
     if fixed := [name for name in task.lab.params.declared() if name in keys and name not in task.free]:
@@ -121,17 +120,11 @@ def _settings(task: Task, row: Submission, remarks: list[str]) -> Settings:
     return settings
 
 
-def _seed_or_none(student: str) -> str | None:
-    with suppress(InputError):
-        return seed_of(student)
-    return None
-
-
 def _repeats(rows: Sequence[Submission]) -> dict[int, list[str]]:
     """By line, a remark for each student who has several rows. Only the teacher knows which one counts."""
     lines, remarks = defaultdict[str | None, list[int]](list), defaultdict[int, list[str]](list)
     for row in rows:
-        lines[_seed_or_none(row.student)].append(row.line)
+        lines[seed_or_none(row.student)].append(row.line)
     for seed, own in lines.items():
         for count, line in enumerate(own if seed and len(own) > 1 else [], 1):
             remarks[line].append(f"row {count} of {len(own)} for this student")

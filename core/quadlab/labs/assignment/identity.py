@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from decimal import Decimal
 
 from quadlab.base.params import InputError
@@ -34,6 +35,12 @@ def seed_of(typed: str) -> str:
     if grouped := _THOUSANDS.match(plain):
         plain = re.sub(r"\D", "", grouped[0])
     return str(int(whole[1])) if (whole := _WHOLE.fullmatch(plain)) else plain
+
+
+def seed_or_none(typed: str) -> str | None:
+    with suppress(InputError):
+        return seed_of(typed)
+    return None
 
 
 def _plain(character: str) -> str:

@@ -38,13 +38,16 @@ def make_task(lab_name: str, goal: str, free: str | Iterable[str], vary: Mapping
     return task
 
 
-def read_given(lab: Lab, text: str) -> dict[str, str]:
-    """Settings from one box of text: name=value with spaces between them, or a link to the lab's page."""
+def read_given(lab: Lab, text: str, drawn: Iterable[str] = ()) -> dict[str, str]:
+    """Settings from one box of text: name=value with spaces between them, or a link to the lab's page.
+
+    A link holds whatever the teacher last tried, so its values of the `drawn` settings give way.
+    """
     if "?" in text:
         page, pairs = read_link(text)
         if page != lab.name:
             raise InputError(f"the link is for the page {quoted(page)}, and not for {lab.name}")
-        return without(dict(pairs), (GOAL_KEY, MAP_KEY, PIN_KEY))
+        return without(dict(pairs), (GOAL_KEY, MAP_KEY, PIN_KEY, *drawn))
     given: dict[str, str] = {}
     for pair in re.split(r"[,;]? (?=\w+ ?=)", " ".join(text.split())) if text.strip() else ():
         name, equals, value = pair.partition("=")

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -9,9 +10,11 @@ from quadlab.base import files
 from quadlab.base.links import read_link
 from quadlab.base.params import InputError, quoted
 from quadlab.base.tables import DELIMITERS, rows_of, split
-from quadlab.labs.assignment.link import PAGE
+from quadlab.labs.assignment.identity import seed_or_none
+from quadlab.labs.assignment.link import PAGE, STUDENT
 
 MOST_ROWS = 2000
+_ROWS_COMPARED = 50  # to see whether the column of IDs is the right one
 _COLUMNS = ("student", "link")
 _HEADER_WITHIN, _LONGEST_HEADER = 50, 20_000  # lines, and characters
 # A link ends at a space, a quote, a bracket or a tag. The signs of its goal are followed by a number.
@@ -28,11 +31,12 @@ class Submission(NamedTuple):
 
 
 def read_submissions(data: bytes | str) -> list[Submission]:
-    """Every row that has a student or a link. Other columns are passed over."""
+    """Every row that has a student or a link. Raises InputError if the IDs seem to be in another column."""
     text = files.decode(data)
     header_line, delimiter, titles = _header(files.lines_of(text))
     places = [_place(name, titles) for name in _COLUMNS]
     lines, found = io.StringIO(text).readlines()[header_line:], []
+    matches = Counter[int]()  # by column: the rows in which it holds the ID that the link was made for
     has_a_lone_quote = text.count('"') % 2
     for number, cells in rows_of(lines, delimiter):
         student, link = (cells[place].strip() if place < len(cells) else "" for place in places)
@@ -42,11 +46,29 @@ def read_submissions(data: bytes | str) -> list[Submission]:
         is_remark = student.startswith(("#", "```")) and not _LINK.search(link)
         if (student or link) and not is_remark and [student, link] != [titles[place] for place in places]:
             found.append(Submission(header_line + number, student, link, any(map(str.strip, cells[len(titles) :]))))
+            if len(found) <= _ROWS_COMPARED:
+                matches.update(_holding_its_id(cells[: len(titles)], link))
     if not found:
         raise InputError("the file has no student below its header")
     if len(found) > MOST_ROWS:
         raise InputError(f"the file has {len(found):,} students, and the limit is {MOST_ROWS:,}; grade it in parts")
+    for place, count in matches.most_common(1):
+        if 2 * count > min(len(found), _ROWS_COMPARED) and not matches[places[0]]:
+            right, wrong = (quoted(titles[one]) for one in (place, places[0]))
+            raise InputError(
+                f"the links were made for the IDs under {right}, and not for those under {wrong}; "
+                f"give {right} the title “student”, in lower case"
+            )
     return found
+
+
+def _holding_its_id(cells: list[str], link: str) -> list[int]:
+    """The places of the cells that hold the ID in this link."""
+    try:
+        seed = seed_or_none(keys_in(link).get(STUDENT, ""))
+    except InputError:
+        return []
+    return [place for place, cell in enumerate(cells) if seed and seed_or_none(cell) == seed]
 
 
 def keys_in(cell: str) -> dict[str, str]:
@@ -97,7 +119,9 @@ def _titled(name: str, titles: list[str], is_exact: bool) -> list[int]:
 
 
 def _place(name: str, titles: list[str]) -> int:
-    first, *others = _titled(name, titles, True) or _titled(name, titles, False)
+    """A gradebook may have a "Student" of its own, so a title in lower case goes first."""
+    as_asked = [place for place, title in enumerate(titles) if title == name]
+    first, *others = as_asked or _titled(name, titles, True) or _titled(name, titles, False)
     if others:
         both = f"{quoted(titles[first])} and {quoted(titles[others[0]])}"
         raise InputError(f"both {both} could be the {name}; give only one column the title “{name}”")

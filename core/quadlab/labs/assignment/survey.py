@@ -77,9 +77,11 @@ class Survey(NamedTuple):
     def verdict(self) -> Verdict:
         if not self.solvable.passed:
             return Verdict("bad", "The search found no solution. Loosen the goal, or free more settings.")
+        if self.solvable.share < MOSTLY:  # The cures for copying would make this worse, so they wait.
+            unsolved = Share(self.solvable.students - self.solvable.passed, self.solvable.students)
+            advice = "narrow the ranges, loosen the goal, or free more settings"
+            return Verdict("warn", f"{_who(unsolved).capitalize()} may have no solution: {advice}.")
         faults = []
-        if self.solvable.share < MOSTLY:
-            faults.append("Some students may have no solution: narrow the ranges, or loosen the goal.")
         if self.start.passed:
             faults.append(f"The starting point passes {_who(self.start)}: start elsewhere, or tighten the goal.")
         if (copied := max(self.presets.values(), default=self.start)) > self.start:

@@ -13,7 +13,7 @@ from quadlab.base.result import Metric, Run
 from quadlab.base.sliders import tidied
 from quadlab.labs import find_lab
 from quadlab.labs.explore import trouble_of
-from quadlab.labs.goal import Goal
+from quadlab.labs.goal import Goal, beside_limits
 from quadlab.labs.lab import UNSTABLE, Lab
 from quadlab.labs.task import Task
 
@@ -106,11 +106,11 @@ class Challenge:
     def _broken_rule(self, run: Run) -> str:
         lab = self.task.lab
         if trouble := trouble_of(lab, run.metrics):
-            return f"It {'is ' * (trouble is UNSTABLE)}{trouble.label}."
+            return "It is unstable, so any wobble grows." if trouble is UNSTABLE else f"It {trouble.label}."
         for limit in self.rules:
             if not limit.is_met(run.metrics):
-                metric = lab.metrics[limit.metric]
-                found = metric._replace(decimals=metric.decimals + 1).show(run.metrics[limit.metric])
+                metric, value = lab.metrics[limit.metric], run.metrics[limit.metric]
+                found = beside_limits(metric, limit.metric, value, self.rules).show(value)
                 return f"Its {metric.label.lower()} is {found}, and must be {limit.wording(metric)}."
         return ""
 

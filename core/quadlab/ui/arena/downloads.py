@@ -62,7 +62,7 @@ def _show_firmware_file(page: LabPage) -> None:
         version_menu(firmware, label, "_snippet_version", version, choose, 150)
         chosen = only(settings, (*tuned, *its_board))
         query = ExportParams.as_query({"vehicle": page.params.vehicle} | chosen)
-        site.page_link("export", "Open in Export, for other firmwares", query, icon=":material/output:")
+        site.page_link("export", "Other firmwares, in Export", query, icon=":material/output:")
     if request.why_no_tune:
         st.warning(site.plain(request.why_no_tune), icon=":material/warning:")
         return

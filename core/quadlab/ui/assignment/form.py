@@ -92,7 +92,7 @@ def _task() -> Task | None:
     given = st.text_input(label, filled.given, key=f"{key}_given", help=help, **_KEPT)
     if not free:
         return None
-    return make_task(name, goal, free, vary, read_given(lab, given))
+    return make_task(name, goal, free, vary, read_given(lab, given, vary))
 
 
 def _range(lab: Lab, name: str, ends: tuple[float, float] | None, key: str) -> Any:

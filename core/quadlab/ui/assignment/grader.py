@@ -5,6 +5,7 @@ import streamlit as st
 from quadlab.base.params import InputError
 from quadlab.labs.assignment.grading import Grades, grade
 from quadlab.labs.assignment.link import read_assignment
+from quadlab.labs.goal import beside_limits
 from quadlab.labs.task import Task
 from quadlab.ui import site, widgets
 from quadlab.ui.assignment.parts import show_error
@@ -50,7 +51,7 @@ def _show_grades(name: str, task: Task, grades: Grades) -> None:
         [
             row.student[:100],
             _OUTCOMES[row.passed],
-            *(metrics[name].show(one) for name, one in row.metrics.items()),
+            *(beside_limits(metrics[name], name, one, task.goal).show(one) for name, one in row.metrics.items()),
             row.reason,
         ]
         for row in grades.rows[:MOST_SHOWN]

@@ -39,6 +39,14 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** Scrolls to an element, and keeps it there while the page loads around it, or until the visitor takes over. */
+export function holdInView(node) {
+  const held = new ResizeObserver(() => node.scrollIntoView());
+  held.observe(node.closest("[data-testid=stMainBlockContainer]"));
+  for (const type of ["wheel", "pointerdown", "keydown"])
+    addEventListener(type, () => held.disconnect(), { once: true, capture: true, passive: true });
+}
+
 /** Hands the visitor a file. */
 export function download(href, name) {
   element("a", { href, download: name }).click();

@@ -2,7 +2,7 @@
 
 import { movePlayhead, saveButtons, withGhost } from "./chart.js";
 import { followPlayhead, playhead } from "./clock.js";
-import { element, readTheme } from "./dom.js";
+import { element, holdInView, readTheme } from "./dom.js";
 import { CONFIG, loadPlotly, themed } from "./plotly.js";
 
 const HEIGHT = 270;
@@ -22,7 +22,7 @@ export function mount(host, context) {
   const stopFollowing = followPlayhead((time) =>
     cells.forEach(({ visible, line, graph }) => visible && movePlayhead(line, graph, time)),
   );
-  let timer, Plotly, content, earlier, opensOn;
+  let timer, Plotly, content, earlier;
 
   function addCell(index) {
     const cell = { index, graph: element("div"), line: element("div", { className: "ql-playhead", hidden: true }) };
@@ -57,12 +57,16 @@ export function mount(host, context) {
     const { figure, theme } = structuredClone(cell.content); // Plotly writes into what it is given.
     const size = { width: cell.box.clientWidth, height: cell.box.clientHeight };
     const layout = themed({ ...figure.layout, ...size }, theme);
-    // A narrow chart's legend wraps, and needs a second line under the title.
+    // A narrow chart's legend wraps, and needs more lines under the title.
     const shapes = (figure.layout.shapes ?? []).filter((shape) => shape.showlegend);
     const names = [...figure.data, ...shapes]
       .filter((one) => one.name && one.showlegend !== false)
       .map((one) => one.name);
-    if (!figure.layout.margin && names.join("").length * 6 + names.length * 50 > size.width - 90) layout.margin.t += 20;
+    const widths = names.map((name) => name.length * 6 + 50);
+    if (!figure.layout.margin && widths.reduce((sum, one) => sum + one, 0) > size.width - 90) {
+      const columns = Math.max(1, Math.floor((size.width - 90) / Math.max(...widths)));
+      layout.margin.t += 20 * Math.max(1, Math.ceil(names.length / columns) - 1);
+    }
     await Plotly.react(cell.graph, figure.data, layout, CONFIG);
     cell.box.classList.toggle("ql-clickable", content.clickable);
     cell.graph.removeAllListeners("plotly_click");
@@ -71,15 +75,13 @@ export function mount(host, context) {
         context.send({ figure: cell.index, x: point.x, y: point.y, value: point.customdata }),
       );
     movePlayhead(cell.line, cell.graph, playhead());
-    opensOn?.scrollIntoView(); // Once more, since the rest of the page has come meanwhile.
-    opensOn = null;
   }
 
   const view = {
     update(next) {
       if (next.name && next.name === content?.name && next.level < content.level) next = content; // already finer
       if (content && next.run !== content.run) earlier = content;
-      if (!content && next.opensOn) opensOn = document.querySelector(next.opensOn);
+      if (!content && next.opensOn) holdInView(document.querySelector(next.opensOn));
       content = next;
       const theme = readTheme(host);
       const before = earlier && earlier.run === content.before ? earlier.figures : [];
@@ -97,7 +99,6 @@ export function mount(host, context) {
         cell.box.style.height = `${figure.layout.height ?? HEIGHT}px`;
         cell.box.ariaLabel = `Chart: ${figure.layout.title?.text ?? ""}`;
       });
-      opensOn?.scrollIntoView();
       drawSoon();
     },
     destroy() {

@@ -5,6 +5,8 @@ import { element, setText } from "./dom.js";
 import { show } from "./numbers.js";
 import { keep, savedBests, showStars, starRow } from "./stars.js";
 
+const MENU_ENTRY = ':is([data-testid=stHeader], [data-testid=stSidebar]) a[href$="/challenges"]';
+
 export function mount(host, { send }) {
   let content, best, shownFor;
   const stars = starRow();
@@ -34,6 +36,12 @@ export function mount(host, { send }) {
     setText(friend, content.friend ? against(value, content.friend.score, metric) : "");
   }
 
+  // To Streamlit the list and a challenge are one page, so its menu would do nothing here.
+  function onMenu({ target }) {
+    if (target.closest?.(MENU_ENTRY)) setTimeout(() => document.querySelector(".st-key-ql-onward a")?.click());
+  }
+  document.addEventListener("click", onMenu, true);
+
   const stopFollowing = followPlayhead(() => {
     if (content && shownFor !== stage.previewed) present((shownFor = stage.previewed));
   });
@@ -51,7 +59,10 @@ export function mount(host, { send }) {
       if (best) setText(back, `${isNew ? "New best" : "Your best"}: ${show(best.score, metric)}`);
       present((shownFor = null));
     },
-    destroy: stopFollowing,
+    destroy() {
+      stopFollowing();
+      document.removeEventListener("click", onMenu, true);
+    },
   };
 }
 
