@@ -17,8 +17,8 @@ def test_a_link_opens_it_an_experiment_saturates_it_and_a_click_sets_the_torques
 
     visitor.pause()
     visitor.picture()  # The page has scrolled back.
-    roll = scene.locator(".xtick text").get_by_text("−2", exact=True).bounding_box()
+    roll = scene.locator(".xtick text").get_by_text("−5", exact=True).bounding_box()
     pitch = scene.locator(".ytick text").get_by_text("2", exact=True).bounding_box()
     with visitor.new_run():
         visitor.page.mouse.click(roll["x"] + roll["width"] / 2, pitch["y"] + pitch["height"] / 2)
-    assert (float(visitor.query["roll"]), float(visitor.query["pitch"])) == approx((-2, 2), abs=0.06)
+    assert (float(visitor.query["roll"]), float(visitor.query["pitch"])) == approx((-5, 2), abs=0.06)

@@ -137,7 +137,7 @@ def test_a_typed_goal_is_the_one_that_is_used(visit, earlier, held):
     open_tab(visitor, "Explore")
     visitor.page.get_by_role("textbox", name="Goal").fill("overshoot under 7")
     press(visitor, button(visitor, "Use this"), held=held)
-    assert visitor.query == {"kp": "12", "goal": "overshoot_pct<7"}
+    assert visitor.query == {"kp": "12", "goal": "overshoot_pct<7", "map": "overshoot_pct,kp,kd"}
 
 
 @pytest.mark.parametrize("held", [20, 200, 900])

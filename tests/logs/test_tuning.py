@@ -142,7 +142,9 @@ def test_a_measured_text_that_is_no_craft_is_refused_with_the_reason(text, cause
 def test_an_export_says_what_the_log_does_not_cover(command, log_file):
     path = log_file(writers.blackbox(fly(RACER, taps=(1, 1, 0))))
     _, out, _ = command("export", "--log", path, "--to", "px4")
-    assert all(words in out for words in ("No log has measured yaw", "another firmware", "flight log, on roll, pitch."))
+    assert all(
+        words in out for words in ("No log has measured yaw", "another firmware", "flight log, on roll and pitch")
+    )
 
 
 def test_a_saved_measured_vehicle_still_opens():
