@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import shutil
 import subprocess
 
@@ -117,3 +118,11 @@ def test_damaged_stars_are_left_out_and_the_rest_kept(js):
     damaged = {"dive": good | {"stars": 9}, "storm": None, "gates": good | {"score": "1"}}
     texts = [json.dumps({"bests": {"bounce": good, **damaged}}), "{", "7", None]
     assert js("stars", "x.map(m.readBests)", texts) == [{"bounce": good}, {}, {}, {}]
+
+
+def test_no_style_rule_restyles_every_element_after_a_has():
+    """Chromium then restyles the whole page whenever any element comes or goes, which takes longer than a frame."""
+    sheets = sorted(STATIC.parent.rglob("*.css"))
+    assert sheets
+    for sheet in sheets:
+        assert not re.findall(r":has\([^{,]*\) \*", sheet.read_text(encoding="utf-8")), sheet.name

@@ -203,7 +203,7 @@ function airframe({ flight, earlier, narrow, colours, theme }) {
         ],
       ]);
     const remark = isDead ? "dead" : beyond && !inAssignment ? `needs ${signed(wanted, 1)}` : "";
-    const figure = inAssignment ? "" : ` <b>${thrust.toFixed(2)} N</b>`;
+    const figure = inAssignment ? "" : ` ${thrust.toFixed(2)} N`;
     return [
       patch(...filled(top), theme.grid, { color: faint(theme.text, 0.3), width: 1, ...on }),
       patch(...filled(thrust), colour, on),
@@ -212,7 +212,7 @@ function airframe({ flight, earlier, narrow, colours, theme }) {
         ? []
         : [dots([level(earlier)], [height], faint(theme.text, 0.6), 9, { marker: { symbol: "x" }, ...on })]),
       line(...(beyond ? tick(wanted, 0.14) : [[], []]), colours.bad, { width: 2.5, ...on }),
-      words([middle], [height + 0.28], [`M${index + 1}${figure}`], theme.text, { size, ...on }),
+      words([middle], [height + 0.28], [`M${index + 1}${figure}`], theme.text, { size, weight: 600, ...on }),
       words([middle], [height - 0.27], [remark], colours.bad, { size: size - 1, weight: 600, ...on }),
     ];
   }
