@@ -29,6 +29,8 @@ class Task:
 
     def plant(self, seed: str) -> dict[str, Any]:
         """The values that this seed draws. A hash does the drawing, so no library's update can change them."""
+        if not self.vary:
+            return {}
         params, drawn = self.lab.params.build(self.given), {}
         for name, (low, high) in self.vary.items():
             share = int.from_bytes(hashlib.sha256(f"{name}:{seed}".encode()).digest()[:6]) / 2**48

@@ -57,10 +57,8 @@ def for_the_browser(
             else None,
             "reason": run.reasons.get(name) if run.metrics[name] is None else None,
             "limits": [limit[1:] for limit in goal if limit.metric == name],
-            **{
-                part: getattr(beside_limits(lab.metrics[name], name, run.metrics[name], goal), part)
-                for part in ("label", "help", "unit", "decimals", "about", "jumps")
-            },
+            "decimals": beside_limits(lab.metrics[name], name, run.metrics[name], goal).decimals,
+            **{part: getattr(lab.metrics[name], part) for part in ("label", "help", "unit", "about", "jumps")},
         }
         for name in names
     ]
